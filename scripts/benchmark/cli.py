@@ -62,11 +62,12 @@ def _bench(arguments: argparse.Namespace, rows: list[Row], scratch: Path) -> int
     name = arguments.repo.resolve().name if arguments.repo else f"generated from seed {arguments.seed}"
     facts = setting.describe(labs[0], name)
     print("".join(f"- {key}: {value}\n" for key, value in facts.items()) + f"\n{LEGEND}\n", flush=True)
-    records, failed = [], False
+    records: list[dict[str, object]] = []
+    failed = False
     for lab in labs:
         results = _run_rows(lab, rows)
         print(f"### git {lab.git.version}\n\n{report.markdown(results)}", flush=True)
-        records += [{"git": lab.git.version, **report.as_json(*named)} for named in results]
+        records += [report.as_json(*named) | {"git": lab.git.version} for named in results]
         failed = failed or any(isinstance(result, Failure) for _, result in results)
     if arguments.json:
         arguments.json.write_text(json.dumps({"setting": facts, "results": records}, indent=1) + "\n")

@@ -17,6 +17,7 @@ class Shape:
     most_edits: int = 4  # files changed by one commit
     depth: int = 3  # of directories
     linear: bool = False  # no merges, side branches or tags
+    fresh_deltas: bool = True  # fast-import's own are unlike a real pack's, but redoing them is slow
 
 
 def _data(content: bytes) -> bytes:
@@ -78,7 +79,8 @@ class _Project:
         for _ in range(self.random.randint(1, self.shape.most_edits)):
             path = self.paths[int(len(self.lines) * self.random.random() ** 2)]  # old files change most
             lines = self.lines[path]
-            at, size = self.random.randrange(len(lines)), self.random.randint(1, 5)
+            at = self.random.randrange(len(lines))
+            size = min(self.random.randint(1, 5), len(lines) - at)  # files keep their length
             lines[at : at + size] = self._new_lines(size)
             changed[path] = b"".join(lines)
         return changed

@@ -21,7 +21,8 @@ def create(git: Git, path: Path, object_format: str = "sha1") -> Path:
 
 def create_generated(git: Git, path: Path, shape: Shape) -> None:
     git.fast_import(create(git, path), generate(shape))
-    git(path, "repack", "-adf")  # fast-import's own deltas are unlike any real pack's
+    if shape.fresh_deltas:
+        git(path, "repack", "-adf")
     git(path, "gc", "--prune=now")
 
 

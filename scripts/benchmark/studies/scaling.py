@@ -61,7 +61,9 @@ def tenfold(lab: Lab) -> Iterator[Result]:
 
 
 def long_history(lab: Lab) -> Iterator[Result]:
-    shape = Shape(lab.scaled(200_000), files=10, mean_lines=3, most_edits=1, depth=0, linear=True)
+    shape = Shape(
+        lab.scaled(200_000), files=10, mean_lines=3, most_edits=1, depth=0, linear=True, fresh_deltas=False
+    )
     yield from _operations(lab.generated(shape), f"{shape.commits:,} commits in a line", clones=1)
 
 
