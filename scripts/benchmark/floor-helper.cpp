@@ -20,7 +20,7 @@ bool print_file(const char* path) {
     return std::fclose(file) == 0;
 }
 
-}  // namespace
+} // namespace
 
 int main(int argc, char** argv) {
     if (argc != 3) {

@@ -1,0 +1,86 @@
+#include "admission/gate.h"
+
+#include "admission/operation_layer.h"
+#include "admission/path_layer.h"
+#include "admission/repository_layer.h"
+#include "platform/log.h"
+#include "platform/text.h"
+
+#include <algorithm>
+#include <array>
+
+namespace maka::admission {
+namespace {
+
+std::string_view name_of(Purpose purpose) {
+    constexpr std::array names = {"read", "list-for-push", "push"};
+    return names.at(static_cast<std::size_t>(purpose));
+}
+
+void log_findings(const Findings& findings) {
+    for (const Layer layer : {Layer::path, Layer::repository, Layer::operation}) {
+        const auto in_layer = [&](const Check& check) { return check.layer == layer; };
+        const auto failed = [&](const Check& check) { return in_layer(check) && !check.passed; };
+        if (std::ranges::any_of(findings.checks, in_layer)) {
+            const bool refused = std::ranges::any_of(findings.checks, failed);
+            log::debug("layer", {{"layer", name_of(layer)}, {"result", refused ? "refused" : "passed"}});
+        }
+    }
+    if (const Refusal* refusal = findings.main_refusal()) {
+        log::debug("verdict", {{"result", "refused"}, {"reason", name_of(refusal->reason)}});
+    } else {
+        log::debug("verdict", {{"result", "admitted"}});
+    }
+}
+
+// Of several, the one that git waits longest for.
+std::optional<Reason> lock_worth_waiting_for(const Operation& operation, const Findings& findings) {
+    std::optional<Reason> lock;
+    for (const auto& [ref, refusal] : findings.refused_refs) {
+        if (refusal.is_retryable()) {
+            lock = std::min(lock.value_or(refusal.reason), refusal.reason);
+        } else if (operation.atomic) {
+            return std::nullopt;
+        }
+    }
+    return lock;
+}
+
+} // namespace
+
+Verdict Gate::look(const Operation& operation) const {
+    log::debug("start", {{"operation", name_of(operation.purpose)}, {"url", address_.shown}});
+    Verdict verdict;
+    Findings& findings = verdict.findings;
+    const std::optional<Probe> probe = check_path(address_, policy_, findings);
+    std::optional<git::Repository> repository =
+        probe ? check_repository(*probe, address_, policy_, findings) : std::nullopt;
+    if (repository) {
+        check_operation(*repository, operation, policy_, findings);
+    }
+    log_findings(findings);
+    if (repository && !findings.refusal) {
+        auto content =
+            std::make_unique<Ticket::Content>(Ticket::Content{std::move(*repository), operation.purpose, {}});
+        for (const auto& [ref, action] : operation.refs) {
+            if (operation.atomic ? findings.refused_refs.empty() : !findings.refused_refs.contains(ref)) {
+                content->refs.emplace(ref, action);
+            }
+        }
+        verdict.ticket = Ticket(std::move(content));
+    }
+    return verdict;
+}
+
+Verdict Gate::admit(const Operation& operation) const {
+    Backoff waits = backoff();
+    while (true) {
+        Verdict verdict = look(operation);
+        const auto lock = lock_worth_waiting_for(operation, verdict.findings);
+        if (!lock || !verdict.ticket || !waits.wait(*lock, verdict.ticket->repository().config)) {
+            return verdict;
+        }
+    }
+}
+
+} // namespace maka::admission

@@ -1,0 +1,30 @@
+// What a command asks to be admitted for.
+#pragma once
+
+#include "admission/grants.h"
+#include "git/layout.h"
+
+#include <optional>
+#include <string>
+#include <vector>
+
+namespace maka::admission {
+
+enum class Purpose { read, list_for_push, push };
+
+struct RefAction {
+    // A valid ref name as the client knows it; empty to ask about no ref in particular.
+    std::string ref;
+    Action action;
+};
+
+struct Operation {
+    Purpose purpose = Purpose::read;
+    // For a push.
+    std::vector<RefAction> refs = {};
+    bool atomic = false;
+    // For a fetch: the repository that it writes to.
+    std::optional<git::Layout> destination = std::nullopt;
+};
+
+} // namespace maka::admission

@@ -1,0 +1,196 @@
+#include "admission/operation_layer.h"
+
+#include "admission/repository_probe.h"
+#include "git/ref_name.h"
+#include "git/worktrees.h"
+#include "platform/path.h"
+#include "platform/text.h"
+
+#include <algorithm>
+#include <set>
+
+namespace maka::admission {
+namespace {
+
+using platform::join;
+using MaybeRefusal = std::optional<Refusal>;
+
+Refusal not_granted(const GrantList& source, std::string_view what, std::string_view where) {
+    return {Layer::operation, Reason::not_granted,
+            concat(source.source(), " does not allow ", what, " in ", quote(where)),
+            "keep to what is granted, or ask whoever set that grant"};
+}
+
+// A directory that does not exist yet will be made in the nearest one that does.
+MaybeRefusal check_writable(std::string directory) {
+    std::error_code error = platform::check_access(directory + "/", platform::Access::change_directory);
+    while (platform::is_absent(error) || error == std::errc::filename_too_long) {
+        directory = std::string(platform::parent_of(directory));
+        error = platform::check_access(directory + "/", platform::Access::change_directory);
+    }
+    if (!error) {
+        return std::nullopt;
+    }
+    return Refusal{Layer::operation, Reason::not_writable,
+                   concat("cannot write to ", quote(directory), ": ", error.message()),
+                   "check its permissions and how it is mounted; several users need 'git init --shared'"};
+}
+
+class PushChecks {
+public:
+    PushChecks(const git::Repository& repository, const Grants& grants, const std::vector<RefAction>& actions)
+        : repository_(repository), grants_(grants) {
+        const bool updates_work_tree =
+            to_lower(repository.config.text("receive.denyCurrentBranch").value_or("")) == "updateinstead";
+        const auto worktrees =
+            updates_work_tree ? git::read_worktrees(repository) : std::vector<git::Worktree>();
+        const std::string prefix = git::namespace_prefix();
+        const git::SymbolicRefs symbolic_refs(repository);
+        for (const RefAction& action : actions) {
+            Subject& subject = subjects_.emplace_back(Subject{&action});
+            if (!action.ref.empty()) {
+                subject.name = prefix + action.ref;
+                subject.target = symbolic_refs.final_name(subject.name);
+            }
+            const auto worktree = std::ranges::find(worktrees, subject.target, &git::Worktree::branch);
+            if (worktree != worktrees.end() && !subject.target.empty()) {
+                subject.index_home = worktree->git_dir;
+            } else if (action.action == Action::index) {
+                subject.index_home = repository.layout.git_dir;
+            }
+        }
+    }
+
+    void run(Findings& findings) {
+        each("granted", &PushChecks::granted, findings);
+        each("writable", &PushChecks::writable, findings);
+        each("locks", &PushChecks::unlocked, findings);
+    }
+
+private:
+    struct Subject {
+        const RefAction* action;
+        // As it is stored, and at the end of any symbolic refs.
+        std::string name = {};
+        std::string target = {};
+        // The git directory of a work tree that the push would update.
+        std::string index_home = {};
+    };
+
+    void each(std::string_view name, MaybeRefusal (PushChecks::*check)(const Subject&), Findings& findings) {
+        if (subjects_.empty()) {
+            return;
+        }
+        const auto refused = std::erase_if(subjects_, [&](const Subject& subject) {
+            MaybeRefusal refusal = (this->*check)(subject);
+            return refusal && (findings.refused_refs.emplace(subject.action->ref, std::move(*refusal)), true);
+        });
+        findings.checks.push_back({Layer::operation, name, refused == 0});
+    }
+
+    MaybeRefusal granted(const Subject& subject) {
+        const std::string& where = repository_.layout.git_dir;
+        MaybeRefusal refusal = check_granted(grants_, subject.action->action, subject.target, where);
+        return refusal || subject.index_home.empty()
+                   ? refusal
+                   : check_granted(grants_, Action::index, subject.target, where);
+    }
+
+    MaybeRefusal writable(const Subject& subject) {
+        const git::Layout& layout = repository_.layout;
+        const std::string ref_directory = !repository_.has_file_refs ? "reftable"
+                                          : subject.target.empty()
+                                              ? "refs/heads"
+                                              : std::string(platform::parent_of(subject.target));
+        for (const std::string& directory :
+             {subject.action->action == Action::remove ? layout.common_dir : layout.object_dir,
+              join(layout.common_dir, ref_directory), subject.index_home}) {
+            if (directory.empty() || writable_directories_.contains(directory)) {
+                continue;
+            }
+            if (auto refusal = check_writable(directory)) {
+                return refusal;
+            }
+            writable_directories_.insert(directory);
+        }
+        return std::nullopt;
+    }
+
+    MaybeRefusal unlocked(const Subject& subject) {
+        const git::Layout& layout = repository_.layout;
+        MaybeRefusal refusal;
+        const auto need = [&](Reason reason, const std::string& home, std::string_view file) {
+            if (const std::string path = concat(home, "/", file, ".lock");
+                !refusal && platform::exists(path)) {
+                refusal = locked_out(reason, path, layout.git_dir);
+            }
+        };
+        if (!repository_.has_file_refs) {
+            need(Reason::ref_locked, layout.common_dir, "reftable/tables.list");
+        } else {
+            if (subject.action->action == Action::remove) {
+                need(Reason::packed_refs_locked, layout.common_dir, "packed-refs");
+            }
+            if (!subject.name.empty()) {
+                need(Reason::ref_locked, layout.home_of_ref(subject.name), subject.name);
+            }
+            if (subject.target != subject.name) {
+                need(Reason::ref_locked, layout.home_of_ref(subject.target), subject.target);
+            }
+        }
+        if (!subject.index_home.empty()) {
+            need(Reason::index_locked, subject.index_home, "index");
+        }
+        return refusal;
+    }
+
+    const git::Repository& repository_;
+    const Grants& grants_;
+    std::vector<Subject> subjects_;
+    std::set<std::string> writable_directories_;
+};
+
+MaybeRefusal check_destination(const git::Layout& layout) {
+    MaybeRefusal refusal = check_directories(layout);
+    return refusal ? refusal : check_writable(layout.object_dir);
+}
+
+} // namespace
+
+MaybeRefusal check_granted(const Grants& grants, Action action, std::string_view ref,
+                           std::string_view where) {
+    const GrantList* source = grants.denier(action, ref);
+    if (source == nullptr) {
+        return std::nullopt;
+    }
+    return not_granted(*source, concat(quote(name_of(action)), ref.empty() ? "" : concat(" on ", quote(ref))),
+                       where);
+}
+
+void check_operation(const git::Repository& repository, const Operation& operation, const Policy& policy,
+                     Findings& findings) {
+    Grants grants = policy.grants;
+    grants.add(repository.config.own(), "maka.accept", "the remote's");
+    const std::string& where = repository.layout.git_dir;
+    switch (operation.purpose) {
+    case Purpose::read:
+        if (findings.note(Layer::operation, "granted", check_granted(grants, Action::read, "", where)) &&
+            operation.destination) {
+            findings.note(Layer::operation, "local-repository", check_destination(*operation.destination));
+        }
+        break;
+    case Purpose::list_for_push: {
+        // Any grant will do, so that each ref that is then refused gets its own answer.
+        const GrantList* source = grants.empty_source();
+        findings.note(Layer::operation, "granted",
+                      source == nullptr ? std::nullopt
+                                        : MaybeRefusal(not_granted(*source, "anything", where)));
+        break;
+    }
+    case Purpose::push:
+        PushChecks(repository, grants, operation.refs).run(findings);
+        break;
+    }
+}
+
+} // namespace maka::admission

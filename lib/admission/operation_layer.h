@@ -1,0 +1,18 @@
+// The third layer: is this operation granted, can it write, and are the locks that it needs free?
+#pragma once
+
+#include "admission/findings.h"
+#include "admission/operation.h"
+#include "admission/policy.h"
+#include "git/repository.h"
+
+namespace maka::admission {
+
+void check_operation(const git::Repository& repository, const Operation& operation, const Policy& policy,
+                     Findings& findings);
+
+// Refuses unless every source allows `action` on `ref`, or on some ref if that is empty.
+std::optional<Refusal> check_granted(const Grants& grants, Action action, std::string_view ref,
+                                     std::string_view where);
+
+} // namespace maka::admission

@@ -1,0 +1,81 @@
+#include "admission/policy.h"
+
+#include "git/config_files.h"
+#include "platform/error.h"
+#include "platform/filesystem.h"
+#include "platform/path.h"
+#include "platform/text.h"
+
+#include <algorithm>
+
+namespace maka::admission {
+namespace {
+
+using platform::environment_variable;
+
+bool covers(std::string_view setting, std::string_view git_dir) {
+    if (setting == "*") {
+        return true;
+    }
+    const bool whole_tree = setting.ends_with("/*");
+    const auto path = git::expand_path(std::string(setting.substr(0, setting.size() - (whole_tree ? 1 : 0))));
+    std::string real;
+    if (!path || !platform::is_absolute(*path) || platform::get_real_path(*path, real)) {
+        return false;
+    }
+    return whole_tree ? platform::is_within(git_dir, real)
+                      : git_dir == real || git_dir == platform::join(real, ".git");
+}
+
+} // namespace
+
+Policy::Policy(const git::Config& config, std::string_view remote_name)
+    : roots(config),
+      needs_root_or_alias(git::parse_boolean(environment_variable("GIT_PROTOCOL_FROM_USER")) != true &&
+                          to_lower(config.text("protocol.file.allow").value_or("")) != "always"),
+      lock_timeout(duration_setting(config, "maka.lockTimeout", {})) {
+    if (const auto list = environment_variable("MAKA_ALLOW")) {
+        grants.add({*list, "MAKA_ALLOW"});
+    }
+    grants.add(config, "maka.allow");
+    grants.add(config, concat("remote.", remote_name, ".makaAllow"));
+
+    for (const git::ConfigEntry& entry : config.all("maka.passEnv")) {
+        const std::string list = entry.value.value_or("");
+        for (const std::string_view glob : split(list, ',')) {
+            passed_variables.emplace_back(trim(glob));
+        }
+    }
+    for (const git::ConfigEntry& entry : config.all("safe.directory")) {
+        // A repository cannot vouch for another.
+        if (entry.scope == git::Scope::local || entry.scope == git::Scope::worktree) {
+            continue;
+        }
+        if (entry.value.value_or("").empty()) {
+            safe_directories.clear();
+        } else {
+            safe_directories.push_back(*entry.value);
+        }
+    }
+}
+
+bool Policy::trusts(unsigned owner, const std::string& git_dir) const {
+    const unsigned user = platform::current_user();
+    return owner == user ||
+           (user == 0 && parse_integer(environment_variable("SUDO_UID").value_or("")) == owner) ||
+           std::ranges::any_of(safe_directories,
+                               [&](const std::string& setting) { return covers(setting, git_dir); });
+}
+
+platform::Duration duration_setting(const git::Config& config, std::string_view key,
+                                    platform::Duration fallback) {
+    constexpr std::chrono::milliseconds longest = std::chrono::hours(24);
+    const auto milliseconds = config.integer(key);
+    if (milliseconds && (*milliseconds < 0 || *milliseconds > longest.count())) {
+        throw Error(Fault::bad_config, concat(key, " is ", *milliseconds, ", but must be from 0 to ",
+                                              longest.count(), " milliseconds"));
+    }
+    return milliseconds ? std::chrono::milliseconds(*milliseconds) : fallback;
+}
+
+} // namespace maka::admission

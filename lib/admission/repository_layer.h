@@ -1,0 +1,19 @@
+// The second layer: is it a whole repository, of an owner that the user trusts, with no part outside the
+// roots?
+#pragma once
+
+#include "admission/address.h"
+#include "admission/findings.h"
+#include "admission/policy.h"
+#include "admission/repository_probe.h"
+#include "git/repository.h"
+
+#include <optional>
+
+namespace maka::admission {
+
+// Nothing if `findings` got a refusal.
+std::optional<git::Repository> check_repository(const Probe& probe, const Address& address,
+                                                const Policy& policy, Findings& findings);
+
+} // namespace maka::admission

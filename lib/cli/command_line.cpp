@@ -1,0 +1,53 @@
+#include "cli/command_line.h"
+
+#include "platform/file.h"
+#include "platform/log.h"
+#include "platform/text.h"
+
+#include <boost/program_options/parsers.hpp>
+
+#include <sstream>
+
+namespace maka::cli {
+
+namespace po = boost::program_options;
+
+std::optional<po::variables_map> CommandLine::parse(const Arguments& arguments) {
+    options.add_options()("help,h", "show this help")("version", "show the version");
+    po::variables_map values;
+    try {
+        const int style = po::command_line_style::unix_style ^ po::command_line_style::allow_guessing;
+        const po::parsed_options parsed =
+            po::command_line_parser(arguments).options(options).style(style).run();
+        po::store(parsed, values);
+        operands = po::collect_unrecognized(parsed.options, po::include_positional);
+        if (values.count("help") == 0 && values.count("version") == 0) {
+            po::notify(values);
+            return values;
+        }
+    } catch (const po::error& error) {
+        throw UsageError(error.what());
+    }
+    std::ostringstream text;
+    if (values.count("help") > 0) {
+        text << synopsis << "\n\n" << options;
+    } else {
+        text << "maka " MAKA_VERSION "\n";
+    }
+    platform::standard_output().write(text.str());
+    return std::nullopt;
+}
+
+int run_program(int count, char** arguments, const std::function<int(const Arguments&)>& program) {
+    try {
+        return program(count > 0 ? Arguments(arguments + 1, arguments + count) : Arguments());
+    } catch (const UsageError& error) {
+        log::failure("usage", error.what(), "-h shows how to call it");
+        return exit_usage;
+    } catch (const std::exception& error) {
+        log::failure(error);
+        return exit_failure;
+    }
+}
+
+} // namespace maka::cli

@@ -1,0 +1,223 @@
+#include "git/config_files.h"
+
+#include "git/libgit2.h"
+#include "git/programs.h"
+#include "platform/error.h"
+#include "platform/filesystem.h"
+#include "platform/path.h"
+#include "platform/text.h"
+
+#include <git2/config.h>
+#include <git2/errors.h>
+
+#include <algorithm>
+
+namespace maka::git {
+namespace {
+
+using platform::environment_variable;
+using platform::join;
+using Entries = std::vector<ConfigEntry>;
+
+// False where git must be asked instead.
+bool append_file(Entries& entries, Scope scope, const std::string& path) {
+    platform::FileStatus status;
+    const std::error_code error = platform::get_status(path, status);
+    if (platform::is_absent(error) || (!error && status.size == 0)) {
+        return true;
+    }
+    start_libgit2();
+    git_config* raw_file = nullptr;
+    if (error || git_config_open_ondisk(&raw_file, path.c_str()) < 0) {
+        return false;
+    }
+    const Handle<git_config, git_config_free> file(raw_file);
+    git_config_iterator* raw_iterator = nullptr;
+    if (git_config_iterator_new(&raw_iterator, file.get()) < 0) {
+        return false;
+    }
+    const Handle<git_config_iterator, git_config_iterator_free> iterator(raw_iterator);
+    git_config_entry* entry = nullptr;
+    int result = 0;
+    while ((result = git_config_next(&entry, iterator.get())) == 0) {
+        if (std::string_view(entry->name).starts_with("include")) {
+            return false;
+        }
+        entries.push_back(
+            {scope, entry->name,
+             entry->value == nullptr ? std::nullopt : std::optional<std::string>(entry->value)});
+    }
+    return result == GIT_ITEROVER;
+}
+
+// The place is fixed when git is built. Git tells its children only where its programs are.
+std::optional<std::string> system_file() {
+    if (auto chosen = environment_variable("GIT_CONFIG_SYSTEM")) {
+        return chosen;
+    }
+    auto programs = environment_variable("GIT_EXEC_PATH");
+    if (!programs && platform::find_program("git") == "/usr/bin/git") {
+        programs = "/usr/lib/git-core";
+    }
+    if (!programs) {
+        return std::nullopt;
+    }
+    const std::string_view prefix = platform::parent_of(platform::parent_of(*programs));
+    if (prefix == "/usr") {
+        return "/etc/gitconfig";
+    }
+    const std::string path = join(prefix, "etc/gitconfig");
+    return platform::check_access(path, platform::Access::read) ? std::nullopt : std::optional(path);
+}
+
+std::optional<Entries> read_user_files() {
+    Entries entries;
+    if (parse_boolean(environment_variable("GIT_CONFIG_NOSYSTEM").value_or("false")) != true) {
+        const auto path = system_file();
+        if (!path || !append_file(entries, Scope::system, *path)) {
+            return std::nullopt;
+        }
+    }
+    std::vector<std::string> paths;
+    const auto home = environment_variable("HOME");
+    if (const auto chosen = environment_variable("GIT_CONFIG_GLOBAL")) {
+        paths.push_back(*chosen);
+    } else {
+        if (const auto base = environment_variable("XDG_CONFIG_HOME"); base && !base->empty()) {
+            paths.push_back(join(*base, "git/config"));
+        } else if (home) {
+            paths.push_back(join(*home, ".config/git/config"));
+        }
+        if (home) {
+            paths.push_back(join(*home, ".gitconfig"));
+        }
+    }
+    for (const std::string& path : paths) {
+        if (!append_file(entries, Scope::global, path)) {
+            return std::nullopt;
+        }
+    }
+    return entries;
+}
+
+std::optional<Entries> read_files(const Layout* repository) {
+    static const std::optional<Entries> user_entries = read_user_files();
+    std::optional<Entries> entries = user_entries;
+    if (!entries || repository == nullptr) {
+        return entries;
+    }
+    if (!append_file(*entries, Scope::local, join(repository->common_dir, "config"))) {
+        return std::nullopt;
+    }
+    const bool per_worktree = std::ranges::any_of(*entries, [](const ConfigEntry& entry) {
+        return entry.key == "extensions.worktreeconfig" && parse_boolean(entry.value) == true;
+    });
+    if (per_worktree &&
+        !append_file(*entries, Scope::worktree, join(repository->git_dir, "config.worktree"))) {
+        return std::nullopt;
+    }
+    return entries;
+}
+
+// One word as git quotes it for a shell: 'text', with '\'' for a quote and '\!' for a bang.
+std::optional<std::string> take_quoted_word(std::string_view& text) {
+    std::string word;
+    while (take_prefix(text, "'") && text.find('\'') != std::string_view::npos) {
+        word += take_until(text, '\'');
+        if (!text.starts_with("\\''") && !text.starts_with("\\!'")) {
+            return word;
+        }
+        word += text[1];
+        text.remove_prefix(2);
+    }
+    return std::nullopt;
+}
+
+// False where git must be asked instead.
+bool append_command_line(Entries& entries) {
+    const auto count = parse_integer(environment_variable("GIT_CONFIG_COUNT").value_or("0"));
+    for (std::int64_t index = 0; index < count.value_or(0); ++index) {
+        const auto key = environment_variable(concat("GIT_CONFIG_KEY_", index).c_str());
+        const auto value = environment_variable(concat("GIT_CONFIG_VALUE_", index).c_str());
+        if (!key || !value) {
+            return false;
+        }
+        entries.push_back({Scope::command, canonical_key(*key), value});
+    }
+    const std::string parameters = environment_variable("GIT_CONFIG_PARAMETERS").value_or("");
+    for (std::string_view rest = trim(parameters); !rest.empty(); rest = trim(rest)) {
+        const auto key = take_quoted_word(rest);
+        if (!key || !take_prefix(rest, "=")) {
+            return false;
+        }
+        const bool has_value = rest.starts_with('\'');
+        const auto value = has_value ? take_quoted_word(rest) : std::nullopt;
+        if (has_value && !value) {
+            return false;
+        }
+        entries.push_back({Scope::command, canonical_key(*key), value});
+    }
+    return count &&
+           std::ranges::none_of(entries, [](const auto& entry) { return entry.key.starts_with("include"); });
+}
+
+Config ask_git(platform::Environment environment, const Layout* repository) {
+    environment.erase("GIT_CONFIG"); // It would make `git config` read that one file alone.
+    if (repository != nullptr) {
+        environment["GIT_DIR"] = repository->git_dir;
+    }
+    const auto [exit, output] = capture({{"git", "config", "--list", "--show-scope", "-z"}, environment});
+    if (!exit.succeeded()) {
+        throw Error(Fault::bad_config,
+                    concat("git cannot read the configuration",
+                           repository == nullptr ? "" : concat(" of ", quote(repository->git_dir))));
+    }
+    Entries entries;
+    for (std::string_view rest = output; !rest.empty();) {
+        const std::string_view scope_name = take_until(rest, '\0');
+        std::string_view value = take_until(rest, '\0');
+        const bool has_value = value.find('\n') != std::string_view::npos;
+        const std::string_view key = take_until(value, '\n');
+        Scope scope = Scope::system;
+        for (const Scope other : {Scope::global, Scope::local, Scope::worktree, Scope::command}) {
+            scope = name_of(other) == scope_name ? other : scope;
+        }
+        entries.push_back(
+            {scope, std::string(key), has_value ? std::optional<std::string>(value) : std::nullopt});
+    }
+    return Config(std::move(entries));
+}
+
+} // namespace
+
+Config read_client_config(const std::optional<Layout>& repository) {
+    const Layout* layout = repository ? &*repository : nullptr;
+    if (auto entries = read_files(layout); entries && append_command_line(*entries)) {
+        return Config(std::move(*entries));
+    }
+    return ask_git(platform::current_environment(), layout);
+}
+
+Config read_remote_config(const Layout& repository) {
+    if (auto entries = read_files(&repository)) {
+        return Config(std::move(*entries));
+    }
+    return ask_git(remote_environment({}), &repository);
+}
+
+std::optional<std::string> expand_path(const std::string& path) {
+    if (path == "~" || path.starts_with("~/")) {
+        const auto home = environment_variable("HOME");
+        return home ? std::optional(*home + path.substr(1)) : std::nullopt;
+    }
+    if (!path.starts_with('~') && !path.starts_with("%(prefix)/")) {
+        return path;
+    }
+    // Git knows its own prefix, and a static program cannot consult every kind of user database.
+    auto [exit, output] = capture({{"git", "config", "--file", "/dev/null", "--type=path", "--default", path,
+                                    "-z", "--get", "maka.path"},
+                                   remote_environment({})});
+    return exit.succeeded() ? std::optional(output.substr(0, output.find('\0'))) : std::nullopt;
+}
+
+} // namespace maka::git

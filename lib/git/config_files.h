@@ -1,0 +1,22 @@
+// Finding and reading configuration. libgit2 parses plain files; git itself is asked wherever it might see
+// them differently: includes, files that do not parse, and a system file whose place is not known.
+#pragma once
+
+#include "git/config.h"
+#include "git/layout.h"
+
+#include <optional>
+#include <string>
+
+namespace maka::git {
+
+// What the user's git sees: every scope, `git -c` included.
+Config read_client_config(const std::optional<Layout>& repository);
+
+// What a git started on the remote's side sees: nothing from the command line.
+Config read_remote_config(const Layout& repository);
+
+// Expands a leading `~`, `~user` or `%(prefix)`. Nothing if there is no such home directory.
+std::optional<std::string> expand_path(const std::string& path);
+
+} // namespace maka::git

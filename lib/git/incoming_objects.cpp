@@ -1,0 +1,150 @@
+#include "git/incoming_objects.h"
+
+#include "platform/error.h"
+#include "platform/parallel.h"
+#include "platform/path.h"
+#include "platform/system.h"
+#include "platform/text.h"
+
+namespace maka::git {
+namespace {
+
+using platform::File;
+using platform::TemporaryFile;
+
+constexpr unsigned read_only = 0444;
+
+void write_in_pieces(const File& file, std::string_view bytes) {
+    constexpr std::size_t piece_size = 4U << 20U;
+    for (std::size_t start = 0; start < bytes.size(); start += piece_size) {
+        file.write(bytes.substr(start, piece_size));
+        file.start_writeback();
+    }
+}
+
+// Nothing unless the link is just what a copy would have been.
+std::optional<TemporaryFile> link_in_place_of(const TemporaryFile& copy, const std::string& path,
+                                              const platform::FileStatus& checked) {
+    const platform::FileStatus wanted = copy.status();
+    if (checked.owner != wanted.owner || checked.group != wanted.group || checked.mode != wanted.mode) {
+        return std::nullopt;
+    }
+    std::optional<TemporaryFile> link = TemporaryFile::link(path, copy.path() + "_link");
+    // A symlink is linked as such, and `git gc` may have put another file under that name.
+    const auto linked = link ? platform::status_of(link->path(), platform::Symlinks::keep) : std::nullopt;
+    return linked && linked->identity == checked.identity ? std::move(link) : std::nullopt;
+}
+
+} // namespace
+
+IncomingObjects::IncomingObjects(const Repository& destination)
+    : object_dir_(destination.layout.object_dir), hash_(destination.hash), permissions_(destination.config) {}
+
+TemporaryFile IncomingObjects::create(std::string_view prefix) const {
+    const std::string start = platform::join(object_dir_, prefix);
+    if (const std::string directory(platform::parent_of(start)); directory != object_dir_) {
+        check(permissions_.make_directories(directory), "create", directory);
+    }
+    TemporaryFile file(start, read_only);
+    permissions_.apply(file.path());
+    return file;
+}
+
+void IncomingObjects::stage(TemporaryFile file, std::string final_path) {
+    file.close();
+    arrivals_.push_back({std::move(file), std::move(final_path)});
+}
+
+std::string IncomingObjects::stem_for(const ObjectId& checksum) const {
+    return concat(object_dir_, "/pack/pack-", checksum.hex());
+}
+
+void IncomingObjects::add_loose(const ObjectId& id, LooseObject source) {
+    TemporaryFile file = create("tmp_obj_");
+    size_ += std::move(source).copy_to(file.file());
+    stage(std::move(file), loose_path(object_dir_, id));
+}
+
+void IncomingObjects::add_loose(const ObjectId& id, const Object& object) {
+    TemporaryFile file = create("tmp_obj_");
+    const std::string content = loose_form(object);
+    file.file().write(content);
+    size_ += content.size();
+    stage(std::move(file), loose_path(object_dir_, id));
+}
+
+void IncomingObjects::add_whole_pack(const Pack& source, Sharing sharing) {
+    const std::string stem = stem_for(source.checksum());
+    const auto transfer = [&](const platform::MappedFile& content, const char* prefix,
+                              const char* extension) {
+        TemporaryFile file = create(prefix);
+        auto link = sharing == Sharing::hard_link
+                        ? link_in_place_of(file, source.stem() + extension, content.status())
+                        : std::nullopt;
+        if (!link) {
+            write_in_pieces(file.file(), content.bytes());
+        }
+        size_ += content.bytes().size();
+        stage(std::move(link ? *link : file), stem + extension);
+    };
+    platform::parallel_for(2, 2, [&](std::size_t task) {
+        if (task == 0) {
+            transfer(source.data(), "pack/tmp_pack_", ".pack");
+            transfer(source.index(), "pack/tmp_idx_", ".idx");
+        } else {
+            source.verify();
+        }
+    });
+}
+
+void IncomingObjects::add_pack(std::size_t count, const std::function<void(PackWriter&)>& fill) {
+    TemporaryFile data = create("pack/tmp_pack_");
+    TemporaryFile index = create("pack/tmp_idx_");
+    PackWriter writer(data.file(), count, hash_);
+    fill(writer);
+    const std::string stem = stem_for(writer.finish(index.file()));
+    size_ += writer.size();
+    stage(std::move(data), stem + ".pack");
+    stage(std::move(index), stem + ".idx");
+}
+
+void IncomingObjects::keep(const std::string& stem) {
+    // One that is there already is someone else's.
+    if (auto file = TemporaryFile::claim(stem + ".keep", 0600)) {
+        file->close();
+        keeps_.push_back(std::move(*file));
+    }
+}
+
+void IncomingObjects::install(platform::SyncBatch& batch) {
+    for (const Arrival& arrival : arrivals_) {
+        batch.add(arrival.file.path());
+    }
+    batch.flush();
+    for (Arrival& arrival : arrivals_) {
+        const std::string& path = arrival.final_path;
+        if (constexpr std::string_view extension = ".pack"; path.ends_with(extension)) {
+            keep(path.substr(0, path.size() - extension.size()));
+        }
+        // A file that is there already is replaced: it may be damaged, not yet durable, or about to be
+        // pruned.
+        check(permissions_.with_directory_for(path, [&] { return arrival.file.rename_to(path); }), "create",
+              path);
+        batch.add_if_present(std::string(platform::parent_of(path)));
+        batch.add(object_dir_);
+    }
+    arrivals_.clear();
+    if (!batch.flush()) {
+        // `git gc` has packed an object already, and does not sync the pack's name.
+        batch.add_if_present(platform::join(object_dir_, "pack"));
+        batch.flush();
+    }
+}
+
+std::string IncomingObjects::release_last_keep() {
+    std::string path = std::move(keeps_.back()).release();
+    keeps_.pop_back();
+    return path;
+}
+
+} // namespace maka::git

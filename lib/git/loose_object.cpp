@@ -1,0 +1,156 @@
+#include "git/loose_object.h"
+
+#include "git/compression.h"
+#include "git/hasher.h"
+#include "platform/text.h"
+
+#define ZLIB_CONST
+#include <zlib.h>
+
+#include <array>
+#include <new>
+
+namespace maka::git {
+
+class LooseObject::Stream {
+public:
+    Stream(const ObjectId& id, platform::File file) : id_(id), file_(std::move(file)) {
+        if (inflateInit(&zlib_) != Z_OK) {
+            throw std::bad_alloc();
+        }
+    }
+    Stream(const Stream&) = delete;
+    Stream& operator=(const Stream&) = delete;
+    ~Stream() { inflateEnd(&zlib_); }
+
+    // Fills `buffer` unless the data ends first.
+    std::string_view inflate_into(std::span<char> buffer) {
+        zlib_.next_out = reinterpret_cast<Bytef*>(buffer.data());
+        zlib_.avail_out = static_cast<uInt>(buffer.size());
+        while (zlib_.avail_out > 0 && !ended_) {
+            if (zlib_.avail_in == 0 && !refill()) {
+                damaged("is cut off");
+            }
+            const int result = inflate(&zlib_, Z_NO_FLUSH);
+            ended_ = result == Z_STREAM_END;
+            if (!ended_ && result != Z_OK) {
+                damaged("does not inflate");
+            }
+            if (ended_ && (zlib_.avail_in > 0 || refill())) {
+                damaged("is followed by other data");
+            }
+        }
+        return {buffer.data(), buffer.size() - zlib_.avail_out};
+    }
+
+    // Sends the file's bytes there, those that were already read included.
+    void copy_stored_bytes_to(const platform::File& destination) {
+        destination.write(stored_);
+        copy_ = &destination;
+    }
+
+    [[nodiscard]] std::uint64_t stored_size() const { return zlib_.total_in; }
+    void header_is_read() { in_header_ = false; }
+
+    [[noreturn]] void damaged(std::string_view problem) const {
+        damaged_object(id_, concat("in ", quote(file_.path()), " ", problem));
+    }
+
+private:
+    bool refill() {
+        constexpr std::size_t first_read = 4096;
+        constexpr std::size_t largest_read = 256U << 10U;
+        constexpr std::uint64_t writeback_step = 8U << 20U;
+        const std::size_t kept = in_header_ ? stored_.size() : 0;
+        if (kept > largest_read) {
+            damaged("has no header");
+        }
+        stored_.resize(kept +
+                       (in_header_ ? first_read : std::clamp(stored_.size() * 4, first_read, largest_read)));
+        stored_.resize(kept + file_.read_some(std::span(stored_).subspan(kept)));
+        const std::string_view fresh = std::string_view(stored_).substr(kept);
+        zlib_.next_in = reinterpret_cast<const Bytef*>(fresh.data());
+        zlib_.avail_in = static_cast<uInt>(fresh.size());
+        if (copy_ != nullptr) {
+            copy_->write(fresh);
+            if (stored_size() % writeback_step + fresh.size() >= writeback_step) {
+                copy_->start_writeback();
+            }
+        }
+        return !fresh.empty();
+    }
+
+    ObjectId id_;
+    platform::File file_;
+    z_stream zlib_{};
+    std::string stored_;
+    const platform::File* copy_ = nullptr;
+    bool in_header_ = true;
+    bool ended_ = false;
+};
+
+std::string loose_path(const std::string& object_dir, const ObjectId& id) {
+    const std::string hex = id.hex();
+    return concat(object_dir, "/", std::string_view(hex).substr(0, 2), "/", std::string_view(hex).substr(2));
+}
+
+std::string loose_form(const Object& object) {
+    std::string stored;
+    append_deflated(stored, header_of(object.type, object.data.size()) + object.data, Effort::loose);
+    return stored;
+}
+
+std::optional<LooseObject> LooseObject::open(const std::string& object_dir, const ObjectId& id) {
+    auto file = platform::File::open(loose_path(object_dir, id));
+    return file ? std::optional(LooseObject(id, std::move(*file))) : std::nullopt;
+}
+
+LooseObject::LooseObject(const ObjectId& id, platform::File file)
+    : id_(id), stream_(std::make_unique<Stream>(id, std::move(file))) {
+    std::array<char, 32> buffer{};
+    start_ = stream_->inflate_into(buffer);
+    stream_->header_is_read();
+    std::string_view header = start_;
+    const auto type = type_named(take_until(header, ' '));
+    type_ = type.value_or(type_);
+    size_ = static_cast<std::uint64_t>(parse_integer(take_until(header, '\0')).value_or(0));
+    if (!type || !start_.starts_with(header_of(type_, size_))) {
+        stream_->damaged("has a malformed header");
+    }
+}
+
+LooseObject::LooseObject(LooseObject&&) noexcept = default;
+LooseObject& LooseObject::operator=(LooseObject&&) noexcept = default;
+LooseObject::~LooseObject() = default;
+
+void LooseObject::drain(const Sink& on_data) {
+    const std::size_t header_size = start_.find('\0') + 1;
+    Hasher hasher(id_.hash());
+    hasher.add(std::string_view(start_).substr(0, header_size));
+    std::uint64_t size = 0;
+    std::array<char, 65536> buffer;
+    std::string_view piece = std::string_view(start_).substr(header_size);
+    do {
+        size += piece.size();
+        hasher.add(piece);
+        on_data(piece);
+        piece = stream_->inflate_into(buffer);
+    } while (!piece.empty() && size <= size_);
+    if (size != size_ || hasher.finish() != id_) {
+        stream_->damaged("does not match its id");
+    }
+}
+
+Object LooseObject::read() && {
+    Object object{type_, {}};
+    drain([&](std::string_view piece) { object.data += piece; });
+    return object;
+}
+
+std::uint64_t LooseObject::copy_to(const platform::File& destination) && {
+    stream_->copy_stored_bytes_to(destination);
+    drain([](std::string_view) {});
+    return stream_->stored_size();
+}
+
+} // namespace maka::git

@@ -1,0 +1,195 @@
+#include "git/object_database.h"
+
+#include "git/compression.h"
+#include "platform/error.h"
+#include "platform/path.h"
+#include "platform/text.h"
+
+#include <git2/odb_backend.h>
+#include <git2/oid.h>
+#include <git2/sys/odb_backend.h>
+
+#include <algorithm>
+#include <set>
+
+namespace maka::git {
+
+ObjectDatabase::ObjectDatabase(const Repository& repository)
+    : directories_(repository.object_directories()), hash_(repository.hash) {}
+
+void ObjectDatabase::close_backend(git_odb_backend* backend) {
+    backend->free(backend);
+}
+
+bool ObjectDatabase::find_new_packs() {
+    has_listed_packs_ = true;
+    std::set<std::string_view> known;
+    for (const OpenPack& open : packs_) {
+        known.insert(open.pack->stem());
+    }
+    for (const std::string& directory : directories_) {
+        const std::string home = platform::join(directory, "pack");
+        for (const auto& [name, kind] : platform::list_directory(home)) {
+            const std::string stem = platform::join(home, name.substr(0, name.rfind('.')));
+            // Files that start with a dot or `tmp_` are still being written.
+            if (!name.ends_with(".idx") || name.starts_with('.') || name.starts_with("tmp_") ||
+                known.contains(stem)) {
+                continue;
+            }
+            if (auto pack = Pack::open(stem, hash_)) {
+                packs_.push_back({std::move(pack)});
+            }
+        }
+    }
+    std::ranges::stable_sort(packs_, std::greater(),
+                             [](const OpenPack& open) { return open.pack->ids().count(); });
+    return packs_.size() > known.size();
+}
+
+std::optional<PackedObject> ObjectDatabase::find_packed(const ObjectId& id) {
+    if (!has_listed_packs_) {
+        find_new_packs();
+    }
+    for (std::size_t step = 0; step < packs_.size(); ++step) {
+        const std::size_t index =
+            step == 0 || last_hit_ == 0 ? step : 1 + (last_hit_ + step - 2) % (packs_.size() - 1);
+        const OpenPack& open = packs_[index];
+        if (const auto position = open.is_gone ? std::nullopt : open.pack->ids().find(id)) {
+            last_hit_ = index == 0 ? last_hit_ : index;
+            return PackedObject{open.pack.get(), *position};
+        }
+    }
+    return std::nullopt;
+}
+
+std::optional<LooseObject> ObjectDatabase::find_loose(const ObjectId& id) const {
+    for (const std::string& directory : directories_) {
+        if (auto loose = LooseObject::open(directory, id)) {
+            return loose;
+        }
+    }
+    return std::nullopt;
+}
+
+bool ObjectDatabase::seems_to_have(const ObjectId& id) {
+    return find_packed(id) || std::ranges::any_of(directories_, [&](const std::string& directory) {
+               return platform::exists(loose_path(directory, id));
+           });
+}
+
+std::uint64_t ObjectDatabase::rough_size_of(const ObjectId& id) {
+    if (const auto packed = find_packed(id)) {
+        return packed->pack->entry_at(packed->pack->offset_at(packed->position)).size;
+    }
+    const auto loose = find_loose(id);
+    return loose ? loose->size() : 0;
+}
+
+// `from_pack` returns nothing only after it has marked the pack as gone.
+template <typename FromPack, typename FromLoose>
+auto ObjectDatabase::look_up(const ObjectId& id, const FromPack& from_pack, const FromLoose& from_loose) {
+    using Result = decltype(from_pack(PackedObject{}));
+    // A loose object needs no pack to be opened; once they are open, a pack needs no system call.
+    if (auto loose = has_listed_packs_ ? std::nullopt : find_loose(id)) {
+        return Result(from_loose(std::move(*loose)));
+    }
+    do {
+        while (const auto packed = find_packed(id)) {
+            if (Result result = from_pack(*packed)) {
+                return result;
+            }
+        }
+        if (auto loose = find_loose(id)) {
+            return Result(from_loose(std::move(*loose)));
+        }
+    } while (find_new_packs());
+    return Result();
+}
+
+std::optional<ObjectType> ObjectDatabase::type_of(const ObjectId& id) {
+    const auto from_pack = [](const PackedObject& packed) {
+        const Pack& pack = *packed.pack;
+        PackEntry entry = pack.entry_at(pack.offset_at(packed.position));
+        for (std::uint32_t depth = 0; !entry.type; ++depth) {
+            const auto base = entry.base_id ? pack.ids().find(*entry.base_id) : std::nullopt;
+            if (depth > pack.ids().count() || (!base && !entry.base_offset)) {
+                pack.damaged("has a delta with no base");
+            }
+            entry = pack.entry_at(base ? pack.offset_at(*base) : entry.base_offset.value_or(0));
+        }
+        return entry.type;
+    };
+    return look_up(id, from_pack, [](LooseObject loose) { return loose.type(); });
+}
+
+std::optional<Object> ObjectDatabase::read_delta(const ObjectId& id, OpenPack& open) {
+    start_libgit2();
+    const std::string& stem = open.pack->stem();
+    if (git_odb_backend* opened = nullptr;
+        !open.backend && git_odb_backend_one_pack(&opened, (stem + ".idx").c_str()) == 0) {
+        open.backend.reset(opened);
+    }
+    git_odb_backend* backend = open.backend.get();
+    git_oid oid{};
+    git_oid_fromraw(&oid, reinterpret_cast<const unsigned char*>(id.raw().data()));
+    void* data = nullptr;
+    std::size_t size = 0;
+    git_object_t type = GIT_OBJECT_INVALID;
+    if (backend != nullptr && backend->read(&data, &size, &type, backend, &oid) == 0) {
+        const auto release = [&](void* buffer) { git_odb_backend_data_free(backend, buffer); };
+        const std::unique_ptr<void, decltype(release)> owner(data, release);
+        return Object{static_cast<ObjectType>(type), std::string(static_cast<const char*>(data), size)};
+    }
+    const std::string message = libgit2_message();
+    if (platform::exists(stem + ".pack") && platform::exists(stem + ".idx")) {
+        open.pack->damaged(concat("cannot give up object ", id.hex(), ": ", message));
+    }
+    open.is_gone = true;
+    return std::nullopt;
+}
+
+std::optional<Object> ObjectDatabase::find(const ObjectId& id) {
+    const auto from_pack = [&](const PackedObject& packed) {
+        const Pack& pack = *packed.pack;
+        const PackEntry entry = pack.entry_at(pack.offset_at(packed.position));
+        std::optional<Object> object;
+        if (entry.type) {
+            object = {*entry.type,
+                      inflated(pack.data().bytes().substr(entry.data_offset), entry.size).value_or("")};
+        } else {
+            object = read_delta(
+                id, *std::ranges::find(packs_, &pack, [](const OpenPack& open) { return open.pack.get(); }));
+        }
+        if (object && id_of(*object, hash_) != id) {
+            pack.damaged(concat("holds a damaged copy of object ", id.hex()));
+        }
+        return object;
+    };
+    return look_up(id, from_pack, [](LooseObject loose) { return std::move(loose).read(); });
+}
+
+Object ObjectDatabase::read(const ObjectId& id) {
+    std::optional<Object> object = find(id);
+    if (!object) {
+        missing(id);
+    }
+    return std::move(*object);
+}
+
+void ObjectDatabase::missing(const ObjectId& id) const {
+    throw Error(Fault::missing_object,
+                concat("object ", id.hex(), " is not in ", quote(directories_.front())),
+                "if a ref there leads to it, that repository is damaged: run 'git fsck' in it");
+}
+
+std::optional<ObjectId> ObjectDatabase::peel(ObjectId id) {
+    while (const auto type = type_of(id)) {
+        if (type != ObjectType::tag) {
+            return id;
+        }
+        id = target_of_tag(id, read(id));
+    }
+    return std::nullopt;
+}
+
+} // namespace maka::git

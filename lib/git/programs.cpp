@@ -1,0 +1,141 @@
+#include "git/programs.h"
+
+#include "git/repository.h"
+#include "platform/error.h"
+#include "platform/text.h"
+
+#include <algorithm>
+
+namespace maka::git {
+namespace {
+
+constexpr std::string_view allowed_variables =
+    "PATH HOME LANG LANGUAGE LC_* TZ TMPDIR USER LOGNAME EMAIL GIT_AUTHOR_* GIT_COMMITTER_* GIT_TRACE* "
+    "GIT_NAMESPACE GIT_EXEC_PATH GIT_CONFIG_GLOBAL GIT_CONFIG_SYSTEM GIT_CONFIG_NOSYSTEM XDG_CONFIG_HOME";
+
+// What `git rev-parse --local-env-vars` prints in any version, and the ssh agent. Nothing widens to these.
+constexpr std::string_view barred_variables =
+    "GIT_ALTERNATE_OBJECT_DIRECTORIES GIT_CONFIG GIT_CONFIG_PARAMETERS GIT_CONFIG_COUNT GIT_CONFIG_KEY_* "
+    "GIT_CONFIG_VALUE_* GIT_OBJECT_DIRECTORY GIT_DIR GIT_WORK_TREE GIT_IMPLICIT_WORK_TREE GIT_GRAFT_FILE "
+    "GIT_INDEX_FILE GIT_NO_REPLACE_OBJECTS GIT_REPLACE_REF_BASE GIT_PREFIX GIT_INTERNAL_SUPER_PREFIX "
+    "GIT_SHALLOW_FILE GIT_COMMON_DIR SSH_AUTH_SOCK";
+
+} // namespace
+
+platform::Environment remote_environment(const std::vector<std::string>& passed) {
+    std::vector<std::string_view> allowed = split(allowed_variables, ' ');
+    allowed.insert(allowed.end(), passed.begin(), passed.end());
+    const std::vector<std::string_view> barred = split(barred_variables, ' ');
+
+    platform::Environment environment = platform::current_environment();
+    std::erase_if(environment, [&](const auto& variable) {
+        const auto matches = [&](std::string_view glob) { return glob_matches(glob, variable.first); };
+        return std::ranges::none_of(allowed, matches) || std::ranges::any_of(barred, matches);
+    });
+    return environment;
+}
+
+platform::Environment environment_for(const Repository& repository) {
+    if (repository.side == Side::local) {
+        return platform::current_environment();
+    }
+    platform::Environment environment = remote_environment(repository.passed_variables);
+    // Admission has judged the owner, perhaps by a setting that the child does not inherit.
+    const auto status = platform::status_of(repository.layout.git_dir);
+    if (status && status->owner != platform::current_user()) {
+        add_config(environment, "safe.directory", repository.layout.git_dir);
+    }
+    return environment;
+}
+
+void add_config(platform::Environment& environment, std::string_view key, std::string_view value) {
+    std::string& parameters = environment["GIT_CONFIG_PARAMETERS"];
+    parameters += concat(parameters.empty() ? "" : " ", shell_quote(key), "=", shell_quote(value));
+}
+
+platform::Command git_command(const Repository& repository, const std::vector<std::string>& arguments) {
+    platform::Command command{{"git"}, environment_for(repository)};
+    command.arguments.insert(command.arguments.end(), arguments.begin(), arguments.end());
+    command.environment["GIT_DIR"] = repository.layout.git_dir;
+    return command;
+}
+
+platform::Command service_command(const Repository& repository, std::string_view service,
+                                  std::string_view custom) {
+    const std::string& path = repository.layout.git_dir;
+    if (custom.empty()) {
+        return {{"git", std::string(service), path}, environment_for(repository)};
+    }
+    return {{"/bin/sh", "-c", concat(custom, " ", shell_quote(path))}, environment_for(repository)};
+}
+
+platform::Command client_command(const Repository& local, const std::vector<std::string>& arguments,
+                                 const Repository& remote, std::string_view service,
+                                 std::string_view custom) {
+    platform::Command command = git_command(local, arguments);
+    // Admission has judged the URL. Git would judge it again, as a file:// one.
+    add_config(command.environment, "protocol.file.allow", "always");
+    if (const auto allowed = command.environment.find("GIT_ALLOW_PROTOCOL");
+        allowed != command.environment.end()) {
+        allowed->second += ":file";
+    }
+
+    // The client needs the user's environment, to sign or to fetch lazily; the service must not inherit it.
+    // Only names go on the command line, where other users can read it.
+    platform::Environment kept = environment_for(remote);
+    std::string shell = "env";
+    for (const auto& [name, value] : command.environment) {
+        shell += kept.contains(name) || name == "GIT_PROTOCOL" ? "" : concat(" -u ", shell_quote(name));
+    }
+    sync_everything(kept);
+    shell += concat(" ", shell_quote("GIT_CONFIG_PARAMETERS=" + kept["GIT_CONFIG_PARAMETERS"]),
+                    custom.empty() ? concat(" git ", service)
+                                   : concat(" /bin/sh -c ", shell_quote(concat(custom, " \"$@\"")), " sh"));
+    command.arguments.push_back(concat("--", service, "=exec ", shell));
+    command.arguments.push_back(remote.layout.git_dir);
+    return command;
+}
+
+void sync_everything(platform::Environment& environment) {
+    add_config(environment, "core.fsync", "all");
+    add_config(environment, "core.fsyncMethod", "fsync");
+}
+
+Captured capture(const platform::Command& command) {
+    Captured captured;
+    captured.exit = platform::run(command, [&](std::string_view piece) { captured.output += piece; });
+    return captured;
+}
+
+void expect_success(const platform::Command& command, const platform::Exit& exit) {
+    if (exit.succeeded()) {
+        return;
+    }
+    const std::vector<std::string>& words = command.arguments;
+    const std::string name = words.front() == "git" ? concat("git ", words.at(1)) : words.back();
+    throw Error(Fault::git_failed,
+                concat(quote(name), exit.signal != 0 ? concat(" died of signal ", exit.signal)
+                                                     : concat(" exited with ", exit.code)));
+}
+
+std::string output_of(const platform::Command& command) {
+    Captured captured = capture(command);
+    expect_success(command, captured.exit);
+    return std::move(captured.output);
+}
+
+void for_each_output_line(const platform::Command& command,
+                          const std::function<void(std::string_view)>& visit) {
+    std::string unfinished;
+    const platform::Exit exit = platform::run(command, [&](std::string_view piece) {
+        unfinished += piece;
+        const std::size_t whole = unfinished.rfind('\n') + 1;
+        for (std::string_view lines(unfinished.data(), whole); !lines.empty();) {
+            visit(take_until(lines, '\n'));
+        }
+        unfinished.erase(0, whole);
+    });
+    expect_success(command, exit);
+}
+
+} // namespace maka::git

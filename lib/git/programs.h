@@ -1,0 +1,52 @@
+// Running git's own programs, and deciding what environment they see.
+#pragma once
+
+#include "platform/process.h"
+
+#include <string>
+#include <string_view>
+#include <vector>
+
+namespace maka::git {
+
+struct Repository;
+
+// The allow-listed part of this process's environment, widened by the globs in `passed`.
+platform::Environment remote_environment(const std::vector<std::string>& passed);
+
+// The environment for a program that works on `repository`, without `GIT_DIR`.
+platform::Environment environment_for(const Repository& repository);
+
+// Adds what `git -c key=value` would.
+void add_config(platform::Environment& environment, std::string_view key, std::string_view value);
+
+// `git <arguments>` inside `repository`.
+platform::Command git_command(const Repository& repository, const std::vector<std::string>& arguments);
+
+// `upload-pack` or the like, given the repository's path. `custom`, if not empty, is the shell command that
+// the user chose in its place.
+platform::Command service_command(const Repository& repository, std::string_view service,
+                                  std::string_view custom);
+
+// `git send-pack` or `git fetch-pack` in `local`, which starts `service` on `remote` as `service_command`
+// would. More options may be appended.
+platform::Command client_command(const Repository& local, const std::vector<std::string>& arguments,
+                                 const Repository& remote, std::string_view service, std::string_view custom);
+
+// Makes git sync each file that it writes.
+void sync_everything(platform::Environment& environment);
+
+struct Captured {
+    platform::Exit exit;
+    std::string output;
+};
+
+Captured capture(const platform::Command& command);
+
+// These throw `git_failed` unless the program succeeds.
+void expect_success(const platform::Command& command, const platform::Exit& exit);
+std::string output_of(const platform::Command& command);
+void for_each_output_line(const platform::Command& command,
+                          const std::function<void(std::string_view)>& visit);
+
+} // namespace maka::git

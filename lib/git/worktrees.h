@@ -1,0 +1,36 @@
+// Which branches a repository's work trees are using, whatever its ref storage.
+#pragma once
+
+#include "git/ref_reader.h"
+#include "git/repository.h"
+
+#include <map>
+#include <optional>
+#include <string>
+#include <vector>
+
+namespace maka::git {
+
+struct Worktree {
+    std::string git_dir;
+    // The branch that is checked out, being rebased or being bisected; empty if there is none.
+    std::string branch;
+};
+
+// The main one, unless the repository is bare, and each linked one.
+std::vector<Worktree> read_worktrees(const Repository& repository);
+
+// Follows symbolic refs, however the repository stores them.
+class SymbolicRefs {
+public:
+    explicit SymbolicRefs(const Repository& repository);
+
+    // The name at the end of any symbolic refs, which need not exist.
+    [[nodiscard]] std::string final_name(const std::string& name) const;
+
+private:
+    std::optional<RefReader> files_;
+    std::map<std::string, std::string> listed_targets_;
+};
+
+} // namespace maka::git

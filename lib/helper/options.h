@@ -1,0 +1,37 @@
+// What git has set with the `option` command.
+#pragma once
+
+#include "transfer/fetch.h"
+#include "transfer/push.h"
+
+#include <map>
+#include <string>
+#include <string_view>
+#include <vector>
+
+namespace maka::helper {
+
+class Options {
+public:
+    // `text` follows "option ". Returns the answer: "ok", "unsupported" or "error <why>".
+    std::string set(std::string_view text);
+
+    [[nodiscard]] transfer::FetchOptions for_fetch() const;
+    [[nodiscard]] transfer::PushOptions for_push() const;
+    [[nodiscard]] bool is_on(std::string_view flag) const;
+    [[nodiscard]] std::string custom_service() const { return last_of("servpath"); }
+    // By ref, the id that it is expected to have; that is not checked yet, since the hash may not be known.
+    [[nodiscard]] const std::map<std::string, std::string>& leases() const { return leases_; }
+
+    // Git sends these again for each batch.
+    void forget_push_batch();
+
+private:
+    [[nodiscard]] std::string last_of(std::string_view name) const;
+    [[nodiscard]] std::vector<std::string> all_of(std::string_view name) const;
+
+    std::map<std::string, std::vector<std::string>, std::less<>> values_;
+    std::map<std::string, std::string> leases_;
+};
+
+} // namespace maka::helper

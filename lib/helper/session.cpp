@@ -1,0 +1,245 @@
+#include "helper/session.h"
+
+#include "admission/gate.h"
+#include "git/quoting.h"
+#include "helper/channel.h"
+#include "helper/client.h"
+#include "helper/requests.h"
+#include "platform/error.h"
+#include "platform/text.h"
+#include "transfer/fetch_hand_over.h"
+#include "transfer/fetch_turn.h"
+
+namespace maka::helper {
+namespace {
+
+using admission::Purpose;
+using transfer::Direction;
+
+// Ends the session after a refusal that has been reported.
+struct Refused : std::exception {};
+
+class Session {
+public:
+    Session(std::string remote_name, const std::string& url)
+        : remote_name_(std::move(remote_name)), gate_(admission::parse_address(url, client_.config()),
+                                                      admission::Policy(client_.config(), remote_name_)) {}
+
+    int run() {
+        while (!exit_code_) {
+            const std::string line = channel_.read_line().value_or("");
+            if (line.empty()) {
+                return 0;
+            }
+            obey(line);
+            channel_.send();
+        }
+        return *exit_code_;
+    }
+
+private:
+    void obey(const std::string& line) {
+        std::string_view rest = line;
+        if (line == "capabilities") {
+            channel_.answer() = "option\nconnect\nfetch\npush\ncheck-connectivity\nobject-format\n\n";
+        } else if (line == "list" || line == "list for-push") {
+            list(line == "list" ? Direction::fetch : Direction::push);
+        } else if (take_prefix(rest, "option ")) {
+            channel_.answer() = options_.set(rest) + "\n";
+        } else if (take_prefix(rest, "connect git-")) {
+            connect(rest);
+        } else if (take_prefix(rest, "fetch ")) {
+            fetch(read_batch("fetch ", rest));
+        } else if (take_prefix(rest, "push ")) {
+            push(read_batch("push ", rest));
+        } else {
+            throw Error(Fault::bad_request, concat("unknown command ", quote(line)));
+        }
+    }
+
+    std::vector<std::string> read_batch(std::string_view command, std::string_view first) {
+        std::vector<std::string> lines{std::string(first)};
+        while (const std::optional<std::string> line = channel_.read_line()) {
+            std::string_view rest = *line;
+            if (rest.empty()) {
+                return lines;
+            }
+            if (take_prefix(rest, command)) {
+                lines.emplace_back(rest);
+            } else if (take_prefix(rest, "option ")) {
+                channel_.answer() = options_.set(rest) + "\n";
+                channel_.send();
+            } else {
+                throw Error(Fault::bad_request,
+                            concat(quote(*line), " has no place in a ", command, "batch"));
+            }
+        }
+        throw Error(Fault::bad_request, concat("the ", command, "batch is cut off before its blank line"));
+    }
+
+    admission::Ticket admit(const admission::Operation& operation) {
+        admission::Verdict verdict = gate_.admit(operation);
+        if (!verdict.ticket) {
+            report(verdict.findings.refusal.value());
+            throw Refused();
+        }
+        return std::move(*verdict.ticket);
+    }
+
+    void take_turn() {
+        if (!turn_ && client_.local() != nullptr) {
+            turn_.emplace(*client_.local());
+        }
+    }
+
+    void connect(std::string_view service) {
+        if (service != "upload-pack" && service != "upload-archive" && service != "receive-pack") {
+            throw Error(Fault::bad_request, concat("there is no service ", quote(concat("git-", service))));
+        }
+        // Grants need a push's refs. And git asks again after the list, when changing course would be racy.
+        if (service == "receive-pack" || (service == "upload-pack" && listing_)) {
+            channel_.answer() = "fallback\n";
+            return;
+        }
+        if (service == "upload-pack") {
+            take_turn();
+        }
+        admission::Ticket ticket = admit({Purpose::read});
+        const transfer::Reader reader{client_.local(), client_.may_be_cloning(),
+                                      turn_ && turn_->is_contested()};
+        const transfer::Cause cause =
+            service == "upload-pack" ? cause_for_connecting(ticket.repository(), reader, options_.for_fetch())
+                                     : "only git makes archives";
+        if (!cause) {
+            channel_.answer() = "fallback\n";
+            return;
+        }
+        log_route(transfer::Route::handed_over, *cause);
+        client_.make_url_absolute(remote_name_, gate_.address().path, false);
+        channel_.answer() = "\n";
+        channel_.send();
+        exit_code_ = transfer::serve(std::move(ticket), service, options_.custom_service(), client_.config())
+                         .shell_code();
+    }
+
+    const transfer::Listing& read_listing(Direction direction) {
+        if (direction == Direction::fetch) {
+            take_turn();
+        }
+        admission::Ticket ticket =
+            admit({direction == Direction::fetch ? Purpose::read : Purpose::list_for_push});
+        if (direction == Direction::push && client_.local() != nullptr) {
+            transfer::expect_same_hash(ticket.repository(), *client_.local());
+        }
+        listed_for_ = direction;
+        return listing_.emplace(list_refs(std::move(ticket), direction, options_.custom_service()));
+    }
+
+    const transfer::Listing& listing_for(Direction direction) {
+        return listing_ && listed_for_ == direction ? *listing_ : read_listing(direction);
+    }
+
+    void list(Direction direction) {
+        const transfer::Listing& listing = read_listing(direction);
+        std::string& answer = channel_.answer();
+        if (options_.is_on("object-format")) {
+            answer += concat(":object-format ", name_of(listing.remote.hash), "\n");
+        }
+        const auto add_line = [&](const git::RefView& ref) {
+            if (direction == Direction::fetch && ref.target.starts_with("refs/") &&
+                listing.refs.find(ref.target) == ref.id) {
+                answer.append("@").append(ref.target);
+            } else {
+                ref.id.append_hex(answer);
+            }
+            answer.append(" ").append(ref.name).append("\n");
+            if (direction == Direction::fetch && ref.peeled) {
+                ref.peeled->append_hex(answer);
+                answer.append(" ").append(ref.name).append("^{}\n");
+            }
+            channel_.send_if_long();
+        };
+        if (direction == Direction::fetch) {
+            for_each_peeled(listing, add_line);
+        } else {
+            listing.refs.for_each(add_line);
+        }
+        answer += "\n";
+    }
+
+    void fetch(const std::vector<std::string>& lines) {
+        const transfer::FetchOptions options = options_.for_fetch();
+        if (options.cloning || client_.may_be_cloning()) {
+            client_.read_again();
+        }
+        const git::Repository& local = client_.require_local();
+        const transfer::Listing& listing = listing_for(Direction::fetch);
+        const std::vector<git::ObjectId> wanted = parse_fetches(lines, listing.remote.hash);
+        admission::Ticket ticket = admit({.purpose = Purpose::read, .destination = local.layout});
+        if (options.cloning) {
+            client_.make_url_absolute(remote_name_, gate_.address().path, true);
+        }
+        transfer::Fetched& fetched =
+            fetched_.emplace_back(transfer::fetch(std::move(ticket), listing, local, wanted, options));
+        if (!fetched.pack_lock.empty()) {
+            channel_.answer() += concat("lock ", fetched.pack_lock, "\n");
+            if (fetched.is_connected && options.check_connectivity) {
+                channel_.answer() += "connectivity-ok\n";
+            }
+        }
+        channel_.answer() += "\n";
+    }
+
+    void push(const std::vector<std::string>& lines) {
+        transfer::Endpoint local(client_.require_local());
+        const auto requests = parse_pushes(lines, options_, local.repository.hash);
+        const transfer::Listing& listing = listing_for(Direction::push);
+        transfer::PushPlan plan(local, listing.refs, requests, options_.is_on("atomic"));
+        admission::Verdict verdict = gate_.admit(plan.operation());
+        plan.refuse(verdict.findings);
+        if (verdict.ticket) {
+            transfer::push(std::move(*verdict.ticket), listing, local, plan, options_.for_push(),
+                           gate_.backoff());
+        }
+        for (const transfer::PushRequest& request : requests) {
+            const transfer::RefResult result = plan.result_of(request.ref);
+            const std::string message = result.message.empty() ? "" : " " + status_text(result.message);
+            channel_.answer() += concat(result.is_ok ? "ok " : "error ", request.ref, message, "\n");
+            for (const std::string& report : result.reports) {
+                channel_.answer() += report + "\n";
+            }
+            channel_.send_if_long();
+        }
+        channel_.answer() += "\n";
+        options_.forget_push_batch();
+        listing_.reset(); // It is out of date now.
+    }
+
+    static std::string status_text(const std::string& message) {
+        return message.starts_with('"') || printable(message) != message ? git::c_quote(message) : message;
+    }
+
+    std::string remote_name_;
+    Client client_;
+    admission::Gate gate_;
+    Channel channel_;
+    Options options_;
+    std::optional<transfer::FetchTurn> turn_;
+    std::optional<transfer::Listing> listing_;
+    Direction listed_for_ = Direction::fetch;
+    // Kept until git hangs up, which it does after it has updated the refs.
+    std::vector<transfer::Fetched> fetched_;
+    std::optional<int> exit_code_;
+};
+
+} // namespace
+
+int run_session(const std::string& remote_name, const std::string& url) {
+    try {
+        return Session(remote_name, url).run();
+    } catch (const Refused&) {
+        return 1;
+    }
+}
+
+} // namespace maka::helper

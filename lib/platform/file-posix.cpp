@@ -1,0 +1,163 @@
+#include "platform/file.h"
+
+#include "platform/error.h"
+#include "platform/posix.h"
+
+#include <array>
+#include <fcntl.h>
+#include <sys/mman.h>
+#include <unistd.h>
+#include <utility>
+
+namespace maka::platform {
+namespace {
+
+int flags_for(File::Mode mode) {
+    // O_NONBLOCK: a FIFO in a file's place must not hang the reader.
+    switch (mode) {
+    case File::Mode::read:
+        return O_RDONLY | O_NONBLOCK;
+    case File::Mode::read_unless_symlink:
+        return O_RDONLY | O_NONBLOCK | O_NOFOLLOW;
+    case File::Mode::create_new:
+        return O_WRONLY | O_CREAT | O_EXCL;
+    case File::Mode::append:
+        return O_WRONLY | O_APPEND;
+    case File::Mode::append_or_create:
+        return O_WRONLY | O_APPEND | O_CREAT;
+    }
+    return O_RDONLY;
+}
+
+} // namespace
+
+std::optional<File> File::try_open(const std::string& path, Mode mode, std::error_code& error,
+                                   unsigned permissions) {
+    const int descriptor =
+        retry_interrupted([&] { return ::open(path.c_str(), flags_for(mode) | O_CLOEXEC, permissions); });
+    error = error_of(descriptor);
+    if (error) {
+        return std::nullopt;
+    }
+    return File(descriptor, path);
+}
+
+std::optional<File> File::open(const std::string& path) {
+    std::error_code error;
+    auto file = try_open(path, Mode::read, error);
+    if (!is_absent(error)) {
+        check(error, "read", path);
+    }
+    return file;
+}
+
+File::File(int descriptor, std::string path) : descriptor_(descriptor), path_(std::move(path)) {}
+
+File::File(File&& other) noexcept
+    : descriptor_(std::exchange(other.descriptor_, closed)), path_(std::move(other.path_)) {}
+
+File& File::operator=(File&& other) noexcept {
+    std::swap(descriptor_, other.descriptor_);
+    std::swap(path_, other.path_);
+    return *this;
+}
+
+File::~File() {
+    if (descriptor_ > STDERR_FILENO) {
+        ::close(descriptor_);
+    }
+}
+
+std::size_t File::read_some(std::span<char> buffer) const {
+    const ssize_t count =
+        retry_interrupted([&] { return ::read(descriptor_, buffer.data(), buffer.size()); });
+    check(error_of(count), "read", path_);
+    return static_cast<std::size_t>(count);
+}
+
+std::string File::read_rest() const {
+    std::string content;
+    std::array<char, 4096> buffer;
+    while (const std::size_t count = read_some(buffer)) {
+        content.append(buffer.data(), count);
+    }
+    return content;
+}
+
+void File::write(std::string_view data) const {
+    while (!data.empty()) {
+        const ssize_t count =
+            retry_interrupted([&] { return ::write(descriptor_, data.data(), data.size()); });
+        check(error_of(count), "write", path_);
+        data.remove_prefix(static_cast<std::size_t>(count));
+    }
+}
+
+void File::close() {
+    check(error_of(::close(std::exchange(descriptor_, closed))), "write", path_);
+}
+
+FileStatus File::status() const {
+    struct stat raw {};
+    check(error_of(::fstat(descriptor_, &raw)), "look at", path_);
+    return to_status(raw);
+}
+
+std::optional<MappedFile> MappedFile::open(const std::string& path) {
+    const auto file = File::open(path);
+    if (!file) {
+        return std::nullopt;
+    }
+    const FileStatus status = file->status();
+    if (status.kind != FileKind::file) {
+        fail(std::make_error_code(std::errc::invalid_argument), "read", path);
+    }
+    if (status.size == 0) {
+        return MappedFile(nullptr, status);
+    }
+    void* address = ::mmap(nullptr, status.size, PROT_READ, MAP_PRIVATE, file->descriptor(), 0);
+    if (address == MAP_FAILED) {
+        fail(last_error(), "read", path);
+    }
+    return MappedFile(address, status);
+}
+
+MappedFile::MappedFile(MappedFile&& other) noexcept
+    : address_(std::exchange(other.address_, nullptr)), status_(other.status_) {}
+
+MappedFile& MappedFile::operator=(MappedFile&& other) noexcept {
+    std::swap(address_, other.address_);
+    std::swap(status_, other.status_);
+    return *this;
+}
+
+MappedFile::~MappedFile() {
+    if (address_ != nullptr) {
+        ::munmap(address_, status_.size);
+    }
+}
+
+std::optional<std::string> read_file(const std::string& path) {
+    const auto file = File::open(path);
+    return file ? std::optional(file->read_rest()) : std::nullopt;
+}
+
+const File& standard_input() {
+    static const File file(STDIN_FILENO, "standard input");
+    return file;
+}
+
+const File& standard_output() {
+    static const File file(STDOUT_FILENO, "standard output");
+    return file;
+}
+
+void write_standard_error(std::string_view text) {
+    retry_interrupted([&] { return ::write(STDERR_FILENO, text.data(), text.size()); });
+}
+
+bool is_terminal(const File& file) {
+    return ::isatty(file.descriptor()) == 1;
+}
+
+} // namespace maka::platform

@@ -1,0 +1,33 @@
+#include "platform/error.h"
+#include "platform/file.h"
+#include "platform/filesystem.h"
+#include "platform/posix.h"
+
+#include <algorithm>
+#include <array>
+#include <fcntl.h>
+#include <linux/magic.h>
+#include <sys/vfs.h>
+#include <unistd.h>
+
+namespace maka::platform {
+
+bool sync_filesystem(const std::string& path) {
+    // On FUSE and network filesystems syncfs may return before the server has the data.
+    constexpr std::array<unsigned long, 4> trusted = {EXT4_SUPER_MAGIC, XFS_SUPER_MAGIC, BTRFS_SUPER_MAGIC,
+                                                      TMPFS_MAGIC};
+    const auto file = File::open(path);
+    struct statfs filesystem {};
+    if (!file || ::fstatfs(file->descriptor(), &filesystem) < 0 ||
+        std::ranges::count(trusted, static_cast<unsigned long>(filesystem.f_type)) == 0) {
+        return false;
+    }
+    check(error_of(::syncfs(file->descriptor())), "sync the filesystem of", path);
+    return true;
+}
+
+void File::start_writeback() const {
+    ::sync_file_range(descriptor_, 0, 0, SYNC_FILE_RANGE_WRITE);
+}
+
+} // namespace maka::platform

@@ -1,0 +1,188 @@
+#include "platform/filesystem.h"
+
+#include "platform/error.h"
+#include "platform/path.h"
+#include "platform/posix.h"
+
+#include <array>
+#include <climits>
+#include <cstdio>
+#include <cstdlib>
+#include <dirent.h>
+#include <fcntl.h>
+#include <memory>
+#include <unistd.h>
+
+namespace maka::platform {
+namespace {
+
+using PathBuffer = std::array<char, PATH_MAX>;
+
+FileKind kind_of(mode_t mode) {
+    if (S_ISREG(mode)) {
+        return FileKind::file;
+    }
+    if (S_ISDIR(mode)) {
+        return FileKind::directory;
+    }
+    return S_ISLNK(mode) ? FileKind::symlink : FileKind::other;
+}
+
+int access_bits(Access access) {
+    switch (access) {
+    case Access::read:
+        return R_OK;
+    case Access::execute:
+        return X_OK;
+    case Access::list_directory:
+        return R_OK | X_OK;
+    case Access::change_directory:
+        return W_OK | X_OK;
+    }
+    return F_OK;
+}
+
+} // namespace
+
+FileStatus to_status(const struct stat& raw) {
+    return {.kind = kind_of(raw.st_mode),
+            .identity = {raw.st_dev, raw.st_ino},
+            .size = static_cast<std::uint64_t>(raw.st_size),
+            .mode = raw.st_mode & 07777U,
+            .owner = raw.st_uid,
+            .group = raw.st_gid,
+            .change_stamp = raw.st_ctim.tv_sec * 1'000'000'000 + raw.st_ctim.tv_nsec};
+}
+
+bool is_absent(std::error_code error) {
+    return error == std::errc::no_such_file_or_directory || error == std::errc::not_a_directory;
+}
+
+bool is_out_of_space(std::error_code error) {
+    return error.value() == ENOSPC || error.value() == EDQUOT;
+}
+
+std::error_code get_status(const std::string& path, FileStatus& status, Symlinks symlinks) {
+    struct stat raw {};
+    if (::fstatat(AT_FDCWD, path.c_str(), &raw, symlinks == Symlinks::keep ? AT_SYMLINK_NOFOLLOW : 0) < 0) {
+        return last_error();
+    }
+    status = to_status(raw);
+    return {};
+}
+
+std::optional<FileStatus> status_of(const std::string& path, Symlinks symlinks) {
+    FileStatus status;
+    const std::error_code error = get_status(path, status, symlinks);
+    if (is_absent(error) || error == std::errc::filename_too_long) {
+        return std::nullopt;
+    }
+    check(error, "look at", path);
+    return status;
+}
+
+std::error_code check_access(const std::string& path, Access access) {
+    return error_of(::access(path.c_str(), access_bits(access)));
+}
+
+std::error_code get_real_path(const std::string& path, std::string& real) {
+    PathBuffer buffer;
+    if (::realpath(path.c_str(), buffer.data()) == nullptr) {
+        return last_error();
+    }
+    real = buffer.data();
+    return {};
+}
+
+std::optional<std::string> real_path_of(const std::string& path) {
+    std::string real;
+    const std::error_code error = get_real_path(path, real);
+    if (is_absent(error)) {
+        return std::nullopt;
+    }
+    check(error, "resolve", path);
+    return real;
+}
+
+std::optional<std::string> read_symlink(const std::string& path) {
+    PathBuffer buffer;
+    const ssize_t length = ::readlink(path.c_str(), buffer.data(), buffer.size());
+    if (length < 0) {
+        return std::nullopt;
+    }
+    return std::string(buffer.data(), static_cast<std::size_t>(length));
+}
+
+std::string current_directory() {
+    PathBuffer buffer;
+    if (::getcwd(buffer.data(), buffer.size()) == nullptr) {
+        fail(last_error(), "resolve", ".");
+    }
+    return buffer.data();
+}
+
+std::size_t longest_path() {
+    return PATH_MAX - 1;
+}
+
+std::vector<DirectoryEntry> list_directory(const std::string& path, std::size_t most) {
+    const auto close = [](DIR* open) { ::closedir(open); };
+    const std::unique_ptr<DIR, decltype(close)> directory(::opendir(path.c_str()), close);
+    std::vector<DirectoryEntry> entries;
+    while (directory) {
+        errno = 0;
+        const dirent* entry = entries.size() < most ? ::readdir(directory.get()) : nullptr;
+        if (entry == nullptr) {
+            break;
+        }
+        const std::string_view name = entry->d_name;
+        if (name == "." || name == "..") {
+            continue;
+        }
+        if (entry->d_type != DT_UNKNOWN) {
+            entries.push_back({std::string(name), kind_of(static_cast<mode_t>(DTTOIF(entry->d_type)))});
+        } else if (const auto status = status_of(join(path, name), Symlinks::keep)) {
+            entries.push_back({std::string(name), status->kind});
+        }
+    }
+    if (const std::error_code error = last_error(); !is_absent(error)) {
+        check(error, "list", path);
+    }
+    return entries;
+}
+
+std::error_code make_directory(const std::string& path) {
+    return error_of(::mkdir(path.c_str(), 0777));
+}
+
+std::error_code remove_empty_directory(const std::string& path) {
+    return error_of(::rmdir(path.c_str()));
+}
+
+std::error_code remove_file(const std::string& path) {
+    return error_of(::unlink(path.c_str()));
+}
+
+std::error_code rename_file(const std::string& from, const std::string& to) {
+    return error_of(::rename(from.c_str(), to.c_str()));
+}
+
+std::error_code link_file(const std::string& from, const std::string& to) {
+    return error_of(::link(from.c_str(), to.c_str()));
+}
+
+std::error_code set_mode(const std::string& path, unsigned mode) {
+    return error_of(::chmod(path.c_str(), mode));
+}
+
+std::error_code sync_path(const std::string& path) {
+    const int descriptor = ::open(path.c_str(), O_RDONLY | O_CLOEXEC);
+    if (descriptor < 0) {
+        return last_error();
+    }
+    const std::error_code error = error_of(retry_interrupted([&] { return ::fsync(descriptor); }));
+    ::close(descriptor);
+    return error;
+}
+
+} // namespace maka::platform

@@ -1,0 +1,14 @@
+#pragma once
+
+#include <cstddef>
+#include <functional>
+
+namespace maka::platform {
+
+// Calls `task` once for each index below `count`, on this thread and up to `threads - 1` others.
+// After a task throws no new one starts; the exception is rethrown when the running ones have ended.
+void parallel_for(std::size_t count, std::size_t threads, const std::function<void(std::size_t)>& task);
+
+std::size_t processor_count();
+
+} // namespace maka::platform

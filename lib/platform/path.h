@@ -1,0 +1,22 @@
+// Paths as text. Throughout Maka a path is a string of bytes with `/` between its parts.
+#pragma once
+
+#include <string>
+#include <string_view>
+
+namespace maka::platform {
+
+inline bool is_absolute(std::string_view path) {
+    return path.starts_with('/');
+}
+
+// `path` itself if it is absolute, else `path` below `base`.
+std::string join(std::string_view base, std::string_view path);
+std::string_view parent_of(std::string_view path);
+std::string_view file_name_of(std::string_view path);
+std::string_view without_trailing_slashes(std::string_view path);
+
+// Whether `path` is `directory` or lies below it. Both must be real paths.
+bool is_within(std::string_view path, std::string_view directory);
+
+} // namespace maka::platform

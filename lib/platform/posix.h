@@ -1,0 +1,31 @@
+// Shared by the POSIX sources of this folder only.
+#pragma once
+
+#include "platform/filesystem.h"
+
+#include <cerrno>
+#include <sys/stat.h>
+#include <system_error>
+
+namespace maka::platform {
+
+inline std::error_code last_error() {
+    return {errno, std::generic_category()};
+}
+
+inline std::error_code error_of(long result) {
+    return result < 0 ? last_error() : std::error_code{};
+}
+
+template <typename Call>
+auto retry_interrupted(const Call& call) {
+    auto result = call();
+    while (result < 0 && errno == EINTR) {
+        result = call();
+    }
+    return result;
+}
+
+FileStatus to_status(const struct stat& raw);
+
+} // namespace maka::platform

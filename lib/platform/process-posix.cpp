@@ -1,0 +1,165 @@
+// The only user of Boost.Process. It starts the child; its pipes leak into other children and its wait
+// confuses signals with exit codes, so those two jobs are done here.
+#include "platform/process.h"
+
+#include "platform/error.h"
+#include "platform/file.h"
+#include "platform/path.h"
+#include "platform/posix.h"
+#include "platform/text.h"
+
+#include <algorithm>
+#include <array>
+#include <csignal>
+#include <fcntl.h>
+#include <sys/wait.h>
+#include <thread>
+#include <unistd.h>
+#include <utility>
+
+#include <boost/version.hpp>
+#if BOOST_VERSION >= 108600
+#include <boost/process/v1/args.hpp>
+#include <boost/process/v1/child.hpp>
+#include <boost/process/v1/exe.hpp>
+#include <boost/process/v1/extend.hpp>
+#else
+#include <boost/process/args.hpp>
+#include <boost/process/child.hpp>
+#include <boost/process/exe.hpp>
+#include <boost/process/extend.hpp>
+#endif
+
+namespace maka::platform {
+namespace {
+
+namespace process = boost::process;
+
+struct Pipe {
+    File reader;
+    File writer;
+};
+
+Pipe make_pipe(const std::string& program) {
+    std::array<int, 2> ends{};
+    check(error_of(::pipe2(ends.data(), O_CLOEXEC)), "make a pipe to", program);
+    return {File(ends[0], program), File(ends[1], program)};
+}
+
+std::vector<char*> pointers_to(std::vector<std::string>& strings) {
+    std::vector<char*> pointers;
+    pointers.reserve(strings.size() + 1);
+    for (std::string& text : strings) {
+        pointers.push_back(text.data());
+    }
+    pointers.push_back(nullptr);
+    return pointers;
+}
+
+pid_t start(const Command& command, const std::optional<Pipe>& input, const std::optional<Pipe>& output) {
+    const auto program = find_program(command.arguments.front());
+    if (!program) {
+        fail(std::make_error_code(std::errc::no_such_file_or_directory), "run", command.arguments.front());
+    }
+    std::vector<std::string> arguments = command.arguments;
+    std::vector<std::string> variables;
+    for (const auto& [name, value] : command.environment) {
+        variables.push_back(concat(name, "=", value));
+    }
+    std::vector<char*> argument_pointers = pointers_to(arguments);
+    std::vector<char*> variable_pointers = pointers_to(variables);
+
+    // Set in the child, after Boost's own set-up, which would strip quotes from arguments.
+    const auto prepare_child = [&](auto& executor) {
+        executor.cmd_line = argument_pointers.data();
+        executor.env = variable_pointers.data();
+        if (input) {
+            ::dup2(input->reader.descriptor(), STDIN_FILENO);
+        }
+        if (output) {
+            ::dup2(output->writer.descriptor(), STDOUT_FILENO);
+        }
+    };
+    std::error_code error;
+    process::child child(process::exe = *program, process::extend::on_exec_setup = prepare_child, error);
+    check(error, "run", *program);
+    child.detach();
+    return child.id();
+}
+
+Exit wait_for(pid_t child) {
+    int status = 0;
+    check(error_of(retry_interrupted([&] { return ::waitpid(child, &status, 0); })), "wait for", "a child");
+    return WIFSIGNALED(status) ? Exit{.signal = WTERMSIG(status)} : Exit{.code = WEXITSTATUS(status)};
+}
+
+// A child may end without reading its input; its exit status says whether that matters.
+void feed(File pipe, std::string_view input) {
+    sigset_t broken_pipe;
+    ::sigemptyset(&broken_pipe);
+    ::sigaddset(&broken_pipe, SIGPIPE);
+    ::pthread_sigmask(SIG_BLOCK, &broken_pipe, nullptr);
+    try {
+        pipe.write(input);
+    } catch (const Error&) {
+        return;
+    }
+}
+
+} // namespace
+
+Exit run(const Command& command, const OutputSink& sink) {
+    const std::string& program = command.arguments.front();
+    std::optional<Pipe> input = command.input ? std::optional(make_pipe(program)) : std::nullopt;
+    std::optional<Pipe> output = sink ? std::optional(make_pipe(program)) : std::nullopt;
+    const pid_t child = start(command, input, output);
+
+    std::jthread feeder;
+    if (input && !command.input->empty()) {
+        feeder = std::jthread(feed, std::move(input->writer), std::string_view(*command.input));
+    }
+    input.reset();
+    if (output) {
+        output->writer.close();
+        try {
+            std::array<char, 65536> buffer;
+            while (const std::size_t count = output->reader.read_some(buffer)) {
+                sink({buffer.data(), count});
+            }
+        } catch (...) {
+            ::kill(child, SIGTERM);
+            output.reset();
+            wait_for(child);
+            throw;
+        }
+    }
+    return wait_for(child);
+}
+
+std::optional<std::string> find_program(const std::string& name) {
+    if (name.find('/') != std::string::npos) {
+        return name;
+    }
+    const std::string directories = environment_variable("PATH").value_or("/usr/bin:/bin");
+    for (const std::string_view directory : split(directories, path_list_separator)) {
+        const std::string path = join(directory.empty() ? "." : directory, name);
+        if (!check_access(path, Access::execute) && !is_directory(path)) {
+            return path;
+        }
+    }
+    return std::nullopt;
+}
+
+std::size_t argument_space(const Environment& environment) {
+    // Linux caps the space at 6 MiB whatever the stack limit, and the child may add to it for its own
+    // children.
+    constexpr long kernel_cap = 6L << 20;
+    std::size_t used = 32768;
+    for (const auto& [name, value] : environment) {
+        used += name.size() + 1 + value.size() + argument_overhead;
+    }
+    const auto total = static_cast<std::size_t>(std::min(::sysconf(_SC_ARG_MAX), kernel_cap));
+    return total - std::min(total, used);
+}
+
+} // namespace maka::platform

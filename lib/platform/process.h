@@ -1,0 +1,42 @@
+// Running other programs. No shell is involved, and a child inherits only its three standard streams.
+#pragma once
+
+#include "platform/system.h"
+
+#include <functional>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+namespace maka::platform {
+
+struct Command {
+    // The first is the program, looked up in this process's PATH unless it holds a slash.
+    std::vector<std::string> arguments;
+    Environment environment;
+    // All of the child's standard input; without it the child reads ours.
+    std::optional<std::string> input = std::string();
+};
+
+struct Exit {
+    int code = 0;
+    int signal = 0;
+    [[nodiscard]] bool succeeded() const { return code == 0 && signal == 0; }
+    // As a shell would report it.
+    [[nodiscard]] int shell_code() const { return signal != 0 ? 128 + signal : code; }
+};
+
+using OutputSink = std::function<void(std::string_view)>;
+
+// Waits for the child. Its standard output goes to `sink` piece by piece, or to ours if there is none; its
+// standard error is ours. If `sink` throws, the child is ended first.
+Exit run(const Command& command, const OutputSink& sink = {});
+
+std::optional<std::string> find_program(const std::string& name);
+
+// How many bytes of arguments a command can take, counting `argument_overhead` more for each.
+std::size_t argument_space(const Environment& environment);
+constexpr std::size_t argument_overhead = 1 + sizeof(char*);
+
+} // namespace maka::platform

@@ -1,0 +1,62 @@
+#include "platform/system.h"
+
+#include "platform/error.h"
+#include "platform/posix.h"
+#include "platform/text.h"
+
+#include <cstdlib>
+#include <ctime>
+#include <thread>
+#include <unistd.h>
+
+namespace maka::platform {
+namespace {
+
+class SteadyClock final : public Clock {
+public:
+    Duration now() override {
+        return std::chrono::duration_cast<Duration>(std::chrono::steady_clock::now().time_since_epoch());
+    }
+    void sleep(Duration duration) override { std::this_thread::sleep_for(duration); }
+};
+
+} // namespace
+
+std::optional<std::string> environment_variable(const char* name) {
+    const char* value = std::getenv(name);
+    return value == nullptr ? std::nullopt : std::optional<std::string>(value);
+}
+
+Environment current_environment() {
+    Environment environment;
+    for (char** entry = environ; *entry != nullptr; ++entry) {
+        std::string_view value = *entry;
+        const std::string_view name = take_until(value, '=');
+        environment.emplace(name, value);
+    }
+    return environment;
+}
+
+unsigned current_user() {
+    return ::geteuid();
+}
+
+std::uint64_t random_number() {
+    std::uint64_t number = 0;
+    check(error_of(::getentropy(&number, sizeof number)), "read", "the system's random numbers");
+    return number;
+}
+
+Clock& system_clock() {
+    static SteadyClock clock;
+    return clock;
+}
+
+WallTime wall_time() {
+    const std::time_t now = std::time(nullptr);
+    std::tm local{};
+    ::localtime_r(&now, &local);
+    return {now, static_cast<int>(local.tm_gmtoff / 60)};
+}
+
+} // namespace maka::platform

@@ -1,0 +1,52 @@
+// Small string functions. Text is bytes, usually UTF-8; case means ASCII case.
+#pragma once
+
+#include <concepts>
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+namespace maka {
+
+inline void append_part(std::string& text, std::string_view part) {
+    text += part;
+}
+
+template <std::integral Number>
+void append_part(std::string& text, Number part) {
+    static_assert(!std::same_as<Number, char>, "pass a string, or the character is written as a number");
+    text += std::to_string(part);
+}
+
+template <typename... Parts>
+std::string concat(const Parts&... parts) {
+    std::string text;
+    (append_part(text, parts), ...);
+    return text;
+}
+
+// With control characters escaped, so that a name can neither break a line nor drive a terminal.
+std::string printable(std::string_view text);
+// Printable, in single quotes, and shortened in the middle if it is very long.
+std::string quote(std::string_view text);
+// One word for a POSIX shell.
+std::string shell_quote(std::string_view text);
+
+std::string_view trim(std::string_view text);
+std::string to_lower(std::string_view text);
+std::vector<std::string_view> split(std::string_view text, char separator);
+
+// Removes and returns the text before the first separator, or all of it if there is none.
+std::string_view take_until(std::string_view& text, char separator);
+// Removes the prefix if it is there.
+bool take_prefix(std::string_view& text, std::string_view prefix);
+
+// The whole text as a number, or nothing.
+std::optional<std::int64_t> parse_integer(std::string_view text, int base = 10);
+
+// `*` matches any run of characters, slashes included, as in a refspec.
+bool glob_matches(std::string_view pattern, std::string_view text);
+
+} // namespace maka

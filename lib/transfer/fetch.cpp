@@ -1,0 +1,105 @@
+#include "transfer/fetch.h"
+
+#include "platform/error.h"
+#include "platform/text.h"
+#include "transfer/fetch_hand_over.h"
+#include "transfer/object_copy.h"
+
+namespace maka::transfer {
+namespace {
+
+// Adds the annotated tags of listed objects, as `upload-pack` does. True if any tag at all names a listed
+// object.
+bool add_followed_tags(const Listing& listing, git::ObjectDatabase& source, ObjectList& list) {
+    git::IdMap<std::vector<git::ObjectId>> tags_by_target;
+    for_each_peeled(listing, [&](const git::RefView& ref) {
+        if (ref.name.starts_with("refs/tags/")) {
+            tags_by_target[ref.peeled.value_or(ref.id)].push_back(ref.id);
+        }
+    });
+    std::vector<git::ObjectId> tags;
+    git::IdSet listed;
+    for (const ListedObject& object : list) {
+        if (const auto found = tags_by_target.find(object.id); found != tags_by_target.end()) {
+            tags.insert(tags.end(), found->second.begin(), found->second.end());
+        }
+    }
+    if (!tags.empty()) {
+        listed.reserve(list.size());
+        for (const ListedObject& object : list) {
+            listed.insert(object.id);
+        }
+    }
+    for (git::ObjectId id : tags) {
+        for (; listed.insert(id).second; id = git::target_of_tag(id, source.read(id))) {
+            list.push_back({id});
+        }
+    }
+    return !tags.empty();
+}
+
+Fetched fetch_directly(const git::Repository& remote, const Listing& listing, const git::Repository& local,
+                       const std::vector<git::ObjectId>& wanted, const FetchOptions& options) {
+    Endpoint source(remote);
+    Endpoint destination(local);
+    Holdings holdings(destination, {});
+    ObjectList list = list_missing_objects(source, holdings, wanted);
+
+    CopyOptions copy{unpack_limit(local.config, "fetch.unpackLimit"), git::Sharing::hard_link};
+    // Before 2.44, git sees that it now has a tag's target only if that came in a pack.
+    if (options.follow_tags && !list.empty() && add_followed_tags(listing, source.objects, list)) {
+        copy.unpack_limit = 0;
+    }
+    // Git spares itself the walk from those tips that it finds in the locked pack.
+    if (options.cloning) {
+        copy.unpack_limit = 0;
+        copy.in_last_pack = wanted;
+    }
+
+    Fetched fetched{.is_connected = true};
+    git::IncomingObjects& incoming = fetched.guard.emplace(local);
+    Progress progress(options.progress, Direction::fetch, list.size());
+    copy_objects(source.objects, list, copy, incoming, progress);
+    platform::SyncBatch syncs;
+    incoming.install(syncs);
+    progress.finish(incoming.size());
+    if (incoming.keeps_a_pack()) {
+        fetched.pack_lock = incoming.release_last_keep();
+    }
+    return fetched;
+}
+
+} // namespace
+
+Cause cause_for_fetch(const git::Repository& remote, const git::Repository* local,
+                      const FetchOptions& options) {
+    if (!options.custom_service.empty()) {
+        return "the user chose the upload-pack program";
+    }
+    if (!options.git_arguments.empty()) {
+        return concat("the fetch has ", options.git_arguments.front());
+    }
+    return cause_for_transfer(remote, local, Direction::fetch);
+}
+
+Fetched fetch(admission::Ticket ticket, const Listing& listing, const git::Repository& local,
+              const std::vector<git::ObjectId>& wanted, const FetchOptions& options) {
+    const git::Repository remote = std::move(ticket).redeem(admission::Purpose::read);
+    expect_same_repository(listing, remote);
+    expect_same_hash(remote, local);
+    Cause cause = cause_for_fetch(remote, &local, options);
+    if (!cause) {
+        try {
+            return fetch_directly(remote, listing, local, wanted, options);
+        } catch (const Error& error) {
+            if (error.fault() != Fault::unknown_format) {
+                throw;
+            }
+            cause = error.what();
+        }
+    }
+    log_route(Route::handed_over, *cause);
+    return run_fetch_pack(remote, local, wanted, options);
+}
+
+} // namespace maka::transfer

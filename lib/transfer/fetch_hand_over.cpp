@@ -1,0 +1,90 @@
+#include "transfer/fetch_hand_over.h"
+
+#include "git/programs.h"
+#include "git/ref_reader.h"
+#include "platform/text.h"
+#include "transfer/directory_watch.h"
+
+namespace maka::transfer {
+namespace {
+
+// A list has every ref, while `upload-pack` sends only those that the client asks about.
+constexpr std::size_t very_many_refs = 6000;
+
+// What a list and `fetch-pack` cannot convey between them.
+bool needs_connection(const git::Repository& remote, const Reader& reader, const FetchOptions& options) {
+    return reader.local == nullptr || reader.local->hash != remote.hash || remote.is_incomplete() ||
+           !options.custom_service.empty() ||
+           reader.local->config.integer("protocol.version").value_or(2) != 2;
+}
+
+} // namespace
+
+Cause cause_for_connecting(const git::Repository& remote, const Reader& reader, const FetchOptions& options) {
+    Cause cause = cause_for_fetch(remote, reader.local, options);
+    if (reader.needs_whole_turn && !reader.may_be_cloning) {
+        return needs_connection(remote, reader, options) ? cause : std::nullopt;
+    }
+    if (cause) {
+        return cause;
+    }
+    git::RefReader refs(remote.layout, remote.hash);
+    if (reader.may_be_cloning) {
+        // A list cannot say which branch an unborn HEAD is on.
+        return refs.resolve("HEAD").id ? Cause() : "the remote's HEAD is unborn";
+    }
+    const bool is_first_fetch = reader.local != nullptr && reader.local->has_no_refs();
+    return !is_first_fetch && !forced_route() && refs.has_about(very_many_refs)
+               ? "the remote has very many refs"
+               : Cause();
+}
+
+platform::Exit serve(admission::Ticket ticket, std::string_view service, std::string_view custom_service,
+                     const git::Config& client_config) {
+    const git::Repository remote = std::move(ticket).redeem(admission::Purpose::read);
+    platform::Command command = git::service_command(remote, service, custom_service);
+    command.input.reset();
+    const std::int64_t version = client_config.integer("protocol.version").value_or(2);
+    if (service == "upload-pack" && version > 0) {
+        command.environment["GIT_PROTOCOL"] = concat("version=", version);
+    }
+    return platform::run(command);
+}
+
+Fetched run_fetch_pack(const git::Repository& remote, const git::Repository& local,
+                       const std::vector<git::ObjectId>& wanted, const FetchOptions& options) {
+    std::vector<std::string> arguments = {"fetch-pack", "--stdin", "--lock-pack", "--thin"};
+    arguments.insert(arguments.end(), options.git_arguments.begin(), options.git_arguments.end());
+    for (const auto& [is_set, argument] :
+         {std::pair{options.follow_tags, "--include-tag"},
+          {options.check_connectivity, "--check-self-contained-and-connected"},
+          {options.cloning, "--cloning"},
+          {options.quiet || !options.progress, "--quiet"},
+          {!options.progress, "--no-progress"}}) {
+        if (is_set) {
+            arguments.emplace_back(argument);
+        }
+    }
+    platform::Command command =
+        git::client_command(local, arguments, remote, "upload-pack", options.custom_service);
+    git::sync_everything(command.environment);
+    std::string input;
+    for (const git::ObjectId& id : wanted) {
+        input += concat(id.hex(), "\n");
+    }
+    command.input = std::move(input);
+
+    const DirectoryWatch watch(local);
+    Fetched fetched;
+    git::for_each_output_line(command, [&](std::string_view line) {
+        if (take_prefix(line, "lock ")) {
+            fetched.pack_lock = line;
+        } else if (line == "connectivity-ok") {
+            fetched.is_connected = true;
+        }
+    });
+    watch.sync_changes();
+    return fetched;
+}
+
+} // namespace maka::transfer

@@ -1,0 +1,68 @@
+#include "transfer/fetch_turn.h"
+
+#include "admission/policy.h"
+#include "platform/log.h"
+#include "platform/process_table.h"
+
+#include <algorithm>
+
+namespace maka::transfer {
+namespace {
+
+using platform::DirectoryLock;
+using platform::ProcessInfo;
+
+constexpr platform::Duration default_wait = std::chrono::seconds(60);
+
+std::uint64_t tag_of(const ProcessInfo& process) {
+    constexpr unsigned bits_of_id = 22;
+    constexpr std::uint64_t mask = (std::uint64_t{1} << 62U) - 1;
+    return (process.start_stamp << bits_of_id | static_cast<std::uint64_t>(process.id)) & mask;
+}
+
+bool has_argument(const ProcessInfo& process, std::string_view argument) {
+    return std::ranges::count(platform::process_arguments(process.id), argument) > 0;
+}
+
+// Git starts a helper through `git remote-maka`, which stays between the two.
+std::optional<ProcessInfo> our_git() {
+    const auto parent = platform::process_info(platform::parent_process());
+    return parent && has_argument(*parent, "remote-maka") ? platform::process_info(parent->parent) : parent;
+}
+
+bool runs_inside_holder(const DirectoryLock& lock, std::optional<ProcessInfo> process) {
+    while (process && !lock.holder_shows_tag(tag_of(*process))) {
+        process = platform::process_info(process->parent);
+    }
+    return process.has_value();
+}
+
+} // namespace
+
+FetchTurn::FetchTurn(const git::Repository& local)
+    : is_contested_(!git::linked_worktrees(local.layout).empty()) {
+    const std::optional<ProcessInfo> git = our_git();
+    if (git && has_argument(*git, "ls-remote")) {
+        is_contested_ = false;
+        return;
+    }
+    DirectoryLock& lock = lock_.emplace(local.layout.common_dir);
+    DirectoryLock::Attempt attempt = lock.try_take();
+    if (attempt == DirectoryLock::Attempt::busy) {
+        is_contested_ = true;
+        if (runs_inside_holder(lock, git)) {
+            log::debug("turn", {{"result", "nested"}});
+        } else if (lock.take_within(
+                       admission::duration_setting(local.config, "maka.turnTimeout", default_wait))) {
+            attempt = DirectoryLock::Attempt::taken;
+        } else {
+            log::debug("turn", {{"result", "timed-out"}});
+        }
+    }
+    // Even after a timeout, when the lock may still fall to this process.
+    if (git && attempt != DirectoryLock::Attempt::unsupported) {
+        lock.show_tag(tag_of(*git));
+    }
+}
+
+} // namespace maka::transfer

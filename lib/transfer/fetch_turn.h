@@ -1,0 +1,26 @@
+// Fetches into one clone take turns, because git fails a fetch whose refs another one has just moved.
+//
+// The turn is an OS lock on the clone's common directory: it makes no file and ends with the process. A fetch
+// goes on without it after a bounded wait, and at once if it runs inside the fetch whose turn it is.
+#pragma once
+
+#include "git/repository.h"
+#include "platform/directory_lock.h"
+
+#include <optional>
+
+namespace maka::transfer {
+
+class FetchTurn {
+public:
+    explicit FetchTurn(const git::Repository& local);
+
+    // Whether other fetches into this clone are likely.
+    [[nodiscard]] bool is_contested() const { return is_contested_; }
+
+private:
+    std::optional<platform::DirectoryLock> lock_;
+    bool is_contested_;
+};
+
+} // namespace maka::transfer

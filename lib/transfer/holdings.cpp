@@ -1,0 +1,97 @@
+#include "transfer/holdings.h"
+
+#include "git/config_files.h"
+#include "git/programs.h"
+#include "git/ref_reader.h"
+#include "platform/path.h"
+
+#include <utility>
+
+namespace maka::transfer {
+namespace {
+
+void for_each_tip(const git::Repository& repository, const std::function<void(const git::ObjectId&)>& visit) {
+    if (repository.has_file_refs) {
+        git::RefReader(repository.layout, repository.hash)
+            .snapshot_without_head()
+            .for_each([&](const git::RefView& ref) { visit(ref.id); });
+        return;
+    }
+    const auto listing = git::git_command(repository, {"for-each-ref", "--format=%(objectname)"});
+    git::for_each_output_line(listing, [&](std::string_view line) {
+        if (const auto id = git::ObjectId::parse(line, repository.hash)) {
+            visit(*id);
+        }
+    });
+}
+
+// The repository that an alternate belongs to, if its refs prove anything.
+std::optional<git::Repository> lender_of(const std::string& alternate) {
+    const git::Layout layout = git::Layout::of(std::string(platform::parent_of(alternate)));
+    if (layout.object_dir != alternate ||
+        !platform::is_directory(platform::join(layout.common_dir, "refs"))) {
+        return std::nullopt;
+    }
+    git::Repository lender(layout, git::read_remote_config(layout), git::Side::remote);
+    return lender.is_incomplete() ? std::nullopt : std::optional(std::move(lender));
+}
+
+} // namespace
+
+Holdings::Holdings(Endpoint& destination, const std::vector<git::ObjectId>& likely_tips)
+    : destination_(destination), reached_(likely_tips.begin(), likely_tips.end()) {}
+
+const std::vector<git::ObjectId>& Holdings::tips() {
+    if (tips_) {
+        return *tips_;
+    }
+    git::IdSet found;
+    const auto add = [&](const git::ObjectId& id) { found.insert(id); };
+    for_each_tip(destination_.repository, add);
+    for (const std::string& alternate : destination_.repository.alternates) {
+        if (const auto lender = lender_of(alternate)) {
+            for_each_tip(*lender, add);
+        }
+    }
+    reached_.insert(found.begin(), found.end());
+    return tips_.emplace(found.begin(), found.end());
+}
+
+void Holdings::enqueue(const git::ObjectId& id) {
+    reached_.insert(id);
+    if (const git::Commit* commit = enqueued_.insert(id).second ? destination_.history.find(id) : nullptr) {
+        queue_.push({commit, id});
+    }
+}
+
+bool Holdings::reach(const git::ObjectId& id) {
+    if (!destination_.objects.seems_to_have(id)) {
+        return false;
+    }
+    if (!reached_.contains(id)) {
+        tips();
+    }
+    if (reached_.contains(id)) {
+        return true;
+    }
+    if (destination_.objects.type_of(id) != git::ObjectType::commit) {
+        return false;
+    }
+    if (!std::exchange(walk_has_begun_, true)) {
+        for (const git::ObjectId& tip : tips()) {
+            enqueue(destination_.objects.peel(tip).value_or(tip));
+        }
+    }
+    const git::Commit* sought = destination_.history.find(id);
+    while (sought != nullptr && !reached_.contains(id) && !queue_.empty() &&
+           queue_.top().commit->time >= sought->time) {
+        const git::Commit* newest = queue_.top().commit;
+        queue_.pop();
+        for (const git::ObjectId& parent : newest->parents) {
+            enqueue(parent);
+        }
+    }
+    return reached_.contains(id);
+}
+
+} // namespace maka::transfer

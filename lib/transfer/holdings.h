@@ -1,0 +1,38 @@
+// What a destination provably has. That an object is there does not prove that all it points to is there too:
+// an interrupted transfer or a prune leaves gaps. Only being reachable from a ref does.
+#pragma once
+
+#include "transfer/endpoint.h"
+
+#include <optional>
+#include <queue>
+#include <vector>
+
+namespace maka::transfer {
+
+class Holdings {
+public:
+    // `likely_tips` are values that refs of the destination have now. When they settle every question, as for
+    // most pushes, the other refs are never read. `destination` must outlive this.
+    Holdings(Endpoint& destination, const std::vector<git::ObjectId>& likely_tips);
+
+    [[nodiscard]] Endpoint& destination() const { return destination_; }
+
+    // Whether the object is a ref's value, or a commit in a ref's history. Where commit dates are out of
+    // order it may say no wrongly, which only makes a transfer larger.
+    bool reach(const git::ObjectId& id);
+    // Of its own refs and of its alternates'.
+    const std::vector<git::ObjectId>& tips();
+
+private:
+    void enqueue(const git::ObjectId& id);
+
+    Endpoint& destination_;
+    git::IdSet reached_;
+    std::optional<std::vector<git::ObjectId>> tips_;
+    git::IdSet enqueued_;
+    std::priority_queue<git::DatedCommit> queue_;
+    bool walk_has_begun_ = false;
+};
+
+} // namespace maka::transfer

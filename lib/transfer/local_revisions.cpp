@@ -1,0 +1,103 @@
+#include "transfer/local_revisions.h"
+
+#include "git/programs.h"
+#include "git/ref_name.h"
+#include "git/ref_reader.h"
+#include "platform/error.h"
+#include "platform/text.h"
+
+namespace maka::transfer {
+namespace {
+
+using git::ObjectId;
+
+platform::Command batch_check(const git::Repository& local, std::string_view field, std::string revisions) {
+    platform::Command command = git::git_command(local, {"cat-file", concat("--batch-check=%(", field, ")")});
+    command.input = std::move(revisions);
+    return command;
+}
+
+platform::Command as_stored(platform::Command command) {
+    command.environment["GIT_NO_REPLACE_OBJECTS"] = "1";
+    command.environment["GIT_GRAFT_FILE"] = "";
+    return command;
+}
+
+Relation ask_git(const git::Repository& local, const ObjectId& old_id, const ObjectId& new_id) {
+    const std::string types = git::output_of(
+        as_stored(batch_check(local, "objecttype", concat(old_id.hex(), "^{}\n", new_id.hex(), "^{}\n"))));
+    if (types != "commit\ncommit\n") {
+        return types.starts_with(old_id.hex()) ? Relation::old_is_unknown : Relation::not_commits;
+    }
+    const auto command =
+        as_stored(git::git_command(local, {"merge-base", "--is-ancestor", old_id.hex(), new_id.hex()}));
+    const platform::Exit exit = git::capture(command).exit;
+    if (exit.code == 1) {
+        return Relation::diverged;
+    }
+    git::expect_success(command, exit);
+    return Relation::fast_forward;
+}
+
+Relation relate_in_process(Endpoint& local, const ObjectId& old_id, const ObjectId& new_id) {
+    const auto old_end = local.objects.peel(old_id);
+    const auto new_end = local.objects.peel(new_id);
+    if (!new_end) {
+        local.objects.missing(new_id);
+    }
+    if (!old_end) {
+        return Relation::old_is_unknown;
+    }
+    if (local.history.find(*old_end) == nullptr || local.history.find(*new_end) == nullptr) {
+        return Relation::not_commits;
+    }
+    return local.history.is_ancestor(*old_end, *new_end) ? Relation::fast_forward : Relation::diverged;
+}
+
+} // namespace
+
+std::vector<git::RefValue> resolve_revisions(const git::Repository& local,
+                                             const std::vector<std::string>& revisions) {
+    git::RefReader refs(local.layout, local.hash);
+    std::vector<git::RefValue> values;
+    std::vector<std::size_t> unresolved;
+    std::string questions;
+    for (const std::string& revision : revisions) {
+        git::RefValue value = ObjectId::parse(revision, local.hash);
+        if (!value && local.has_file_refs && (revision == "HEAD" || git::is_valid_full_ref_name(revision))) {
+            value = refs.resolve(revision).id;
+        }
+        if (!value && !revision.empty()) {
+            unresolved.push_back(values.size());
+            questions += revision + "\n";
+        }
+        values.push_back(value ? git::unless_zero(*value) : value);
+    }
+    const std::string output =
+        unresolved.empty() ? "" : git::output_of(batch_check(local, "objectname", questions));
+    std::string_view answers = output;
+    for (const std::size_t index : unresolved) {
+        values[index] = ObjectId::parse(take_until(answers, '\n'), local.hash);
+        if (!values[index]) {
+            throw Error(Fault::bad_request,
+                        concat(quote(revisions[index]), " names no object in the local repository"));
+        }
+    }
+    return values;
+}
+
+Relation relate(Endpoint& local, const ObjectId& old_id, const ObjectId& new_id) {
+    if (local.repository.hash == git::HashAlgorithm::sha1 &&
+        !platform::environment_variable("GIT_ALTERNATE_OBJECT_DIRECTORIES")) {
+        try {
+            return relate_in_process(local, old_id, new_id);
+        } catch (const Error& error) {
+            if (error.fault() != Fault::unknown_format) {
+                throw;
+            }
+        }
+    }
+    return ask_git(local.repository, old_id, new_id);
+}
+
+} // namespace maka::transfer

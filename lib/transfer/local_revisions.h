@@ -1,0 +1,20 @@
+// Questions that a push asks of the local repository. Git answers those that cannot be answered in process.
+#pragma once
+
+#include "transfer/endpoint.h"
+
+#include <string>
+#include <vector>
+
+namespace maka::transfer {
+
+// An empty revision gives no value. Throws `bad_request` for one that names nothing.
+std::vector<git::RefValue> resolve_revisions(const git::Repository& local,
+                                             const std::vector<std::string>& revisions);
+
+enum class Relation { fast_forward, diverged, not_commits, old_is_unknown };
+
+// By the commits as they are stored, since the remote has none of the local grafts or replacements.
+Relation relate(Endpoint& local, const git::ObjectId& old_id, const git::ObjectId& new_id);
+
+} // namespace maka::transfer

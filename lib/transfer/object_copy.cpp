@@ -1,0 +1,97 @@
+#include "transfer/object_copy.h"
+
+#include "transfer/pack_assembly.h"
+
+#include <algorithm>
+#include <map>
+
+namespace maka::transfer {
+namespace {
+
+// An object above this size keeps its form, loose or packed, so that it is never compressed again.
+constexpr std::uint64_t largest_to_convert = 1U << 20U;
+
+const git::Pack* largest_pack_wanted_whole(const std::vector<LocatedObject>& objects) {
+    std::map<const git::Pack*, std::size_t> counts;
+    for (const LocatedObject& object : objects) {
+        if (object.packed) {
+            ++counts[object.packed->pack];
+        }
+    }
+    const git::Pack* largest = nullptr;
+    for (const auto& [pack, count] : counts) {
+        if (count == pack->ids().count() &&
+            (largest == nullptr || pack->data().bytes().size() > largest->data().bytes().size())) {
+            largest = pack;
+        }
+    }
+    return largest;
+}
+
+// False if it belongs in the pack instead.
+bool copy_as_loose(git::ObjectDatabase& source, LocatedObject& object, bool prefer_pack,
+                   git::IncomingObjects& incoming) {
+    if (auto loose = object.packed ? std::nullopt : source.find_loose(object.id)) {
+        if (prefer_pack && loose->size() <= largest_to_convert) {
+            return false;
+        }
+        incoming.add_loose(object.id, std::move(*loose));
+        return true;
+    }
+    if (!object.packed) {
+        source.type_of(object.id); // Finds the pack, if `git gc` has just made it.
+        object.packed = source.find_packed(object.id);
+    }
+    if (object.packed && (prefer_pack || source.rough_size_of(object.id) > largest_to_convert)) {
+        return false;
+    }
+    incoming.add_loose(object.id, source.read(object.id));
+    return true;
+}
+
+} // namespace
+
+std::size_t unpack_limit(const git::Config& config, std::string_view key) {
+    constexpr std::int64_t default_of_git = 100;
+    const std::int64_t limit =
+        config.integer(key).value_or(config.integer("transfer.unpackLimit").value_or(-1));
+    return static_cast<std::size_t>(limit < 0 ? default_of_git : limit);
+}
+
+void copy_objects(git::ObjectDatabase& source, const ObjectList& list, const CopyOptions& options,
+                  git::IncomingObjects& incoming, Progress& progress) {
+    const bool is_many = list.size() >= options.unpack_limit;
+    std::vector<LocatedObject> objects;
+    objects.reserve(list.size());
+    for (const ListedObject& listed : list) {
+        objects.push_back({listed, is_many ? source.find_packed(listed.id) : std::nullopt});
+    }
+
+    if (const git::Pack* whole = largest_pack_wanted_whole(objects)) {
+        incoming.add_whole_pack(*whole, options.sharing);
+        progress.advance(whole->ids().count());
+        const bool is_all = whole->ids().count() == objects.size();
+        const git::IdSet repeated =
+            is_all ? git::IdSet() : git::IdSet(options.in_last_pack.begin(), options.in_last_pack.end());
+        std::erase_if(objects, [&](const LocatedObject& object) {
+            return object.packed && object.packed->pack == whole && !repeated.contains(object.id);
+        });
+    }
+
+    const bool prefer_pack = objects.size() >= options.unpack_limit;
+    std::vector<LocatedObject> for_pack;
+    for (LocatedObject& object : objects) {
+        if (copy_as_loose(source, object, prefer_pack, incoming)) {
+            progress.advance();
+        } else {
+            for_pack.push_back(object);
+        }
+    }
+    if (!for_pack.empty()) {
+        incoming.add_pack(for_pack.size(), [&](git::PackWriter& writer) {
+            assemble_pack(source, for_pack, writer, progress);
+        });
+    }
+}
+
+} // namespace maka::transfer

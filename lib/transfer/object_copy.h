@@ -1,0 +1,28 @@
+// Moves listed objects by the cheapest form that leaves the destination in good shape: a few as loose files,
+// many as a pack, and a pack that is wanted whole as it is. Damaged data throws `damaged_object`.
+#pragma once
+
+#include "git/incoming_objects.h"
+#include "git/object_database.h"
+#include "transfer/object_list.h"
+#include "transfer/progress.h"
+
+#include <vector>
+
+namespace maka::transfer {
+
+struct CopyOptions {
+    // This many objects or more go into a pack.
+    std::size_t unpack_limit;
+    git::Sharing sharing = git::Sharing::copy;
+    // Listed objects that must all lie in the last pack.
+    std::vector<git::ObjectId> in_last_pack = {};
+};
+
+// What `key`, or else `transfer.unpackLimit`, says.
+std::size_t unpack_limit(const git::Config& config, std::string_view key);
+
+void copy_objects(git::ObjectDatabase& source, const ObjectList& list, const CopyOptions& options,
+                  git::IncomingObjects& incoming, Progress& progress);
+
+} // namespace maka::transfer

@@ -1,0 +1,35 @@
+// Which objects a transfer must move: those that the wanted ones reach and the destination's refs do not.
+// The list may hold more than that, but only what the wanted ones reach, and nothing twice.
+#pragma once
+
+#include "transfer/holdings.h"
+#include "transfer/route.h"
+
+#include <cstdint>
+#include <vector>
+
+namespace maka::transfer {
+
+struct ListedObject {
+    git::ObjectId id;
+    // The same for versions of one file, which make good deltas of each other. Zero for commits and tags.
+    std::uint32_t path_hash = 0;
+};
+
+// Newest first.
+using ObjectList = std::vector<ListedObject>;
+
+constexpr std::uint32_t root_path_hash = 2166136261;
+
+inline std::uint32_t path_hash_of(std::string_view path, std::uint32_t start = root_path_hash) {
+    for (const char letter : path) {
+        start = (start ^ static_cast<unsigned char>(letter)) * 16777619;
+    }
+    return start;
+}
+
+// Picks the route by the size of the job, and logs it. Throws `missing_object` or `damaged_object`.
+ObjectList list_missing_objects(Endpoint& source, Holdings& holdings,
+                                const std::vector<git::ObjectId>& wanted);
+
+} // namespace maka::transfer

@@ -1,0 +1,259 @@
+#include "transfer/object_walk.h"
+
+#include "platform/text.h"
+
+#include <algorithm>
+#include <memory>
+
+namespace maka::transfer {
+namespace {
+
+using git::ObjectId;
+using git::ObjectType;
+using git::TreeEntry;
+using TreeData = std::shared_ptr<const std::string>;
+
+// Git's own default for `core.maxTreeDepth`, at its most generous.
+constexpr std::size_t deepest_tree = 4096;
+
+// A parent's version of a tree, read in step with the new version.
+class BaseTree {
+public:
+    BaseTree(const ObjectId& id, TreeData data) : id_(id), data_(std::move(data)), rest_(*data_) {}
+
+    // The entry of the same name, if any. `stored` is `entry` as its tree stores it.
+    std::optional<TreeEntry> advance_to(const TreeEntry& entry, std::string_view stored) {
+        while (!rest_.empty()) {
+            if (take_prefix(rest_, stored)) {
+                return entry;
+            }
+            std::string_view after = rest_;
+            const TreeEntry next = git::take_tree_entry(id_, after);
+            const int order = git::compare_entries(next, entry);
+            if (order > 0) {
+                break;
+            }
+            rest_ = after;
+            if (order == 0) {
+                return next;
+            }
+        }
+        return std::nullopt;
+    }
+
+private:
+    ObjectId id_;
+    TreeData data_;
+    std::string_view rest_;
+};
+
+class Walk {
+public:
+    Walk(Endpoint& source, Holdings& holdings, std::size_t budget)
+        : source_(source), holdings_(holdings), budget_(budget) {}
+
+    std::optional<ObjectList> run(const std::vector<ObjectId>& wanted) {
+        for (const ObjectId& id : wanted) {
+            add_wanted(id);
+        }
+        // Parents first: an entry is left out because a parent's tree, listed whole by then, holds it.
+        for (const git::Commit* commit : new_commits_) {
+            std::vector<ObjectId> bases;
+            for (const ObjectId& parent : commit->parents) {
+                if (const git::Commit* base = source_.history.find(parent)) {
+                    bases.push_back(base->tree);
+                }
+            }
+            if (std::ranges::count(bases, commit->tree) == 0) {
+                add_tree(commit->tree, bases, root_path_hash, 0);
+            }
+        }
+        if (budget_ == 0) {
+            return std::nullopt;
+        }
+        list_.insert(list_.end(), commit_list_.begin(), commit_list_.end());
+        std::ranges::reverse(list_);
+        return std::move(list_);
+    }
+
+private:
+    bool spend() { return budget_ > 0 && --budget_ > 0; }
+
+    void add_wanted(ObjectId id) {
+        while (budget_ > 0 && !seen_.contains(id) && !holdings_.reach(id)) {
+            const std::optional<ObjectType> type = source_.objects.type_of(id);
+            if (!type) {
+                source_.objects.missing(id);
+            }
+            if (type == ObjectType::commit) {
+                return add_commits(id);
+            }
+            if (type == ObjectType::tree) {
+                return add_tree(id, {}, root_path_hash, 0);
+            }
+            seen_.insert(id);
+            list_.push_back({id});
+            if (type == ObjectType::tag) {
+                id = git::target_of_tag(id, source_.objects.read(id));
+            }
+        }
+    }
+
+    void add_commits(const ObjectId& tip) {
+        struct Frame {
+            ObjectId id;
+            const git::Commit* commit;
+            std::size_t next_parent = 0;
+        };
+        std::vector<Frame> stack;
+        const auto enter = [&](const ObjectId& id) {
+            const git::Commit* commit = source_.history.find(id);
+            if (commit == nullptr) {
+                git::parse_commit(id, source_.objects.read(id)); // Throws, and says what is wrong.
+                source_.objects.missing(id);
+            }
+            stack.push_back({id, commit});
+            spend();
+        };
+        seen_.insert(tip);
+        for (enter(tip); !stack.empty() && budget_ > 0;) {
+            Frame& top = stack.back();
+            if (top.next_parent == top.commit->parents.size()) {
+                new_commits_.push_back(top.commit);
+                commit_list_.push_back({top.id});
+                stack.pop_back();
+            } else if (const ObjectId& parent = top.commit->parents[top.next_parent++];
+                       seen_.insert(parent).second) {
+                if (!holdings_.reach(parent)) {
+                    enter(parent);
+                } else if (const git::Commit* held = source_.history.find(parent)) {
+                    unread_held_trees_.push_back(held->tree);
+                }
+            }
+        }
+    }
+
+    // NOLINTNEXTLINE(misc-no-recursion): `deepest_tree` bounds it.
+    void add_tree(const ObjectId& id, const std::vector<ObjectId>& base_ids, std::uint32_t path_hash,
+                  std::size_t depth) {
+        if (budget_ == 0 || !add_content(id, path_hash) || !spend()) {
+            return;
+        }
+        const TreeData data = read_tree(id);
+        if (!data) {
+            source_.objects.missing(id);
+        }
+        if (depth > deepest_tree) {
+            git::damaged_object(id, concat("is a tree nested more than ", deepest_tree, " deep"));
+        }
+        std::vector<BaseTree> bases;
+        for (const ObjectId& base : base_ids) {
+            if (TreeData base_data = read_tree(base)) {
+                bases.emplace_back(base, std::move(base_data));
+            }
+        }
+        const std::uint32_t directory_hash = path_hash_of("/", path_hash);
+        std::vector<ObjectId> versions;
+        for (std::string_view rest = *data; !rest.empty();) {
+            const char* start = rest.data();
+            const TreeEntry entry = git::take_tree_entry(id, rest);
+            versions.clear();
+            for (BaseTree& base : bases) {
+                if (const auto old = base.advance_to(entry, {start, rest.data()});
+                    old && old->kind == entry.kind) {
+                    versions.push_back(old->id);
+                }
+            }
+            if (entry.kind == TreeEntry::Kind::submodule || std::ranges::count(versions, entry.id) > 0) {
+                continue;
+            }
+            if (entry.kind == TreeEntry::Kind::tree) {
+                add_tree(entry.id, versions, path_hash_of(entry.name, directory_hash), depth + 1);
+            } else {
+                add_content(entry.id, path_hash_of(entry.name, directory_hash));
+            }
+        }
+    }
+
+    // False if it need not be listed.
+    bool add_content(const ObjectId& id, std::uint32_t path_hash) {
+        if (!seen_.insert(id).second || was_only_moved(id)) {
+            return false;
+        }
+        list_.push_back({id, path_hash});
+        return true;
+    }
+
+    // Comparing trees by name misses a rename. Reading the held trees whole finds it, but costs more than
+    // sending a few small objects again.
+    bool was_only_moved(const ObjectId& id) {
+        constexpr std::size_t few = 32;
+        constexpr std::uint64_t small = 128U << 10U;
+        if (!unread_held_trees_.empty() && holdings_.destination().objects.seems_to_have(id) &&
+            (++sent_again_ > few || source_.objects.rough_size_of(id) > small)) {
+            read_held_trees();
+        }
+        return in_held_trees_.contains(id);
+    }
+
+    void read_held_trees() {
+        while (!unread_held_trees_.empty()) {
+            const ObjectId id = unread_held_trees_.back();
+            unread_held_trees_.pop_back();
+            const TreeData data = in_held_trees_.insert(id).second ? read_tree(id) : nullptr;
+            for (std::string_view rest = data ? *data : std::string_view(); !rest.empty();) {
+                if (const TreeEntry entry = git::take_tree_entry(id, rest);
+                    entry.kind == TreeEntry::Kind::tree) {
+                    unread_held_trees_.push_back(entry.id);
+                } else if (entry.kind == TreeEntry::Kind::blob) {
+                    in_held_trees_.insert(entry.id);
+                }
+            }
+        }
+    }
+
+    // Null if it is missing. Most trees are read again soon, as the next commit's base.
+    TreeData read_tree(const ObjectId& id) {
+        constexpr std::size_t cache_size = 8U << 20U;
+        if (const auto cached = recent_trees_.find(id); cached != recent_trees_.end()) {
+            return cached->second;
+        }
+        std::optional<git::Object> object = source_.objects.find(id);
+        if (!object) {
+            return nullptr;
+        }
+        if (object->type != ObjectType::tree) {
+            git::damaged_object(id, "should be a tree, but is not one");
+        }
+        if ((cached_bytes_ += object->data.size()) > cache_size) {
+            recent_trees_.clear();
+            cached_bytes_ = 0;
+        }
+        return recent_trees_[id] = std::make_shared<const std::string>(std::move(object->data));
+    }
+
+    Endpoint& source_;
+    Holdings& holdings_;
+    std::size_t budget_;
+    git::IdSet seen_;
+    ObjectList list_;
+    ObjectList commit_list_;
+    std::vector<const git::Commit*> new_commits_;
+
+    // The trees of the commits at which the walk stopped, because the destination has them.
+    std::vector<ObjectId> unread_held_trees_;
+    git::IdSet in_held_trees_;
+    std::size_t sent_again_ = 0;
+
+    git::IdMap<TreeData> recent_trees_;
+    std::size_t cached_bytes_ = 0;
+};
+
+} // namespace
+
+std::optional<ObjectList> walk_objects(Endpoint& source, Holdings& holdings,
+                                       const std::vector<ObjectId>& wanted, std::size_t budget) {
+    return Walk(source, holdings, budget).run(wanted);
+}
+
+} // namespace maka::transfer

@@ -1,0 +1,145 @@
+#include "transfer/pack_assembly.h"
+
+#include "git/compression.h"
+#include "git/delta.h"
+#include "platform/text.h"
+
+#include <algorithm>
+#include <map>
+
+namespace maka::transfer {
+namespace {
+
+struct Item {
+    const LocatedObject* object;
+    std::uint64_t source_offset = 0;
+    // For a delta that names its base by offset.
+    const Item* base = nullptr;
+    // Zero until it is written.
+    std::uint64_t new_offset = 0;
+};
+
+// The objects that come from one pack, in that pack's order.
+class PackShare {
+public:
+    void add(const LocatedObject& object, const git::PackedObject& packed) {
+        pack_ = packed.pack;
+        items_.push_back({&object, pack_->offset_at(packed.position)});
+    }
+
+    // Adds to `fresh` the deltas that cannot be reused.
+    void find_bases(std::vector<Item*>& fresh) {
+        std::ranges::sort(items_, {}, &Item::source_offset);
+        for (const Item& item : items_) {
+            offsets_.push_back(item.source_offset);
+        }
+        for (Item& item : items_) {
+            const git::PackEntry entry = pack_->entry_at(item.source_offset);
+            const auto position = entry.base_id ? pack_->ids().find(*entry.base_id) : std::nullopt;
+            item.base = entry.base_offset ? item_at(*entry.base_offset) : nullptr;
+            if (!entry.type && item.base == nullptr &&
+                (!position || item_at(pack_->offset_at(*position)) == nullptr)) {
+                fresh.push_back(&item);
+            }
+        }
+    }
+
+    void write_reused(git::PackWriter& writer, Progress& progress) {
+        const std::vector<std::uint64_t> ends = pack_->ends_of(offsets_);
+        const std::string_view bytes = pack_->data().bytes();
+        for (std::size_t index = 0; index < items_.size(); ++index) {
+            Item& item = items_[index];
+            if (item.new_offset != 0) {
+                continue;
+            }
+            const git::ObjectId& id = item.object->id;
+            const std::string_view stored =
+                bytes.substr(item.source_offset, ends[index] - item.source_offset);
+            const std::uint32_t crc = git::crc_of(stored);
+            if (crc != pack_->crc_at(item.object->packed.value().position)) {
+                pack_->damaged(concat("holds a damaged copy of object ", id.hex()));
+            }
+            if (item.base == nullptr) {
+                item.new_offset = writer.add_stored(id, stored, crc);
+            } else {
+                const git::PackEntry entry = pack_->entry_at(item.source_offset);
+                item.new_offset = writer.add_delta(id, item.base->new_offset, entry.size,
+                                                   stored.substr(entry.data_offset - item.source_offset));
+            }
+            progress.advance();
+        }
+    }
+
+private:
+    [[nodiscard]] const Item* item_at(std::uint64_t offset) const {
+        const auto found = std::ranges::lower_bound(offsets_, offset);
+        return found != offsets_.end() && *found == offset
+                   ? &items_[static_cast<std::size_t>(found - offsets_.begin())]
+                   : nullptr;
+    }
+
+    const git::Pack* pack_ = nullptr;
+    std::vector<Item> items_;
+    std::vector<std::uint64_t> offsets_;
+};
+
+// Each version of a path becomes a delta of the one before it.
+void write_fresh(git::ObjectDatabase& source, std::vector<Item*> items, git::PackWriter& writer,
+                 Progress& progress) {
+    constexpr std::size_t longest_chain = 50;
+    constexpr std::size_t largest_for_delta = 64U << 20U;
+    std::ranges::sort(items, {},
+                      [](const Item* item) { return std::pair(item->object->path_hash, item->object); });
+    const Item* previous_item = nullptr;
+    git::Object previous{};
+    std::size_t chain = 0;
+    for (Item* item : items) {
+        const git::ObjectId& id = item->object->id;
+        git::Object object = source.read(id);
+        const bool may_be_alike = previous_item != nullptr && item->object->path_hash != 0 &&
+                                  previous_item->object->path_hash == item->object->path_hash &&
+                                  previous.type == object.type && chain < longest_chain &&
+                                  std::max(previous.data.size(), object.data.size()) <= largest_for_delta;
+        if (const auto delta = may_be_alike ? git::make_delta(previous.data, object.data) : std::nullopt) {
+            std::string deflated;
+            git::append_deflated(deflated, *delta, git::Effort::packed);
+            item->new_offset = writer.add_delta(id, previous_item->new_offset, delta->size(), deflated);
+            ++chain;
+        } else {
+            item->new_offset = writer.add_object(id, object);
+            chain = 0;
+        }
+        previous_item = item;
+        previous = std::move(object);
+        progress.advance();
+    }
+}
+
+} // namespace
+
+void assemble_pack(git::ObjectDatabase& source, const std::vector<LocatedObject>& objects,
+                   git::PackWriter& writer, Progress& progress) {
+    std::vector<Item> loose;
+    std::map<std::string_view, PackShare> shares;
+    for (const LocatedObject& object : objects) {
+        if (object.packed) {
+            shares[object.packed->pack->stem()].add(object, *object.packed);
+        } else {
+            loose.push_back({&object});
+        }
+    }
+    std::vector<Item*> fresh;
+    for (Item& item : loose) {
+        fresh.push_back(&item);
+    }
+    for (auto& [stem, share] : shares) {
+        share.find_bases(fresh);
+    }
+    // First, so that every base comes before the deltas that name it by offset.
+    write_fresh(source, std::move(fresh), writer, progress);
+    for (auto& [stem, share] : shares) {
+        share.write_reused(writer, progress);
+    }
+}
+
+} // namespace maka::transfer

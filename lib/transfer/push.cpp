@@ -1,0 +1,148 @@
+#include "transfer/push.h"
+
+#include "git/ref_transaction.h"
+#include "platform/error.h"
+#include "platform/log.h"
+#include "platform/text.h"
+#include "transfer/directory_watch.h"
+#include "transfer/maintenance.h"
+#include "transfer/object_copy.h"
+#include "transfer/push_hand_over.h"
+
+namespace maka::transfer {
+namespace {
+
+using admission::Reason;
+using Kind = git::RefOutcome::Kind;
+
+Reason reason_for(Kind lock) {
+    return lock == Kind::packed_refs_locked ? Reason::packed_refs_locked : Reason::ref_locked;
+}
+
+void send_objects(Endpoint& local, Endpoint& remote, const std::vector<RefUpdate>& updates,
+                  const PushOptions& options, git::IncomingObjects& incoming) {
+    // Read again: the listing may be as old as a slow `pre-push` hook, and its objects pruned since.
+    git::RefReader refs(remote.repository.layout, remote.repository.hash);
+    std::vector<git::ObjectId> likely_tips;
+    const auto add_tip = [&](const std::string& name) {
+        if (const git::RefValue tip = refs.resolve(name).id) {
+            likely_tips.push_back(*tip);
+        }
+    };
+    add_tip("HEAD");
+    std::vector<git::ObjectId> wanted;
+    for (const RefUpdate& update : updates) {
+        if (update.to) {
+            wanted.push_back(*update.to);
+        }
+        if (update.to && update.from) {
+            add_tip(update.name);
+        }
+    }
+    Holdings holdings(remote, likely_tips);
+    const ObjectList list = list_missing_objects(local, holdings, wanted);
+    Progress progress(options.progress, Direction::push, list.size());
+    copy_objects(local.objects, list, {unpack_limit(remote.repository.config, "receive.unpackLimit")},
+                 incoming, progress);
+    progress.finish(incoming.size());
+}
+
+void settle(PushPlan& plan, const RefUpdate& update, const git::RefOutcome& outcome,
+            const git::Repository& remote) {
+    switch (outcome.kind) {
+    case Kind::untried:
+        return;
+    case Kind::done:
+        return plan.settle(update.name, {true});
+    case Kind::moved:
+        return plan.settle(update.name, {false, std::string(update.lost_race())});
+    case Kind::name_conflict:
+        return plan.settle(update.name, {false, "refname conflict"});
+    case Kind::ref_locked:
+    case Kind::packed_refs_locked:
+        return plan.refuse(update.name,
+                           locked_out(reason_for(outcome.kind), outcome.detail, remote.layout.git_dir));
+    case Kind::failed:
+        std::string_view message = outcome.detail;
+        const std::string_view fault = take_until(message, ':');
+        log::failure(fault, trim(message), "");
+        return plan.settle(update.name, {false, std::string(fault)});
+    }
+}
+
+void write_refs(const git::Repository& remote, PushPlan& plan, git::IncomingObjects& incoming,
+                platform::SyncBatch& syncs, admission::Backoff& backoff) {
+    const std::vector<RefUpdate> updates = plan.pending();
+    git::RefTransaction transaction(
+        remote, {updates.begin(), updates.end()},
+        plan.is_atomic() ? git::Atomicity::all_or_none : git::Atomicity::each_alone, "push", syncs);
+    incoming.install(syncs);
+    std::optional<Kind> lock;
+    do {
+        transaction.attempt();
+        lock = transaction.waiting_for();
+    } while (lock && backoff.wait(reason_for(*lock), remote.config));
+    transaction.sync();
+    for (std::size_t index = 0; index < updates.size(); ++index) {
+        settle(plan, updates[index], transaction.outcome(index), remote);
+    }
+}
+
+// Returns a cause, having changed nothing, if the push must be handed over.
+Cause push_directly(Endpoint& remote, const Listing& listing, Endpoint& local, PushPlan& plan,
+                    const PushOptions& options, admission::Backoff& backoff) {
+    const std::vector<RefUpdate> updates = plan.pending();
+    git::IncomingObjects incoming(remote.repository);
+    try {
+        if (Cause cause = cause_for_push(remote.repository, listing.refs, local, updates, options)) {
+            return cause;
+        }
+        if (!options.dry_run) {
+            send_objects(local, remote, updates, options, incoming);
+        }
+    } catch (const Error& error) {
+        if (error.fault() == Fault::unknown_format ||
+            (error.fault() == Fault::missing_object && local.repository.is_incomplete())) {
+            return error.what();
+        }
+        throw;
+    }
+    if (options.dry_run) {
+        for (const RefUpdate& update : updates) {
+            plan.settle(update.name, {true});
+        }
+        return std::nullopt;
+    }
+    platform::SyncBatch syncs;
+    if (listing.refs.empty()) {
+        add_skeleton(remote.repository.layout, syncs);
+    }
+    write_refs(remote.repository, plan, incoming, syncs, backoff);
+    return std::nullopt;
+}
+
+} // namespace
+
+void push(admission::Ticket ticket, const Listing& listing, Endpoint& local, PushPlan& plan,
+          const PushOptions& options, admission::Backoff backoff) {
+    const std::vector<RefUpdate> updates = plan.pending();
+    for (const RefUpdate& update : updates) {
+        if (!ticket.covers({update.name, update.action})) {
+            throw Error(Fault::internal, concat("the push of ", quote(update.name), " was not admitted"));
+        }
+    }
+    Endpoint remote(std::move(ticket).redeem(admission::Purpose::push));
+    expect_same_repository(listing, remote.repository);
+    expect_same_hash(remote.repository, local.repository);
+    if (updates.empty()) {
+        return;
+    }
+    if (const Cause cause = push_directly(remote, listing, local, plan, options, backoff)) {
+        log_route(Route::handed_over, *cause);
+        run_send_pack(remote.repository, listing.refs, local.repository, plan, options);
+    } else if (!options.dry_run) {
+        start_maintenance_if_due(remote.repository);
+    }
+}
+
+} // namespace maka::transfer

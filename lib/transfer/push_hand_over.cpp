@@ -1,0 +1,156 @@
+#include "transfer/push_hand_over.h"
+
+#include "git/programs.h"
+#include "git/quoting.h"
+#include "git/ref_name.h"
+#include "git/worktrees.h"
+#include "platform/log.h"
+#include "platform/text.h"
+#include "transfer/directory_watch.h"
+
+#include <algorithm>
+#include <array>
+#include <span>
+
+namespace maka::transfer {
+namespace {
+
+using Results = std::map<std::string, RefResult, std::less<>>;
+
+std::string hex_or_empty(const git::RefValue& value) {
+    return value ? value->hex() : "";
+}
+
+std::string lease_argument(const RefUpdate& update) {
+    return concat("--force-with-lease=", update.name, ":", hex_or_empty(update.from));
+}
+
+platform::Command send_pack_command(const git::Repository& remote, const git::Repository& local, bool atomic,
+                                    const PushOptions& options) {
+    constexpr std::array signing_names = {"false", "if-asked", "true"};
+    std::vector<std::string> arguments = {
+        "send-pack",
+        "--helper-status",
+        "--stdin",
+        "--thin",
+        options.progress ? "--progress" : "--no-progress",
+        concat("--signed=", signing_names.at(static_cast<std::size_t>(options.signing)))};
+    for (const auto& [is_set, argument] :
+         {std::pair{atomic, "--atomic"}, {options.dry_run, "--dry-run"}, {options.quiet, "--quiet"}}) {
+        if (is_set) {
+            arguments.emplace_back(argument);
+        }
+    }
+    for (const std::string& option : options.push_options) {
+        arguments.push_back("--push-option=" + option);
+    }
+    return git::client_command(local, arguments, remote, "receive-pack", options.custom_service);
+}
+
+// How many of the leading updates fit on the command line; at least one.
+std::size_t batch_size(const platform::Command& command, std::span<const RefUpdate> updates) {
+    const std::size_t space = platform::argument_space(command.environment);
+    std::size_t used = 0;
+    for (const std::string& argument : command.arguments) {
+        used += argument.size() + platform::argument_overhead;
+    }
+    std::size_t count = 0;
+    while (count < updates.size() &&
+           (used += lease_argument(updates[count]).size() + platform::argument_overhead) <= space) {
+        ++count;
+    }
+    return std::max<std::size_t>(count, 1);
+}
+
+void read_status(std::string_view output, Results& results) {
+    RefResult* last = nullptr;
+    while (!output.empty()) {
+        const std::string_view line = take_until(output, '\n');
+        std::string_view rest = line;
+        const std::string_view word = take_until(rest, ' ');
+        const std::string ref(take_until(rest, ' '));
+        if (last != nullptr && (word == "option" || results.contains(ref))) {
+            last->reports.emplace_back(line);
+        } else if (rest != "no match") {
+            last = &(results[ref] = {word == "ok", git::c_unquote(rest).value_or(std::string(rest))});
+        }
+    }
+}
+
+void send_batch(platform::Command command, std::span<const RefUpdate> updates, Results& results) {
+    std::string refspecs;
+    for (const RefUpdate& update : updates) {
+        command.arguments.push_back(lease_argument(update));
+        refspecs += concat(hex_or_empty(update.to), ":", update.name, "\n");
+    }
+    command.input = std::move(refspecs);
+    // It fails whenever a ref does, so its lines decide; a ref that has none has failed.
+    read_status(git::capture(command).output, results);
+}
+
+void sync_what_changed(DirectoryWatch& watch, const git::Repository& remote, const Results& results) {
+    const std::string prefix = git::namespace_prefix();
+    const git::SymbolicRefs symbolic_refs(remote);
+    for (const auto& [ref, result] : results) {
+        if (result.is_ok) {
+            watch.add_ref(symbolic_refs.final_name(prefix + ref));
+        }
+        for (std::string_view report : result.reports) {
+            if (take_prefix(report, "option refname ") && git::is_valid_full_ref_name(report)) {
+                watch.add_ref(concat(prefix, report));
+            }
+        }
+    }
+    watch.sync_changes();
+}
+
+} // namespace
+
+void run_send_pack(const git::Repository& remote, const git::RefSnapshot& listed,
+                   const git::Repository& local, PushPlan& plan, const PushOptions& options) {
+    const std::vector<RefUpdate> updates = plan.pending();
+    const platform::Command command = send_pack_command(remote, local, plan.is_atomic(), options);
+    if (const std::size_t fitting = batch_size(command, updates);
+        plan.is_atomic() && fitting < updates.size()) {
+        log::failure("too-many-refs",
+                     concat("git's own programs must carry out this push, and can take only ", fitting,
+                            " of its ", updates.size(), " refs at once"),
+                     "push without --atomic, or fewer refs at a time");
+        plan.settle(updates[fitting].name, {false, "too-many-refs"});
+        return;
+    }
+
+    DirectoryWatch watch(remote);
+    Results results;
+    for (std::span<const RefUpdate> rest = updates; !rest.empty();) {
+        const std::size_t count = batch_size(command, rest);
+        send_batch(command, rest.first(count), results);
+        rest = rest.subspan(count);
+    }
+    if (!options.dry_run &&
+        std::ranges::any_of(results, [](const auto& entry) { return entry.second.is_ok; })) {
+        sync_what_changed(watch, remote, results);
+        if (platform::SyncBatch syncs; listed.empty()) {
+            add_skeleton(remote.layout, syncs);
+            syncs.flush();
+        }
+    }
+
+    bool hook_declined = false;
+    for (const RefUpdate& update : updates) {
+        if (const auto found = results.find(update.name); found != results.end()) {
+            RefResult& result = found->second;
+            // "up to date" means that someone else has just pushed the same value.
+            if (result.message == "stale info" || result.message == "up to date") {
+                result = {false, std::string(update.lost_race())};
+            }
+            hook_declined = hook_declined || result.message.find("hook") != std::string::npos;
+            plan.settle(update.name, std::move(result));
+        }
+    }
+    if (hook_declined) {
+        log::hint("the remote's hooks see only a few of your environment variables; maka.passEnv names more");
+    }
+}
+
+} // namespace maka::transfer

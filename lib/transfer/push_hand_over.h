@@ -1,0 +1,17 @@
+// Pushes that git's own programs carry out, after admission: those that need more than moving objects and
+// refs, and those that git would refuse, so that the user gets git's words.
+#pragma once
+
+#include "transfer/push.h"
+
+namespace maka::transfer {
+
+Cause cause_for_push(const git::Repository& remote, const git::RefSnapshot& listed, Endpoint& local,
+                     const std::vector<RefUpdate>& updates, const PushOptions& options);
+
+// Each ref goes with its listed value as a lease and is never forced outright, so git can do only what was
+// judged and admitted.
+void run_send_pack(const git::Repository& remote, const git::RefSnapshot& listed,
+                   const git::Repository& local, PushPlan& plan, const PushOptions& options);
+
+} // namespace maka::transfer
