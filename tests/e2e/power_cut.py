@@ -1,0 +1,73 @@
+"""Filesystems for fault tests: a disk whose power can be cut, and a small one that fills up.
+
+Both skip the test where it may not mount.
+"""
+
+import contextlib
+import os
+import shutil
+import subprocess
+
+import pytest
+
+SEARCH_PATH = os.pathsep.join([os.environ.get("PATH", ""), "/usr/sbin", "/sbin"])
+
+
+def _run(program, *arguments, or_skip=False):
+    path = shutil.which(program, path=SEARCH_PATH)
+    if path is None:
+        pytest.skip(f"{program} is not installed")
+    result = subprocess.run([path, *map(str, arguments)], capture_output=True, text=True, check=False)
+    if or_skip and result.returncode != 0:
+        pytest.skip(f"cannot mount here (it takes root): {result.stderr.strip()}")
+    assert result.returncode == 0, result.stderr
+
+
+class PowerCutDisk:
+    """ext4 on a loop device, mounted at `path` inside a `with` block."""
+
+    def __init__(self, path, megabytes=64):
+        self.path = path
+        self._image = path.with_name(path.name + ".img")
+        self._megabytes = megabytes
+
+    def __enter__(self):
+        self.path.mkdir()
+        with self._image.open("wb") as image:
+            image.truncate(self._megabytes << 20)
+        _run("mkfs.ext4", "-q", "-b", 4096, self._image)
+        self._mount(or_skip=True)
+        return self
+
+    def __exit__(self, *failure):
+        if self.path.is_mount():
+            _run("umount", "--lazy", self.path)
+        self._image.unlink()
+
+    def sync(self):
+        """Makes everything so far durable."""
+        _run("sync", "--file-system", self.path)
+
+    def cut_power(self):
+        """Drops whatever has not been synced, then mounts the disk again."""
+        _run("xfs_io", "-x", "-c", "shutdown", self.path)
+        _run("umount", self.path)
+        self._mount()
+
+    def _mount(self, or_skip=False):
+        # Otherwise ext4 itself would save a program that forgets to sync: on a timer, and at a rename.
+        _run("mount", "-o", "loop,commit=600,noauto_da_alloc", self._image, self.path, or_skip=or_skip)
+
+
+@contextlib.contextmanager
+def small_disk(path, kilobytes):
+    path.mkdir()
+    _run("mount", "-t", "tmpfs", "-o", f"size={kilobytes}k", "tmpfs", path, or_skip=True)
+    try:
+        yield path
+    finally:
+        _run("umount", "--lazy", path)
+
+
+def remount_read_only(path):
+    _run("mount", "-o", "remount,ro", path)
