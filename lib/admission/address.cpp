@@ -5,8 +5,6 @@
 #include "platform/error.h"
 #include "platform/text.h"
 
-#include <ranges>
-
 namespace maka::admission {
 namespace {
 
@@ -52,8 +50,10 @@ bool has_credential(std::string_view url) {
 std::string alias_directory(std::string_view alias, const git::Config& config) {
     const std::string key = concat("maka.", alias, ".path");
     const git::ConfigEntry* entry = config.find(key);
-    for (const git::ConfigEntry& other : config.entries() | std::views::reverse) {
-        entry = entry == nullptr && to_lower(other.key) == to_lower(key) ? &other : entry;
+    if (entry == nullptr) {
+        for (const git::ConfigEntry& other : config.entries()) {
+            entry = to_lower(other.key) == to_lower(key) ? &other : entry;
+        }
     }
     if (entry == nullptr) {
         throw Error(Fault::bad_url, concat("there is no alias ", quote(alias)),

@@ -129,6 +129,7 @@ void assemble_pack(git::ObjectDatabase& source, const std::vector<LocatedObject>
         }
     }
     std::vector<Item*> fresh;
+    fresh.reserve(loose.size());
     for (Item& item : loose) {
         fresh.push_back(&item);
     }
