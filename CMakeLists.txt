@@ -33,12 +33,29 @@ endif()
 include(GNUInstallDirs)
 include(cmake/Dependencies.cmake)
 
+# The standard headers take most of the time to compile a small file, so all targets share one precompiled copy.
+# A compiler cache cannot use that, and clang-tidy cannot read GCC's: scripts/lint turns it off.
+if(CMAKE_CXX_COMPILER_LAUNCHER)
+    set(CMAKE_DISABLE_PRECOMPILE_HEADERS ON)
+endif()
+function(maka_precompile_headers target)
+    if(target STREQUAL "maka_platform")
+        target_precompile_headers(${target} PRIVATE
+            <algorithm> <array> <chrono> <deque> <functional> <map> <memory> <optional> <set> <span> <sstream>
+            <string> <system_error> <thread> <variant> <vector>
+            <boost/unordered/unordered_flat_map.hpp> <boost/unordered/unordered_flat_set.hpp>)
+    else()
+        target_precompile_headers(${target} REUSE_FROM maka_platform)
+    endif()
+endfunction()
+
 # One library for each folder under lib/. It links to the folder above it, and to what else it alone uses.
 function(maka_layer name)
     file(GLOB sources CONFIGURE_DEPENDS lib/${name}/*.cpp)
     add_library(maka_${name} STATIC ${sources})
     target_include_directories(maka_${name} PUBLIC lib)
     target_link_libraries(maka_${name} PUBLIC ${ARGN})
+    maka_precompile_headers(maka_${name})
 endfunction()
 
 maka_layer(platform Boost::headers Threads::Threads nlohmann_json::nlohmann_json)
@@ -47,7 +64,8 @@ maka_layer(admission maka_git)
 maka_layer(transfer maka_admission)
 maka_layer(helper maka_transfer)
 maka_layer(cli maka_helper Boost::program_options)
-target_compile_definitions(maka_platform PRIVATE BOOST_PROCESS_VERSION=1 BOOST_PROCESS_USE_STD_FS)
+set_source_files_properties(lib/platform/process-posix.cpp PROPERTIES
+    COMPILE_DEFINITIONS "BOOST_PROCESS_VERSION=1;BOOST_PROCESS_USE_STD_FS" SKIP_PRECOMPILE_HEADERS ON)
 target_compile_definitions(maka_cli PRIVATE MAKA_VERSION="${PROJECT_VERSION}")
 
 file(GLOB entry_points CONFIGURE_DEPENDS git-remote-maka/*.cpp)
