@@ -16,7 +16,7 @@ def run_helper(box, url, script, git_dir=None, env=None, **more):
 
 
 class HelperProcess:
-    """A context manager. After `finish`, it has `returncode`, `stdout` (what was left unread) and `stderr`."""
+    """A context manager. Once finished, it has `returncode`, `stdout` (the unread rest) and `stderr`."""
 
     def __init__(self, box, url, git_dir=None, env=None):
         self._log = tempfile.TemporaryFile("w+", errors="surrogateescape")  # noqa: SIM115

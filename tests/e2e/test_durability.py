@@ -1,13 +1,10 @@
 """An acknowledged push survives a power cut: by experiment, and by the order of its system calls."""
 
-import re
-import shutil
-from pathlib import Path
-
 import pytest
 from outcomes import FAST_ROUTES, ROUTES, on_route, routes_taken
 from power_cut import PowerCutDisk
 from specimens import add_history
+from tracing import PushTrace
 
 
 @pytest.fixture
@@ -82,48 +79,12 @@ def test_fetched_objects_are_durable(box, disk, route, count):
     box.fsck(local)
 
 
-class Trace:
-    """The successful calls of one push, each with the lines of strace's output on which it began and ended."""
-
-    def __init__(self, box, work, route, *refspecs):
-        if shutil.which("strace") is None or box.run("strace", "-o/dev/null", "true", ok=None).returncode:
-            pytest.skip("strace cannot run here")
-        log = box.path / "trace"
-        strace = ["strace", "-fy", "-s4096", "-o", log, "-e", "trace=/sync$|^(rename|link|unlink)|^write$"]
-        env = on_route(route) | {"ASAN_OPTIONS": "detect_leaks=0"}  # The leak check cannot run under strace.
-        box.run(*strace, "git", "push", "origin", *refspecs, cwd=work, env=env)
-        self.calls, unfinished = [], {}
-        for end, line in enumerate(log.read_text().splitlines()):
-            process, text = line.split(maxsplit=1)
-            if text.endswith("<unfinished ...>"):
-                unfinished[process] = (end, text)
-                continue
-            start, head = unfinished.pop(process) if text.startswith("<...") else (end, "")
-            if re.search(r"= \d+$", text):
-                self.calls.append((start, end, head + text))
-        self.ok = max(start for start, _, text in self.calls if re.match(r'write\(1<.*"ok refs/', text))
-
-    def naming(self, call):
-        """Yields (line, paths) for each such call."""
-        for start, _, text in self.calls:
-            if text.startswith(call):
-                yield start, [Path(path) for path in re.findall(r'"([^"]*)"', text)]
-
-    def synced(self, path, after=-1, before=None):
-        return any(
-            re.match(rf"f(data)?sync\(\d+<{re.escape(str(path))}>", text)
-            and after < start
-            and end < (before or self.ok)
-            for start, end, text in self.calls
-        )
-
-
 @pytest.mark.parametrize("route", FAST_ROUTES)
 @pytest.mark.parametrize("count", [1, 40], ids=["loose", "pack"])
 def test_objects_are_durable_before_the_ref_and_the_ref_before_ok(box, route, count):
     remote, work = box.remote_and_clone()
     add_history(box, work, count, "new/topic", "main")
-    trace = Trace(box, work, route, "new/topic")
+    trace = PushTrace(box, work, route, "new/topic")
     ref = remote / "refs/heads/new/topic"
     ((locked, (staged, _)),) = [
         call for call in trace.naming("link") if call[1][1] == ref.with_suffix(".lock")
@@ -150,7 +111,7 @@ def test_a_packed_value_is_durably_gone_before_the_loose_one_goes(box):
     box.git(remote, "pack-refs", "--all")
     box.commit(work)
     box.git(work, "push", "origin", "main:topic")
-    trace = Trace(box, work, "in-process", ":topic")
+    trace = PushTrace(box, work, "in-process", ":topic")
     ((repacked, (new, _)),) = [
         call for call in trace.naming("rename") if call[1][1] == remote / "packed-refs"
     ]
@@ -163,7 +124,7 @@ def test_a_packed_value_is_durably_gone_before_the_loose_one_goes(box):
 def test_a_handed_over_push_syncs_the_refs_directory_before_ok(box):
     remote, work = box.remote_and_clone()
     box.commit(work)
-    trace = Trace(box, work, "handed-over", "main")
+    trace = PushTrace(box, work, "handed-over", "main")
     committed = min(line for line, paths in trace.naming("rename") if paths[1].match("refs/heads/main"))
     assert trace.synced(remote / "refs/heads/main.lock", before=committed)
     assert trace.synced(remote / "refs/heads", after=committed)

@@ -13,7 +13,7 @@ from specimens import add_history
 
 
 def push_and_kill(box, work, remote, refspecs, delay, how):
-    """Signals the whole process group after `delay` seconds, unless the push has ended. Returns its status."""
+    """Signals the whole process group after `delay` seconds. Returns the status of the push."""
     command = ["git", "push", "--atomic", f"maka::{remote}", *refspecs]
     with box.start(*command, cwd=work, start_new_session=True, stdin=subprocess.DEVNULL) as push:
         time.sleep(delay)

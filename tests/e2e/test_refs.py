@@ -1,11 +1,14 @@
 """The ref writer, with a stock push to a twin repository as the oracle."""
 
+import os
 import stat
 
 import pytest
 from helper_process import HelperProcess
 from outcomes import ROUTES, lock_files, on_route, routes_taken
 from specimens import add_history, git_dir_of
+
+pytest_plugins = ["unprivileged"]
 
 
 class Twins:
@@ -152,3 +155,22 @@ def test_many_refs_in_one_atomic_push(box, route):
     box.git(work, "update-ref", "--stdin", stdin="".join(f"create refs/many/{n} {tip}\n" for n in range(600)))
     box.git(work, "push", "--atomic", "origin", "refs/many/*:refs/many/*", env=on_route(route))
     assert list(box.refs(remote).values()).count(tip) == 600
+
+
+@pytest.mark.skipif(os.geteuid() != 0, reason="only root can act as two users")
+@pytest.mark.parametrize("route", ROUTES)
+def test_two_users_share_a_repository(user_box, route):
+    box = user_box
+    box.path.chmod(0o755)
+    remote, work = box.init("remote.git", "--bare", "--shared=group"), box.init("work.git", "--bare")
+    box.git(remote, "config", "core.logAllRefUpdates", "true")
+    box.run("git", "config", "--global", "safe.directory", "*")
+    owner = box.user
+    for number, commit in enumerate(add_history(box, work, 4)):
+        box.user = owner - number % 2
+        refspecs = [f"{commit}:refs/heads/team/{name}" for name in ("shared", number)]
+        refspecs += [f":refs/heads/team/{number - 1}"] if number else []
+        box.git(work, "push", f"maka::{remote}", *refspecs, env=on_route(route), umask=0o077)
+        box.git(remote, "pack-refs", "--all")
+    assert box.refs(remote) == {"refs/heads/team/shared": commit, "refs/heads/team/3": commit}
+    box.fsck(remote)

@@ -13,6 +13,8 @@ NOBODY = 65534
 
 
 class UnprivilegedSandbox(Sandbox):
+    user = NOBODY
+
     def __init__(self, directory):
         super().__init__(directory)
         # The build directory may be out of this user's reach.
@@ -24,7 +26,7 @@ class UnprivilegedSandbox(Sandbox):
             os.chown(path, NOBODY, NOBODY)
 
     def options(self, cwd=None, env=None):
-        return super().options(cwd, env) | {"user": NOBODY, "group": NOBODY, "extra_groups": []}
+        return super().options(cwd, env) | {"user": self.user, "group": NOBODY, "extra_groups": []}
 
 
 @pytest.fixture

@@ -1,0 +1,106 @@
+"""Single system calls fail, as on a dying disk. The helper must never answer as if they had worked."""
+
+import itertools
+import os
+import shutil
+
+import pytest
+from outcomes import expect_named, lock_files
+from specimens import write_script
+from tracing import run_traced
+
+READS = ["/^open", "/stat|access", "/^(read|getdents|mmap)"]
+
+
+def run_failing(box, calls, path, script, ok=None):
+    """Runs the helper with EIO from those calls on that path. None if it made no such call."""
+    options = ["-P", path, "-e", f"inject={calls}:error=EIO"]
+    helper = ["git-remote-maka", "origin", box.path / "remote.git"]
+    result, log = run_traced(
+        box, options, *helper, stdin=script, env={"GIT_DIR": box.path / "work/.git"}, ok=ok
+    )
+    return result if "INJECTED" in log else None
+
+
+@pytest.mark.parametrize(
+    "name", ["HEAD", "packed-refs", "refs", "refs/heads", "refs/heads/main", "refs/heads/a"]
+)
+def test_a_read_error_never_shortens_the_list(box, name):
+    remote, work = box.remote_and_clone()
+    box.git(remote, "tag", "packed")
+    box.git(remote, "pack-refs", "--all")
+    box.commit(work)
+    box.git(work, "push", "origin", "main", "main:a/b")
+    whole = box.run("git-remote-maka", "origin", remote, stdin="list\n").stdout
+    results = list(filter(None, (run_failing(box, calls, remote / name, "list\n") for calls in READS)))
+    assert results
+    for result in results:
+        assert result.stdout == (whole if result.returncode == 0 else "")
+        assert result.returncode == 0 or "Input/output error" in result.stderr
+
+
+@pytest.mark.parametrize("calls", READS)
+@pytest.mark.parametrize("rule", ["remote.git/config", "work/.git/config", "home/.gitconfig"])
+def test_a_read_error_never_lifts_a_grant(box, rule, calls):
+    remote, _ = box.remote_and_clone()
+    key = "maka.accept" if rule.startswith("remote") else "maka.allow"
+    box.run("git", "config", "--file", rule, key, "read")
+    assert run_failing(box, calls, box.path / rule, "push main:refs/heads/topic\n\n")
+    assert list(box.refs(remote)) == ["refs/heads/main"]
+
+
+def test_a_read_error_never_lifts_a_root(box):
+    remote, _ = box.remote_and_clone()
+    alternates = remote / "objects/info/alternates"
+    alternates.write_text(f"{box.path}/work/.git/objects\n")
+    box.env["MAKA_ROOTS"] = remote
+    assert any([run_failing(box, calls, alternates, "list\n", ok=False) for calls in READS])
+
+
+def test_a_hook_that_cannot_be_looked_at_is_left_to_git(box):
+    remote, _ = box.remote_and_clone()
+    hook = write_script(remote / "hooks/pre-receive", "exit 1")
+    assert run_failing(box, "/stat", hook, "push main:refs/heads/topic\n\n")
+    assert list(box.refs(remote)) == ["refs/heads/main"]
+
+
+@pytest.mark.parametrize("name", ["objects", "refs/heads"])
+def test_a_failed_sync_is_never_acknowledged(box, name):
+    remote, work = box.remote_and_clone()
+    before, _ = box.refs(remote), box.commit(work)
+    result = run_failing(box, "/sync", remote / name, "push main:refs/heads/main\n\n")
+    expect_named(result, "io-error", "sync")
+    assert "ok" not in result.stdout.split()
+    assert name != "objects" or box.refs(remote) == before
+
+
+@pytest.mark.parametrize("call", ["write", "mkdir", "link", "rename"])
+def test_whichever_call_fails_the_answer_is_true_and_no_lock_stays(box, call):
+    pristine, work = box.remote_and_clone()
+    box.git(pristine, "branch", "gone")
+    box.git(pristine, "pack-refs", "--all")
+    tip, remote = box.commit(work), box.path / "copy.git"
+    script = "push main:refs/heads/a/b\npush :refs/heads/gone\n\n"
+    for number in itertools.count(1):
+        shutil.copytree(pristine, remote, ignore=shutil.ignore_patterns("hooks"))
+        options = ["-e", f"inject=/^{call}(at2?)?$:error=EIO:when={number}"]
+        helper = ["git-remote-maka", "origin", remote]
+        result, log = run_traced(box, options, *helper, stdin=script, env={"GIT_DIR": work / ".git"}, ok=None)
+        if "INJECTED" not in log:
+            break
+        refs = box.refs(remote)
+        for line in filter(None, result.stdout.splitlines()):
+            verdict, ref, *_ = line.split()
+            assert (verdict == "ok") == (refs.get(ref) == {"refs/heads/a/b": tip}.get(ref)), (number, line)
+        assert lock_files(remote) == []
+        box.fsck(remote)
+        shutil.rmtree(remote)
+    assert number > 1
+
+
+@pytest.mark.parametrize("name", ["HEAD", "packed-refs", "refs/heads/pipe"])
+def test_a_pipe_in_place_of_a_file_does_not_hang(box, name):
+    remote, _ = box.remote_and_clone()
+    (remote / name).unlink(missing_ok=True)
+    os.mkfifo(remote / name)
+    box.run("git-remote-maka", "origin", remote, stdin="list\n", ok=False, timeout=10)
