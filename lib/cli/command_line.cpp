@@ -32,10 +32,14 @@ std::optional<po::variables_map> CommandLine::parse(const Arguments& arguments) 
     if (values.count("help") > 0) {
         text << synopsis << "\n\n" << options;
     } else {
-        text << "maka " MAKA_VERSION "\n";
+        text << version_text() << "\n";
     }
     platform::standard_output().write(text.str());
     return std::nullopt;
+}
+
+std::string version_text() {
+    return "maka " MAKA_VERSION;
 }
 
 int run_program(int count, char** arguments, const std::function<int(const Arguments&)>& program) {

@@ -34,6 +34,9 @@ struct CommandLine {
     std::optional<boost::program_options::variables_map> parse(const Arguments& arguments);
 };
 
+// What `--version` prints, without the line end.
+std::string version_text();
+
 // The body of a `main`: reports what `program` throws, and returns the exit code.
 int run_program(int count, char** arguments, const std::function<int(const Arguments&)>& program);
 
