@@ -1,7 +1,9 @@
 #include "git/commit_graph.h"
 
+#include "git/hasher.h"
 #include "platform/text.h"
 
+#include <algorithm>
 #include <map>
 
 namespace maka::git {
@@ -58,6 +60,21 @@ bool CommitGraph::add_layer(const std::string& path) {
     }
     layers_.push_back({std::move(*file), *ids, chunks["CDAT"], chunks["EDGE"]});
     return true;
+}
+
+std::size_t CommitGraph::size_in_bytes() const {
+    std::size_t size = 0;
+    for (const Layer& layer : layers_) {
+        size += layer.file.bytes().size();
+    }
+    return size;
+}
+
+void CommitGraph::drop_damaged_layers() {
+    const auto is_sound = [&](const Layer& layer) {
+        return ends_with_own_checksum(layer.file.bytes(), hash_);
+    };
+    layers_.erase(std::ranges::find_if_not(layers_, is_sound), layers_.end());
 }
 
 bool CommitGraph::add_parent(Commit& commit, std::uint32_t position) const {

@@ -16,6 +16,10 @@ class CommitGraph {
 public:
     CommitGraph(const std::string& object_dir, HashAlgorithm hash);
 
+    [[nodiscard]] std::size_t size_in_bytes() const;
+    // Reads every file whole, and drops the first that fails its checksum and those after it.
+    void drop_damaged_layers();
+
     // The commit itself may have been pruned since.
     [[nodiscard]] std::optional<Commit> find(const ObjectId& id) const;
 

@@ -4,22 +4,41 @@
 
 namespace maka::git {
 
-const Commit* History::find(const ObjectId& id) {
-    if (const auto known = by_id_.find(id); known != by_id_.end()) {
-        return known->second;
-    }
-    // Most walks end sooner than the graph would open.
+const CommitGraph* History::graph() {
     constexpr std::size_t short_walk = 16;
+    constexpr std::size_t bytes_hashed_in_the_time_of_a_read = 4096;
     if (!graph_ && commits_.size() >= short_walk) {
         graph_.emplace(objects_.directories().front(), objects_.hash());
     }
-    std::optional<Commit> commit = graph_ ? graph_->find(id) : std::nullopt;
-    if (!commit) {
-        if (const auto object = objects_.find(id); object && object->type == ObjectType::commit) {
-            commit = parse_commit(id, *object);
-        }
+    if (!graph_) {
+        return nullptr;
     }
-    return by_id_[id] = commit ? &commits_.emplace_back(std::move(*commit)) : nullptr;
+    if (!graph_is_checked_ &&
+        commits_.size() >= graph_->size_in_bytes() / bytes_hashed_in_the_time_of_a_read) {
+        graph_->drop_damaged_layers();
+        graph_is_checked_ = true;
+    }
+    return graph_is_checked_ ? &*graph_ : nullptr;
+}
+
+const Commit* History::find(const ObjectId& id) {
+    if (const auto known = from_graph_.find(id); known != from_graph_.end()) {
+        return known->second;
+    }
+    const CommitGraph* cache = stored_.contains(id) ? nullptr : graph();
+    if (auto commit = cache != nullptr ? cache->find(id) : std::nullopt) {
+        return from_graph_[id] = &commits_.emplace_back(std::move(*commit));
+    }
+    return find_stored(id);
+}
+
+const Commit* History::find_stored(const ObjectId& id) {
+    if (const auto known = stored_.find(id); known != stored_.end()) {
+        return known->second;
+    }
+    const std::optional<Object> object = objects_.find(id);
+    const bool is_commit = object && object->type == ObjectType::commit;
+    return stored_[id] = is_commit ? &commits_.emplace_back(parse_commit(id, *object)) : nullptr;
 }
 
 bool History::is_ancestor(const ObjectId& ancestor, const ObjectId& descendant) {

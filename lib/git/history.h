@@ -25,14 +25,22 @@ public:
 
     // Null if it is missing or is not a commit. The result lives as long as this does.
     const Commit* find(const ObjectId& id);
+    // The same, but never from the commit-graph, which may be wrong despite its checksum: git copies from an
+    // old graph into a new one unchecked. What a transfer sends must be worked out with this.
+    const Commit* find_stored(const ObjectId& id);
     // A commit counts as its own ancestor. A missing commit ends its line, as in a shallow clone.
     bool is_ancestor(const ObjectId& ancestor, const ObjectId& descendant);
 
 private:
+    // Null until the walk is long enough to repay opening and checking it.
+    const CommitGraph* graph();
+
     ObjectDatabase& objects_;
     std::optional<CommitGraph> graph_;
+    bool graph_is_checked_ = false;
     std::deque<Commit> commits_;
-    IdMap<const Commit*> by_id_;
+    IdMap<const Commit*> stored_;
+    IdMap<const Commit*> from_graph_;
 };
 
 // For a queue that gives the newest commit first.

@@ -60,6 +60,12 @@ platform::Command git_command(const Repository& repository, const std::vector<st
     return command;
 }
 
+platform::Command batch_check(const Repository& repository, std::string_view field, std::string revisions) {
+    platform::Command command = git_command(repository, {"cat-file", concat("--batch-check=%(", field, ")")});
+    command.input = std::move(revisions);
+    return command;
+}
+
 platform::Command service_command(const Repository& repository, std::string_view service,
                                   std::string_view custom) {
     const std::string& path = repository.layout.git_dir;
@@ -96,6 +102,15 @@ platform::Command client_command(const Repository& local, const std::vector<std:
     return command;
 }
 
+bool git_is_older_than(int major, int minor) {
+    const std::string output = output_of({{"git", "version"}, platform::current_environment()});
+    std::string_view version = trim(output);
+    take_prefix(version, "git version ");
+    const std::int64_t its_major = parse_integer(take_until(version, '.')).value_or(0);
+    const std::int64_t its_minor = parse_integer(take_until(version, '.')).value_or(0);
+    return its_major != major ? its_major < major : its_minor < minor;
+}
+
 void sync_everything(platform::Environment& environment) {
     add_config(environment, "core.fsync", "all");
     add_config(environment, "core.fsyncMethod", "fsync");
@@ -112,7 +127,8 @@ void expect_success(const platform::Command& command, const platform::Exit& exit
         return;
     }
     const std::vector<std::string>& words = command.arguments;
-    const std::string name = words.front() == "git" ? concat("git ", words.at(1)) : words.back();
+    const std::string name =
+        words.front() == "git" ? concat("git ", words.at(words.at(1) == "-C" ? 3 : 1)) : words.back();
     throw Error(Fault::git_failed,
                 concat(quote(name), exit.signal != 0 ? concat(" died of signal ", exit.signal)
                                                      : concat(" exited with ", exit.code)));

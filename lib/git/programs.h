@@ -23,6 +23,9 @@ void add_config(platform::Environment& environment, std::string_view key, std::s
 // `git <arguments>` inside `repository`.
 platform::Command git_command(const Repository& repository, const std::vector<std::string>& arguments);
 
+// Prints one field, such as "objectname", for each line of `revisions`.
+platform::Command batch_check(const Repository& repository, std::string_view field, std::string revisions);
+
 // `upload-pack` or the like, given the repository's path. `custom`, if not empty, is the shell command that
 // the user chose in its place.
 platform::Command service_command(const Repository& repository, std::string_view service,
@@ -32,6 +35,9 @@ platform::Command service_command(const Repository& repository, std::string_view
 // would. More options may be appended.
 platform::Command client_command(const Repository& local, const std::vector<std::string>& arguments,
                                  const Repository& remote, std::string_view service, std::string_view custom);
+
+// Asks the git on PATH.
+bool git_is_older_than(int major, int minor);
 
 // Makes git sync each file that it writes.
 void sync_everything(platform::Environment& environment);

@@ -108,6 +108,10 @@ void RefTransaction::attempt_group(const Group& group) {
         guarded(deletions, [&] { packed_refs_lock = lock_packed_refs(deletions); });
     }
     for_each_running(&RefTransaction::verify);
+    // Whatever needs disk space comes before the first change that a reader can see.
+    if (may_go_on()) {
+        for_each_running(&RefTransaction::log);
+    }
     if (const Group deletions = running_deletions(); !deletions.empty() && may_go_on()) {
         guarded(deletions, [&] { remove_packed(deletions); });
     }
@@ -116,7 +120,7 @@ void RefTransaction::attempt_group(const Group& group) {
     }
 
     for (Item* item : group) {
-        item->lock.reset();
+        unlock(*item);
     }
     packed_refs_lock.reset();
     for (const Item* item : group) {
@@ -174,6 +178,16 @@ void RefTransaction::verify(Item& item) {
     }
 }
 
+void RefTransaction::log(Item& item) {
+    const RefChange& change = item.change;
+    if (item.logged) {
+        item.log_entries.push_back(reflog_.append(change.name, change.from, change.to));
+    }
+    if (item.logged_for_head) {
+        item.log_entries.push_back(reflog_.append("HEAD", change.from, change.to));
+    }
+}
+
 void RefTransaction::remove_packed(const Group& deletions) {
     const auto packed = reader_.packed();
     std::vector<std::string_view> names;
@@ -206,12 +220,6 @@ void RefTransaction::remove_packed(const Group& deletions) {
 void RefTransaction::apply(Item& item) {
     const RefChange& change = item.change;
     const std::string path = reader_.path_of(change.name);
-    if (item.logged) {
-        reflog_.append(change.name, change.from, change.to);
-    }
-    if (item.logged_for_head) {
-        reflog_.append("HEAD", change.from, change.to);
-    }
     if (change.to) {
         std::move(item.lock.value()).commit(path);
     } else {
@@ -221,6 +229,14 @@ void RefTransaction::apply(Item& item) {
         platform::remove_file(reflog_.path_of(change.name));
     }
     item.outcome = {Kind::done};
+}
+
+void RefTransaction::unlock(Item& item) {
+    if (item.outcome.kind != Kind::done) {
+        std::ranges::for_each(item.log_entries, &ReflogEntry::take_back);
+    }
+    item.log_entries.clear();
+    item.lock.reset();
 }
 
 void RefTransaction::remove_empty_parents(const std::string& name) const {

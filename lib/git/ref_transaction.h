@@ -66,6 +66,7 @@ private:
         bool logged_for_head = false;
         bool is_loose = false;
         std::optional<LockFile> lock = std::nullopt;
+        std::vector<ReflogEntry> log_entries = {};
         RefOutcome outcome = {};
     };
     using Group = std::vector<Item*>;
@@ -73,9 +74,11 @@ private:
     void attempt_group(const Group& group);
     void lock(Item& item);
     void verify(Item& item);
+    void log(Item& item);
     std::optional<LockFile> lock_packed_refs(const Group& deletions);
     void remove_packed(const Group& deletions);
     void apply(Item& item);
+    static void unlock(Item& item);
     void remove_empty_parents(const std::string& name) const;
 
     const Repository& repository_;

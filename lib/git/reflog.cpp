@@ -5,6 +5,7 @@
 #include "platform/file.h"
 #include "platform/path.h"
 #include "platform/text.h"
+#include "platform/truncate.h"
 
 #include <cstdlib>
 
@@ -46,6 +47,19 @@ std::string committer_identity(const Repository& repository) {
 
 } // namespace
 
+void ReflogEntry::take_back() const {
+    // HEAD's log is not under the ref's lock, so someone else may have added to it.
+    if (platform::FileStatus status;
+        platform::get_status(path, status) || status.size > end || status.size < start) {
+        return;
+    }
+    if (made_the_file && start == 0) {
+        platform::remove_file(path);
+    } else {
+        platform::truncate_file(path, start);
+    }
+}
+
 Reflog::Reflog(const Repository& repository, std::string message)
     : repository_(repository), permissions_(repository.config), message_(std::move(message)),
       log_everything_(to_lower(repository.config.text("core.logAllRefUpdates").value_or("")) == "always"),
@@ -67,8 +81,9 @@ bool Reflog::prepare(std::string_view name) {
     return true;
 }
 
-void Reflog::append(std::string_view name, const RefValue& from, const RefValue& to) const {
+ReflogEntry Reflog::append(std::string_view name, const RefValue& from, const RefValue& to) const {
     const std::string path = path_of(name);
+    const auto before = platform::status_of(path);
     std::optional<platform::File> file;
     const auto open = [&] {
         std::error_code error;
@@ -82,13 +97,23 @@ void Reflog::append(std::string_view name, const RefValue& from, const RefValue&
     if (!file) {
         fail(error, "append to", path);
     }
-    if (file->status().size == 0) {
-        permissions_.apply(path);
-    }
     const ObjectId zero(repository_.hash);
-    file->write(concat(from.value_or(zero).hex(), " ", to.value_or(zero).hex(), " ", identity_, "\t",
-                       message_, "\n"));
-    file->close();
+    const std::string line =
+        concat(from.value_or(zero).hex(), " ", to.value_or(zero).hex(), " ", identity_, "\t", message_, "\n");
+    const std::uint64_t start = file->status().size;
+    ReflogEntry entry{path, start, start + line.size(),
+                      !before || before->kind == platform::FileKind::directory};
+    try {
+        if (start == 0) {
+            permissions_.apply(path);
+        }
+        file->write(line);
+        file->close();
+    } catch (const Error&) {
+        entry.take_back(); // Half a line would spoil the next one too.
+        throw;
+    }
+    return entry;
 }
 
 std::string Reflog::path_of(std::string_view name) const {

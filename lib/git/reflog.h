@@ -9,6 +9,17 @@
 
 namespace maka::git {
 
+// Where a line was written.
+struct ReflogEntry {
+    std::string path;
+    std::uint64_t start;
+    std::uint64_t end;
+    bool made_the_file;
+
+    // For a change that failed after all, while the ref's lock is still held. Best effort.
+    void take_back() const;
+};
+
 class Reflog {
 public:
     // `repository` must outlive this.
@@ -16,8 +27,8 @@ public:
 
     // Whether git would log a change of this ref. Call it before taking locks: it may have to run git.
     bool prepare(std::string_view name);
-    // For a ref for which `prepare` said yes, while its lock is held.
-    void append(std::string_view name, const RefValue& from, const RefValue& to) const;
+    // For a ref for which `prepare` said yes, while its lock is held. If it throws, it has added nothing.
+    [[nodiscard]] ReflogEntry append(std::string_view name, const RefValue& from, const RefValue& to) const;
 
     [[nodiscard]] std::string path_of(std::string_view name) const;
 

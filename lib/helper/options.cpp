@@ -118,6 +118,7 @@ transfer::FetchOptions Options::for_fetch() const {
     for (const std::string& revision : all_of("deepen-not")) {
         arguments.push_back("--shallow-exclude=" + revision);
     }
+    options.may_deepen = !arguments.empty() && arguments != std::vector<std::string>{"--depth=1"};
     if (const std::string filter = last_of("filter"); !filter.empty()) {
         arguments.push_back("--filter=" + filter);
     }

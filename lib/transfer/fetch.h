@@ -17,6 +17,8 @@ struct FetchOptions {
     bool cloning = false;
     bool follow_tags = false;
     bool check_connectivity = false;
+    // It may bring older history below tips that are there already.
+    bool may_deepen = false;
     std::string custom_service = {};
     // For `git fetch-pack`: what only git handles, such as `--depth=1` or `--filter=blob:none`.
     std::vector<std::string> git_arguments = {};

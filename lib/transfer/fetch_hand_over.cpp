@@ -11,11 +11,17 @@ namespace {
 // A list has every ref, while `upload-pack` sends only those that the client asks about.
 constexpr std::size_t very_many_refs = 6000;
 
+// Older gits look for a helper's new pack only when they miss a tip, and so would follow no tag.
+bool would_lose_tags(const git::Repository& local, const FetchOptions& options) {
+    return options.may_deepen && local.is_incomplete() && git::git_is_older_than(2, 44);
+}
+
 // What a list and `fetch-pack` cannot convey between them.
 bool needs_connection(const git::Repository& remote, const Reader& reader, const FetchOptions& options) {
     return reader.local == nullptr || reader.local->hash != remote.hash || remote.is_incomplete() ||
            !options.custom_service.empty() ||
-           reader.local->config.integer("protocol.version").value_or(2) != 2;
+           reader.local->config.integer("protocol.version").value_or(2) != 2 ||
+           would_lose_tags(*reader.local, options);
 }
 
 } // namespace
@@ -42,6 +48,7 @@ Cause cause_for_connecting(const git::Repository& remote, const Reader& reader, 
 platform::Exit serve(admission::Ticket ticket, std::string_view service, std::string_view custom_service,
                      const git::Config& client_config) {
     const git::Repository remote = std::move(ticket).redeem(admission::Purpose::read);
+    expect_readable_refs(remote);
     platform::Command command = git::service_command(remote, service, custom_service);
     command.input.reset();
     const std::int64_t version = client_config.integer("protocol.version").value_or(2);
@@ -68,6 +75,11 @@ Fetched run_fetch_pack(const git::Repository& remote, const git::Repository& loc
     platform::Command command =
         git::client_command(local, arguments, remote, "upload-pack", options.custom_service);
     git::sync_everything(command.environment);
+    // Before 2.44, git sees that it now has a tag's target only if that came in a pack.
+    if (options.follow_tags) {
+        git::add_config(command.environment, "fetch.unpackLimit", "1");
+        git::add_config(command.environment, "transfer.unpackLimit", "1"); // It wins in older gits.
+    }
     std::string input;
     for (const git::ObjectId& id : wanted) {
         input += concat(id.hex(), "\n");

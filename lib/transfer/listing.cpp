@@ -1,32 +1,105 @@
 #include "transfer/listing.h"
 
 #include "git/advertisement.h"
+#include "git/programs.h"
 #include "git/ref_reader.h"
 #include "platform/error.h"
+#include "platform/path.h"
 #include "platform/text.h"
 
 namespace maka::transfer {
+namespace {
+
+git::RefSnapshot read_refs(const git::Repository& remote, Direction direction,
+                           std::string_view custom_service) {
+    if (custom_service.empty() && !cause_for_listing(remote, direction)) {
+        return git::RefReader(remote.layout, remote.hash).snapshot();
+    }
+    expect_readable_refs(remote);
+    return git::advertised_refs(remote, direction == Direction::fetch ? "upload-pack" : "receive-pack",
+                                custom_service);
+}
+
+// Git lets a branch name nothing but a commit.
+bool needs_peeling(const git::RefView& ref) {
+    return !ref.peel_is_known && ref.name != "HEAD" && !ref.name.starts_with("refs/heads/");
+}
+
+// Reads the objects itself until it meets a pack in a form that only git knows.
+class Peeler {
+public:
+    explicit Peeler(const Listing& listing) : listing_(listing), objects_(listing.remote) {}
+
+    git::RefValue peel(const git::ObjectId& id) {
+        if (answers_of_git_.empty()) {
+            try {
+                return objects_.peel(id);
+            } catch (const Error& error) {
+                if (error.fault() != Fault::unknown_format) {
+                    throw;
+                }
+            }
+            ask_git_about_all();
+        }
+        return answers_of_git_[id];
+    }
+
+private:
+    void ask_git_about_all() {
+        std::vector<git::ObjectId> ids;
+        std::string questions;
+        listing_.refs.for_each([&](const git::RefView& ref) {
+            if (needs_peeling(ref)) {
+                ids.push_back(ref.id);
+                questions += concat(ref.id.hex(), "^{}\n");
+            }
+        });
+        platform::Command command = git::batch_check(listing_.remote, "objectname", std::move(questions));
+        command.environment["GIT_NO_REPLACE_OBJECTS"] = "1";
+        const std::string output = git::output_of(command);
+        std::string_view answers = output;
+        for (const git::ObjectId& id : ids) {
+            answers_of_git_[id] = git::ObjectId::parse(take_until(answers, '\n'), listing_.remote.hash);
+        }
+    }
+
+    const Listing& listing_;
+    git::ObjectDatabase objects_;
+    git::IdMap<git::RefValue> answers_of_git_;
+};
+
+} // namespace
 
 Listing list_refs(admission::Ticket ticket, Direction direction, std::string_view custom_service) {
     const bool for_fetch = direction == Direction::fetch;
     git::Repository remote =
         std::move(ticket).redeem(for_fetch ? admission::Purpose::read : admission::Purpose::list_for_push);
-    git::RefSnapshot refs =
-        custom_service.empty() && !cause_for_listing(remote, direction)
-            ? git::RefReader(remote.layout, remote.hash).snapshot()
-            : git::advertised_refs(remote, for_fetch ? "upload-pack" : "receive-pack", custom_service);
+    git::RefSnapshot refs = read_refs(remote, direction, custom_service);
     return {std::move(remote), std::move(refs)};
 }
 
+void expect_readable_refs(const git::Repository& remote) {
+    if (!remote.has_file_refs) {
+        return;
+    }
+    const git::RefSnapshot refs = git::RefReader(remote.layout, remote.hash).snapshot();
+    // Git checks the packed refs that it lists, but a damaged line can end its list early. Reading a large
+    // file whole would cost more than the fetch.
+    constexpr std::uint64_t largest_read_whole = 512U << 10U;
+    const auto packed = platform::status_of(platform::join(remote.layout.common_dir, "packed-refs"));
+    if (packed && packed->size <= largest_read_whole) {
+        refs.for_each([](const git::RefView&) {});
+    }
+}
+
 void for_each_peeled(const Listing& listing, const git::RefVisitor& visit) {
-    git::ObjectDatabase objects(listing.remote);
+    Peeler peeler(listing);
     const auto peel_and_visit = [&](const git::RefView& listed) {
-        // Git lets a branch name nothing but a commit.
-        if (listed.peel_is_known || listed.name == "HEAD" || listed.name.starts_with("refs/heads/")) {
+        if (!needs_peeling(listed)) {
             return visit(listed);
         }
         git::RefView ref = listed;
-        if (const auto peeled = objects.peel(ref.id); peeled != ref.id) {
+        if (const auto peeled = peeler.peel(ref.id); peeled != ref.id) {
             ref.peeled = peeled;
         }
         visit(ref);

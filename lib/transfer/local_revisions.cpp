@@ -11,9 +11,13 @@ namespace {
 
 using git::ObjectId;
 
-platform::Command batch_check(const git::Repository& local, std::string_view field, std::string revisions) {
-    platform::Command command = git::git_command(local, {"cat-file", concat("--batch-check=%(", field, ")")});
-    command.input = std::move(revisions);
+// Git starts a helper at the top of the work tree, but `HEAD:./file` is relative to where the user was.
+platform::Command in_users_directory(platform::Command command) {
+    if (const std::string prefix = platform::environment_variable("GIT_PREFIX").value_or("");
+        !prefix.empty()) {
+        command.environment["GIT_WORK_TREE"] = platform::current_directory();
+        command.arguments.insert(command.arguments.begin() + 1, {"-C", prefix});
+    }
     return command;
 }
 
@@ -24,8 +28,8 @@ platform::Command as_stored(platform::Command command) {
 }
 
 Relation ask_git(const git::Repository& local, const ObjectId& old_id, const ObjectId& new_id) {
-    const std::string types = git::output_of(
-        as_stored(batch_check(local, "objecttype", concat(old_id.hex(), "^{}\n", new_id.hex(), "^{}\n"))));
+    const std::string types = git::output_of(as_stored(
+        git::batch_check(local, "objecttype", concat(old_id.hex(), "^{}\n", new_id.hex(), "^{}\n"))));
     if (types != "commit\ncommit\n") {
         return types.starts_with(old_id.hex()) ? Relation::old_is_unknown : Relation::not_commits;
     }
@@ -74,7 +78,9 @@ std::vector<git::RefValue> resolve_revisions(const git::Repository& local,
         values.push_back(value ? git::unless_zero(*value) : value);
     }
     const std::string output =
-        unresolved.empty() ? "" : git::output_of(batch_check(local, "objectname", questions));
+        unresolved.empty()
+            ? ""
+            : git::output_of(in_users_directory(git::batch_check(local, "objectname", questions)));
     std::string_view answers = output;
     for (const std::size_t index : unresolved) {
         values[index] = ObjectId::parse(take_until(answers, '\n'), local.hash);

@@ -16,6 +16,9 @@ ObjectList list_with_git(const Endpoint& source, Holdings& holdings,
                          const std::vector<git::ObjectId>& wanted) {
     platform::Command command = git::git_command(source.repository, {"rev-list", "--objects", "--stdin"});
     command.environment["GIT_NO_REPLACE_OBJECTS"] = "1";
+    // Git believes these caches unchecked, and nothing walks the objects again after it.
+    git::add_config(command.environment, "core.commitGraph", "false");
+    git::add_config(command.environment, "core.multiPackIndex", "false");
     std::string input;
     for (const git::ObjectId& id : wanted) {
         input += concat(id.hex(), "\n");
@@ -43,6 +46,17 @@ ObjectList list_with_git(const Endpoint& source, Holdings& holdings,
     return list;
 }
 
+// Throws if an object is why git's walk failed.
+void name_faulty_object(Endpoint& source, Holdings& holdings, const std::vector<git::ObjectId>& wanted) {
+    const ObjectList list = walk_objects(source, holdings, wanted, SIZE_MAX).value_or(ObjectList());
+    // The walk reads no blob.
+    for (const ListedObject& object : list) {
+        if (!source.objects.type_of(object.id)) {
+            source.objects.missing(object.id);
+        }
+    }
+}
+
 } // namespace
 
 ObjectList list_missing_objects(Endpoint& source, Holdings& holdings,
@@ -61,7 +75,7 @@ ObjectList list_missing_objects(Endpoint& source, Holdings& holdings,
         log_route(Route::bulk, concat(list.size(), " objects"));
         return list;
     } catch (const Error&) {
-        walk_objects(source, holdings, wanted, SIZE_MAX); // If an object is at fault, this names it.
+        name_faulty_object(source, holdings, wanted);
         throw;
     }
 }

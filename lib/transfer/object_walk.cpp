@@ -60,7 +60,7 @@ public:
         for (const git::Commit* commit : new_commits_) {
             std::vector<ObjectId> bases;
             for (const ObjectId& parent : commit->parents) {
-                if (const git::Commit* base = source_.history.find(parent)) {
+                if (const git::Commit* base = source_.history.find_stored(parent)) {
                     bases.push_back(base->tree);
                 }
             }
@@ -107,7 +107,7 @@ private:
         };
         std::vector<Frame> stack;
         const auto enter = [&](const ObjectId& id) {
-            const git::Commit* commit = source_.history.find(id);
+            const git::Commit* commit = source_.history.find_stored(id);
             if (commit == nullptr) {
                 git::parse_commit(id, source_.objects.read(id)); // Throws, and says what is wrong.
                 source_.objects.missing(id);
@@ -126,7 +126,7 @@ private:
                        seen_.insert(parent).second) {
                 if (!holdings_.reach(parent)) {
                     enter(parent);
-                } else if (const git::Commit* held = source_.history.find(parent)) {
+                } else if (const git::Commit* held = source_.history.find_stored(parent)) {
                     unread_held_trees_.push_back(held->tree);
                 }
             }

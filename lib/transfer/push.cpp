@@ -3,11 +3,14 @@
 #include "git/ref_transaction.h"
 #include "platform/error.h"
 #include "platform/log.h"
+#include "platform/path.h"
 #include "platform/text.h"
 #include "transfer/directory_watch.h"
 #include "transfer/maintenance.h"
 #include "transfer/object_copy.h"
 #include "transfer/push_hand_over.h"
+
+#include <algorithm>
 
 namespace maka::transfer {
 namespace {
@@ -19,8 +22,25 @@ Reason reason_for(Kind lock) {
     return lock == Kind::packed_refs_locked ? Reason::packed_refs_locked : Reason::ref_locked;
 }
 
-void send_objects(Endpoint& local, Endpoint& remote, const std::vector<RefUpdate>& updates,
-                  const PushOptions& options, git::IncomingObjects& incoming) {
+// Older commits may lie behind a shallow boundary, so the walk need not fail at it. Whether the remote takes
+// such a push is for git to say.
+Cause cause_in_shallow_boundary(const git::Repository& local, const ObjectList& list) {
+    const std::string lines =
+        platform::read_file(platform::join(local.layout.common_dir, "shallow")).value_or("");
+    git::IdSet boundary;
+    for (const std::string_view line : split(lines, '\n')) {
+        if (const auto id = git::ObjectId::parse(line, local.hash)) {
+            boundary.insert(*id);
+        }
+    }
+    const auto found =
+        std::ranges::find_if(list, [&](const ListedObject& object) { return boundary.contains(object.id); });
+    return found == list.end() ? Cause() : concat("the remote lacks the shallow commit ", found->id.hex());
+}
+
+// Returns a cause, having sent nothing, if the push must be handed over.
+Cause send_objects(Endpoint& local, Endpoint& remote, const std::vector<RefUpdate>& updates,
+                   const PushOptions& options, git::IncomingObjects& incoming) {
     // Read again: the listing may be as old as a slow `pre-push` hook, and its objects pruned since.
     git::RefReader refs(remote.repository.layout, remote.repository.hash);
     std::vector<git::ObjectId> likely_tips;
@@ -41,10 +61,14 @@ void send_objects(Endpoint& local, Endpoint& remote, const std::vector<RefUpdate
     }
     Holdings holdings(remote, likely_tips);
     const ObjectList list = list_missing_objects(local, holdings, wanted);
+    if (Cause cause = cause_in_shallow_boundary(local.repository, list)) {
+        return cause;
+    }
     Progress progress(options.progress, Direction::push, list.size());
     copy_objects(local.objects, list, {unpack_limit(remote.repository.config, "receive.unpackLimit")},
                  incoming, progress);
     progress.finish(incoming.size());
+    return std::nullopt;
 }
 
 void settle(PushPlan& plan, const RefUpdate& update, const git::RefOutcome& outcome,
@@ -94,11 +118,12 @@ Cause push_directly(Endpoint& remote, const Listing& listing, Endpoint& local, P
     const std::vector<RefUpdate> updates = plan.pending();
     git::IncomingObjects incoming(remote.repository);
     try {
-        if (Cause cause = cause_for_push(remote.repository, listing.refs, local, updates, options)) {
-            return cause;
+        Cause cause = cause_for_push(remote.repository, listing.refs, local, updates, options);
+        if (!cause && !options.dry_run) {
+            cause = send_objects(local, remote, updates, options, incoming);
         }
-        if (!options.dry_run) {
-            send_objects(local, remote, updates, options, incoming);
+        if (cause) {
+            return cause;
         }
     } catch (const Error& error) {
         if (error.fault() == Fault::unknown_format ||

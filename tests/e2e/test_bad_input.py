@@ -187,7 +187,9 @@ def test_a_fetch_to_a_full_disk(box, route):
         assert file_contents(local / "objects") == file_contents(local / "refs") == {}
 
 
-@pytest.mark.parametrize("refspecs", [["main:a", "main:b"], [":packed", "main:a"]], ids=["create", "delete"])
+@pytest.mark.parametrize(
+    "refspecs", [["main:b", "main:c", "main:a"], [":packed", "main:a"]], ids=["create", "delete"]
+)
 def test_an_atomic_push_is_whole_wherever_the_disk_fills(box, refspecs):
     _, work = box.remote_and_clone()
     with small_disk(box.path / "disk", 256) as disk:
@@ -195,7 +197,9 @@ def test_an_atomic_push_is_whole_wherever_the_disk_fills(box, refspecs):
         box.git(work, "push", f"maka::{remote}", "main", "main:packed")
         box.git(remote, "pack-refs", "--all")
         box.git(remote, "config", "core.logAllRefUpdates", "true")
-        before = box.refs(remote)
+        box.git(remote, "update-ref", "refs/heads/b", "main")  # So that one reflog exists already.
+        box.commit(work)
+        before, logs = box.refs(remote), file_contents(remote / "logs")
         with (disk / "filler").open("wb", buffering=0) as filler:
             size = filler.write(bytes(1 << 20))
             while (
@@ -203,6 +207,7 @@ def test_an_atomic_push_is_whole_wherever_the_disk_fills(box, refspecs):
             ).returncode:
                 expect_named(result, "disk-full")
                 assert box.refs(remote) == before
+                assert file_contents(remote / "logs") == logs
                 size = filler.truncate(size - 4096)
         assert "refs/heads/a" in box.refs(remote)
         box.fsck(remote)

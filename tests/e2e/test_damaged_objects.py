@@ -1,5 +1,6 @@
 """Damaged source data is refused, and never spreads to the other repository."""
 
+import hashlib
 import random
 import shutil
 
@@ -86,16 +87,36 @@ def test_a_pack_that_is_cut_off(box, direction, suffix):
 
 @pytest.mark.parametrize("route", ROUTES)
 @each_direction
-def test_a_damaged_commit_graph_never_yields_an_incomplete_copy(box, route, direction):
+@pytest.mark.parametrize("checksum", ["stale", "renewed"])
+def test_a_damaged_commit_graph_never_yields_an_incomplete_copy(box, route, direction, checksum):
     source = box.init("source.git", "--bare")
     commits = add_history(box, source, 60)
     box.git(source, "commit-graph", "write", "--reachable")
     trees = box.out(source, "rev-parse", *(f"{commit}^{{tree}}" for commit in commits[10:12])).split()
     graph = source / "objects/info/commit-graph"
-    overwrite(graph, graph.read_bytes().replace(bytes.fromhex(trees[1]), bytes.fromhex(trees[0])))
-    target, result = attempt(box, direction, source, route, ok=None)
+    content = graph.read_bytes().replace(bytes.fromhex(trees[1]), bytes.fromhex(trees[0]))
+    if checksum == "renewed":
+        content = content[:-20] + hashlib.sha1(content[:-20]).digest()
+    overwrite(graph, content)
+    target, result = attempt(box, direction, source, route, ok=True if route in FAST_ROUTES else None)
     assert (box.refs(target) != {}) == (result.returncode == 0)
     box.git(target, "rev-list", "--quiet", "--objects", "--all")
+
+
+def test_a_damaged_commit_graph_never_makes_a_rewrite_look_like_a_fast_forward(box):
+    source, target = box.init("source.git", "--bare"), box.init("target.git", "--bare")
+    commits = add_history(box, source, 60)
+    (side,) = add_history(box, source, 1, "side", commits[0])
+    box.git(source, "push", f"maka::{target}", "side:refs/heads/main")
+    box.git(source, "commit-graph", "write", "--reachable")
+    # In the graph, a commit's tree is followed by its parent's rank among the ids.
+    graph, ranks = source / "objects/info/commit-graph", sorted([*commits, side])
+    tree = bytes.fromhex(box.out(source, "rev-parse", f"{commits[10]}^{{tree}}"))
+    true, false = (tree + ranks.index(parent).to_bytes(4, "big") for parent in (commits[9], side))
+    overwrite(graph, graph.read_bytes().replace(true, false))
+    box.git(source, "merge-base", "--is-ancestor", "side", "main")
+    assert "non-fast-forward" in box.git(source, "push", f"maka::{target}", "main", ok=False).stderr
+    assert box.refs(target) == {"refs/heads/main": side}
 
 
 @pytest.mark.parametrize("suffix", [".pack", ".idx"])
