@@ -3,7 +3,7 @@
 #include "git/libgit2.h"
 #include "git/programs.h"
 #include "platform/error.h"
-#include "platform/filesystem.h"
+#include "platform/file.h"
 #include "platform/path.h"
 #include "platform/text.h"
 
@@ -70,14 +70,7 @@ std::optional<std::string> system_file() {
     return platform::check_access(path, platform::Access::read) ? std::nullopt : std::optional(path);
 }
 
-std::optional<Entries> read_user_files() {
-    Entries entries;
-    if (parse_boolean(environment_variable("GIT_CONFIG_NOSYSTEM").value_or("false")) != true) {
-        const auto path = system_file();
-        if (!path || !append_file(entries, Scope::system, *path)) {
-            return std::nullopt;
-        }
-    }
+std::vector<std::string> global_files() {
     std::vector<std::string> paths;
     const auto home = environment_variable("HOME");
     if (const auto chosen = environment_variable("GIT_CONFIG_GLOBAL")) {
@@ -92,7 +85,22 @@ std::optional<Entries> read_user_files() {
             paths.push_back(join(*home, ".gitconfig"));
         }
     }
-    for (const std::string& path : paths) {
+    return paths;
+}
+
+bool has_system_scope() {
+    return parse_boolean(environment_variable("GIT_CONFIG_NOSYSTEM").value_or("false")) != true;
+}
+
+std::optional<Entries> read_user_files() {
+    Entries entries;
+    if (has_system_scope()) {
+        const auto path = system_file();
+        if (!path || !append_file(entries, Scope::system, *path)) {
+            return std::nullopt;
+        }
+    }
+    for (const std::string& path : global_files()) {
         if (!append_file(entries, Scope::global, path)) {
             return std::nullopt;
         }
@@ -161,20 +169,53 @@ bool append_command_line(Entries& entries) {
            std::ranges::none_of(entries, [](const auto& entry) { return entry.key.starts_with("include"); });
 }
 
+std::vector<std::string> top_level_files(const Layout* repository) {
+    std::vector<std::string> paths = global_files();
+    if (const auto path = has_system_scope() ? system_file() : std::nullopt) {
+        paths.push_back(*path);
+    }
+    if (repository != nullptr) {
+        paths.push_back(join(repository->common_dir, "config"));
+        paths.push_back(join(repository->git_dir, "config.worktree"));
+    }
+    return paths;
+}
+
+// `origin` is as `git config --show-origin` gives it.
+std::optional<std::string> included_file(const ConfigEntry& entry, std::string_view origin) {
+    const bool includes =
+        entry.key == "include.path" || (entry.key.starts_with("includeif.") && entry.key.ends_with(".path"));
+    const auto path = includes && entry.value ? expand_path(*entry.value) : std::nullopt;
+    return path && take_prefix(origin, "file:") ? join(platform::parent_of(origin), *path) : path;
+}
+
+// Git takes a read error for the end of the file, which would lift the grants and roots after it. A file that
+// cannot even be opened is git's to judge.
+void expect_no_read_error(const std::string& path) {
+    std::error_code error;
+    const auto file = platform::File::try_open(path, platform::File::Mode::read, error);
+    if (file && file->status().kind == platform::FileKind::file) {
+        static_cast<void>(file->read_rest());
+    }
+}
+
 Config ask_git(platform::Environment environment, const Layout* repository) {
     environment.erase("GIT_CONFIG"); // It would make `git config` read that one file alone.
     if (repository != nullptr) {
         environment["GIT_DIR"] = repository->git_dir;
     }
-    const auto [exit, output] = capture({{"git", "config", "--list", "--show-scope", "-z"}, environment});
+    const auto [exit, output] =
+        capture({{"git", "config", "--list", "--show-scope", "--show-origin", "-z"}, environment});
     if (!exit.succeeded()) {
         throw Error(Fault::bad_config,
                     concat("git cannot read the configuration",
                            repository == nullptr ? "" : concat(" of ", quote(repository->git_dir))));
     }
     Entries entries;
+    std::vector<std::string> files = top_level_files(repository);
     for (std::string_view rest = output; !rest.empty();) {
         const std::string_view scope_name = take_until(rest, '\0');
+        const std::string_view origin = take_until(rest, '\0');
         std::string_view value = take_until(rest, '\0');
         const bool has_value = value.find('\n') != std::string_view::npos;
         const std::string_view key = take_until(value, '\n');
@@ -184,7 +225,11 @@ Config ask_git(platform::Environment environment, const Layout* repository) {
         }
         entries.push_back(
             {scope, std::string(key), has_value ? std::optional<std::string>(value) : std::nullopt});
+        if (auto path = included_file(entries.back(), origin)) {
+            files.push_back(std::move(*path));
+        }
     }
+    std::ranges::for_each(files, expect_no_read_error);
     return Config(std::move(entries));
 }
 

@@ -1,5 +1,6 @@
 """Which route is taken, and which objects move on it."""
 
+import hashlib
 import time
 
 import pytest
@@ -110,7 +111,7 @@ def test_presence_is_not_taken_for_completeness(box, source, target, route, dire
 @pytest.mark.parametrize("by_offset", ["true", "false"], ids=["OFS_DELTA", "REF_DELTA"])
 def test_deltas_whose_base_stays_behind(box, source, target, route, direction, by_offset):
     commits = add_history(box, source, 120)
-    box.git(source, "-c", f"repack.useDeltaBaseOffset={by_offset}", "repack", "-adf")
+    box.git(source, "-c", f"repack.useDeltaBaseOffset={by_offset}", "repack", "-adf", "--threads=1")
     blobs = "".join(f"{commit}:notes/text\n" for commit in commits[:50])
     bases = set(box.out(source, "cat-file", "--batch-check=%(deltabase)", stdin=blobs).split()) - {"0" * 40}
     assert bases - reachable_objects(box, source, commits[49])
@@ -211,9 +212,12 @@ def test_maintenance_starts_when_it_is_due(box, source, target, setting):
 
 
 def test_maintenance_for_loose_objects_runs_in_the_background(box, source, target):
-    add_history(box, source, 300)
+    # Git estimates the number of loose objects from those whose ids start with 17.
+    contents = (b"%05d" % number for number in range(10000))
+    sampled = [text for text in contents if hashlib.sha1(b"blob 5\0" + text).digest()[0] == 0x17]
+    for content in sampled[:2]:
+        box.commit(source, content=content)
     box.git(target, "config", "gc.auto", "1")
-    box.git(target, "config", "receive.unpackLimit", "10000")
     assert "maintenance" in box.git(source, "push", f"maka::{target}", "main", env=DEBUG).stderr
     deadline = time.monotonic() + 60
     while not packs_of(target) or (target / "gc.pid").exists():

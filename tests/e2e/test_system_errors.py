@@ -40,11 +40,15 @@ def test_a_read_error_never_shortens_the_list(box, name):
 
 
 @pytest.mark.parametrize("calls", READS)
-@pytest.mark.parametrize("rule", ["remote.git/config", "work/.git/config", "home/.gitconfig"])
+@pytest.mark.parametrize(
+    "rule", ["remote.git/config", "work/.git/config", "home/.gitconfig", "home/included"]
+)
 def test_a_read_error_never_lifts_a_grant(box, rule, calls):
     remote, _ = box.remote_and_clone()
     key = "maka.accept" if rule.startswith("remote") else "maka.allow"
     box.run("git", "config", "--file", rule, key, "read")
+    if rule == "home/included":
+        box.run("git", "config", "--global", "include.path", "included")
     assert run_failing(box, calls, box.path / rule, "push main:refs/heads/topic\n\n")
     assert list(box.refs(remote)) == ["refs/heads/main"]
 
