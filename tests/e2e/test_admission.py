@@ -116,6 +116,16 @@ def test_a_fetch_admits_the_local_repository(user_box, route):
     expect_refusal(result, "not-writable", "clone/.git/objects")
 
 
+@pytest.mark.parametrize("route", ROUTES)
+@pytest.mark.parametrize(
+    "command", ["ls-remote origin", "remote show origin", "archive --remote=origin main"]
+)
+def test_a_read_only_clone_may_still_look_at_the_remote(user_box, route, command):
+    _, work = user_box.remote_and_clone()
+    (work / ".git/objects").chmod(0o555)
+    assert user_box.out(work, *command.split(), env=on_route(route))
+
+
 def test_layers_stop_at_the_first_refusal(box):
     remote, work = box.remote_and_clone()
     box.commit(work)

@@ -34,6 +34,13 @@ def test_negotiation_tip_is_ignored_with_a_warning(each_git):
     assert "ignoring" not in stock.stderr.lower() and "ignoring" in maka.stderr.lower()
 
 
+def test_a_connection_carries_negotiation_tips_and_server_options(each_git):
+    command = "GIT_TRACE_PACKET=1 git fetch --negotiation-tip=main --server-option=wish"
+    (result,) = Stage(each_git, BEHIND).play(command, "maka::", {"MAKA_ROUTE": "handed-over"})
+    assert result.returncode == 0
+    assert "server-option=wish" in result.stderr and "ignoring" not in result.stderr.lower()
+
+
 def test_server_options_are_dropped(each_git):
     stock, maka = both(each_git, BEHIND, "GIT_TRACE_PACKET=1 git fetch --server-option=wish")
     assert (stock.returncode, maka.returncode) == (0, 0)
