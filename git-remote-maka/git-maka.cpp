@@ -1,5 +1,5 @@
 #include "cli/subcommands.h"
 
 int main(int count, char** arguments) {
-    return maka::cli::run_program(count, arguments, maka::cli::run_subcommand);
+    maka::cli::run_program(count, arguments, maka::cli::run_subcommand);
 }

@@ -24,5 +24,5 @@ int serve(const cli::Arguments& arguments) {
 } // namespace
 
 int main(int count, char** arguments) {
-    return cli::run_program(count, arguments, serve);
+    cli::run_program(count, arguments, serve);
 }

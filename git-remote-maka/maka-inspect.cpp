@@ -1,5 +1,5 @@
 #include "cli/inspect.h"
 
 int main(int count, char** arguments) {
-    return maka::cli::run_program(count, arguments, maka::cli::inspect);
+    maka::cli::run_program(count, arguments, maka::cli::inspect);
 }

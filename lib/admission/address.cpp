@@ -15,21 +15,6 @@ constexpr std::size_t nowhere = std::string_view::npos;
                 "write maka::<path>, maka:///<path> or maka://<alias>/<path>");
 }
 
-// As git reads file:// URLs: what is not an escape stands for itself.
-std::string percent_decoded(std::string_view text) {
-    std::string decoded;
-    for (; !text.empty(); text.remove_prefix(1)) {
-        const auto byte = text.starts_with('%') && text.size() > 2 ? parse_integer(text.substr(1, 2), 16) : 0;
-        if (byte > 0) {
-            decoded += static_cast<char>(*byte);
-            text.remove_prefix(2);
-        } else {
-            decoded += text.front();
-        }
-    }
-    return decoded;
-}
-
 // Where the text after `<scheme>://` starts; zero if there is no scheme.
 std::size_t after_scheme(std::string_view url) {
     const std::size_t mark = url.find("://");

@@ -3,6 +3,7 @@
 #include "admission/operation_layer.h"
 #include "admission/path_layer.h"
 #include "admission/repository_layer.h"
+#include "admission/store_probe.h"
 #include "platform/log.h"
 #include "platform/text.h"
 
@@ -53,15 +54,22 @@ Verdict Gate::look(const Operation& operation) const {
     Verdict verdict;
     Findings& findings = verdict.findings;
     const std::optional<Probe> probe = check_path(address_, policy_, findings);
-    std::optional<git::Repository> repository =
-        probe ? check_repository(*probe, address_, policy_, findings) : std::nullopt;
-    if (repository) {
+    std::optional<std::variant<git::Repository, StorePlace>> place;
+    if (probe && probe->name_in_store) {
+        if (check_store(*probe, policy_, findings)) {
+            check_store_operation(probe->path, operation, policy_, findings);
+            place = StorePlace{probe->path, *probe->name_in_store};
+        }
+    } else if (auto repository =
+                   probe ? check_repository(*probe, address_, policy_, findings) : std::nullopt) {
         check_operation(*repository, operation, policy_, findings);
+        place = std::move(*repository);
     }
     log_findings(findings);
-    if (repository && !findings.refusal) {
+
+    if (place && !findings.refusal) {
         auto content =
-            std::make_unique<Ticket::Content>(Ticket::Content{std::move(*repository), operation.purpose, {}});
+            std::make_unique<Ticket::Content>(Ticket::Content{std::move(*place), operation.purpose, {}});
         for (const auto& [ref, action] : operation.refs) {
             if (operation.atomic ? findings.refused_refs.empty() : !findings.refused_refs.contains(ref)) {
                 content->refs.emplace(ref, action);

@@ -155,6 +155,16 @@ MaybeRefusal check_destination(const git::Layout& layout) {
     return refusal ? refusal : check_writable(layout.object_dir);
 }
 
+void check_reading(const Grants& grants, const Operation& operation, std::string_view where,
+                   Findings& findings) {
+    if (operation.purpose == Purpose::list_for_push) {
+        findings.note(Layer::operation, "granted", check_anything_granted(grants, where));
+    } else if (findings.note(Layer::operation, "granted", check_granted(grants, Action::read, "", where)) &&
+               operation.destination) {
+        findings.note(Layer::operation, "local-repository", check_destination(*operation.destination));
+    }
+}
+
 } // namespace
 
 MaybeRefusal check_granted(const Grants& grants, Action action, std::string_view ref,
@@ -171,26 +181,29 @@ void check_operation(const git::Repository& repository, const Operation& operati
                      Findings& findings) {
     Grants grants = policy.grants;
     grants.add(repository.config.own(), "maka.accept", "the remote's");
-    const std::string& where = repository.layout.git_dir;
-    switch (operation.purpose) {
-    case Purpose::read:
-        if (findings.note(Layer::operation, "granted", check_granted(grants, Action::read, "", where)) &&
-            operation.destination) {
-            findings.note(Layer::operation, "local-repository", check_destination(*operation.destination));
-        }
-        break;
-    case Purpose::list_for_push: {
-        // Any grant will do, so that each ref that is then refused gets its own answer.
-        const GrantList* source = grants.empty_source();
-        findings.note(Layer::operation, "granted",
-                      source == nullptr ? std::nullopt
-                                        : MaybeRefusal(not_granted(*source, "anything", where)));
-        break;
-    }
-    case Purpose::push:
+    if (operation.purpose == Purpose::push) {
         PushChecks(repository, grants, operation.refs).run(findings);
-        break;
+    } else {
+        check_reading(grants, operation, repository.layout.git_dir, findings);
     }
+}
+
+void check_store_operation(const std::string& store, const Operation& operation, const Policy& policy,
+                           Findings& findings) {
+    if (operation.purpose != Purpose::push) {
+        return check_reading(policy.grants, operation, store, findings);
+    }
+    for (const auto& [ref, action] : operation.refs) {
+        if (auto refusal = check_granted(policy.grants, action, ref, store)) {
+            findings.refused_refs.emplace(ref, std::move(*refusal));
+        }
+    }
+    findings.checks.push_back({Layer::operation, "granted", findings.refused_refs.empty()});
+}
+
+MaybeRefusal check_anything_granted(const Grants& grants, std::string_view where) {
+    const GrantList* source = grants.empty_source();
+    return source == nullptr ? MaybeRefusal() : not_granted(*source, "anything", where);
 }
 
 } // namespace maka::admission

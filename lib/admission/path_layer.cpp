@@ -1,5 +1,6 @@
 #include "admission/path_layer.h"
 
+#include "admission/store_probe.h"
 #include "platform/path.h"
 #include "platform/text.h"
 
@@ -91,6 +92,10 @@ std::optional<Probe> check_path(const Address& address, const Policy& policy, Fi
     }
     std::error_code error;
     std::optional<Probe> probe = find_repository(address.path, error);
+    if (auto store = !probe || probe->defect ? find_store(address.path) : std::nullopt) {
+        probe = std::move(store);
+        error.clear();
+    }
     const bool passed = findings.note(Layer::path, "exists", check_exists(address, error)) && probe &&
                         findings.note(Layer::path, "directory", check_directory(*probe)) &&
                         findings.note(Layer::path, "readable", check_readable(*probe)) &&

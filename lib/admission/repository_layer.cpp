@@ -12,16 +12,31 @@ namespace {
 using platform::join;
 using MaybeRefusal = std::optional<Refusal>;
 
+Refusal unsafe_owner(std::string_view path, unsigned owner, std::string_view danger,
+                     std::string_view directory) {
+    return {Layer::repository, Reason::unsafe_owner,
+            concat(quote(path), " belongs to user ", owner, ", ", danger),
+            concat("if you trust that user, run: git config --global --add safe.directory ",
+                   shell_quote(directory))};
+}
+
+// A change to its refs would go round the store's protocol, and they may be behind.
+MaybeRefusal check_not_replica(const git::Repository& repository) {
+    if (repository.config.own().find("maka.replica") == nullptr) {
+        return std::nullopt;
+    }
+    return Refusal{Layer::repository, Reason::not_a_repository,
+                   concat(quote(repository.layout.git_dir), " is a replica, which only its store may use"),
+                   "name the store's directory and the repository: maka::<store>/<repo>"};
+}
+
 MaybeRefusal check_owner(const Probe& probe, const Policy& policy) {
     const git::Layout& layout = probe.layout;
     for (const std::string* path : {&probe.path, &layout.git_dir, &layout.common_dir}) {
         const unsigned owner = *path == probe.path ? probe.status.owner
                                                    : platform::status_of(*path).value_or(probe.status).owner;
         if (!policy.trusts(owner, layout.git_dir) && !policy.trusts(owner, probe.path)) {
-            return Refusal{Layer::repository, Reason::unsafe_owner,
-                           concat(quote(*path), " belongs to user ", owner, ", whose hooks would run as you"),
-                           concat("if you trust that user, run: git config --global --add safe.directory ",
-                                  shell_quote(layout.git_dir))};
+            return unsafe_owner(*path, owner, "whose hooks would run as you", layout.git_dir);
         }
     }
     return std::nullopt;
@@ -82,7 +97,18 @@ std::optional<git::Repository> check_repository(const Probe& probe, const Addres
         findings.note(Layer::repository, "head-format", invalid_head(probe.layout));
         return std::nullopt;
     }
+    if (auto refusal = check_not_replica(repository)) {
+        findings.note(Layer::repository, "replica", std::move(refusal));
+        return std::nullopt;
+    }
     return repository;
+}
+
+MaybeRefusal check_store_owner(const Probe& store, const Policy& policy) {
+    const unsigned owner = store.status.owner;
+    return policy.trusts(owner, store.path)
+               ? MaybeRefusal()
+               : unsafe_owner(store.path, owner, "who chooses where you would write", store.path);
 }
 
 } // namespace maka::admission

@@ -16,4 +16,6 @@ namespace maka::admission {
 std::optional<git::Repository> check_repository(const Probe& probe, const Address& address,
                                                 const Policy& policy, Findings& findings);
 
+std::optional<Refusal> check_store_owner(const Probe& store, const Policy& policy);
+
 } // namespace maka::admission

@@ -20,6 +20,8 @@ struct Probe {
     std::string head = {};
     // What keeps it from being a repository.
     std::optional<Refusal> defect = std::nullopt;
+    // If `path` is a store's directory instead: the rest of the URL, as it was typed.
+    std::optional<std::string> name_in_store = std::nullopt;
 };
 
 // Tries `<path>/.git`, `<path>`, `<path>.git/.git` and `<path>.git`. Returns the first that is a repository,

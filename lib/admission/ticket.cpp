@@ -1,6 +1,7 @@
 #include "admission/ticket.h"
 
 #include "platform/error.h"
+#include "platform/text.h"
 
 namespace maka::admission {
 
@@ -11,8 +12,16 @@ const Ticket::Content& Ticket::content() const {
     return *content_;
 }
 
+const StorePlace* Ticket::store() const {
+    return std::get_if<StorePlace>(&content().place);
+}
+
 const git::Repository& Ticket::repository() const {
-    return content().repository;
+    if (const StorePlace* place = store()) {
+        throw Error(Fault::unsupported,
+                    concat(quote(place->directory), " is a store, and this needs a plain repository"));
+    }
+    return std::get<git::Repository>(content().place);
 }
 
 bool Ticket::covers(const RefAction& action) const {
@@ -20,12 +29,29 @@ bool Ticket::covers(const RefAction& action) const {
     return found != content().refs.end() && found->second == action.action;
 }
 
-git::Repository Ticket::redeem(Purpose purpose) && {
+std::unique_ptr<Ticket::Content> Ticket::spend(Purpose purpose, bool in_store) {
     if (content().purpose != purpose) {
         throw Error(Fault::internal, "a ticket was used for another operation");
     }
-    const std::unique_ptr<Content> spent = std::move(content_);
-    return std::move(spent->repository);
+    if ((store() != nullptr) != in_store) {
+        throw Error(Fault::repository_replaced, "the URL no longer leads where it did",
+                    "run the command again");
+    }
+    return std::move(content_);
+}
+
+git::Repository Ticket::redeem(Purpose purpose) && {
+    return std::get<git::Repository>(std::move(spend(purpose, false)->place));
+}
+
+StorePlace Ticket::redeem_in_store(Purpose purpose) && {
+    return std::get<StorePlace>(std::move(spend(purpose, true)->place));
+}
+
+Ticket Ticket::delegate(git::Repository replica) && {
+    std::unique_ptr<Content> content = spend(Purpose::read, true);
+    content->place = std::move(replica);
+    return Ticket(std::move(content));
 }
 
 } // namespace maka::admission

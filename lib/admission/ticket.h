@@ -11,8 +11,18 @@
 #include <map>
 #include <memory>
 #include <string>
+#include <variant>
 
 namespace maka::admission {
+
+struct StorePlace {
+    // A real path.
+    std::string directory;
+    // As it was typed.
+    std::string repository;
+
+    bool operator==(const StorePlace&) const = default;
+};
 
 class [[nodiscard]] Ticket {
 public:
@@ -22,23 +32,32 @@ public:
     Ticket& operator=(const Ticket&) = delete;
     ~Ticket() = default;
 
-    // These throw `internal` if the ticket is spent.
+    // All of these throw `internal` if the ticket is spent.
+
+    // Null for a plain repository.
+    [[nodiscard]] const StorePlace* store() const;
+    // Throws `unsupported` for a store.
     [[nodiscard]] const git::Repository& repository() const;
     [[nodiscard]] bool covers(const RefAction& action) const;
-    // Spends it. Also throws if it was made for another purpose.
+
+    // These spend it. They also throw if it was made for another purpose, or the other kind of remote.
     [[nodiscard]] git::Repository redeem(Purpose purpose) &&;
+    [[nodiscard]] StorePlace redeem_in_store(Purpose purpose) &&;
+    // Turns a store's ticket to read into one for the copy that the store has chosen to read from.
+    Ticket delegate(git::Repository replica) &&;
 
 private:
     friend class Gate;
 
     struct Content {
-        git::Repository repository;
+        std::variant<git::Repository, StorePlace> place;
         Purpose purpose;
         std::map<std::string, Action, std::less<>> refs;
     };
 
     explicit Ticket(std::unique_ptr<Content> content) : content_(std::move(content)) {}
     [[nodiscard]] const Content& content() const;
+    std::unique_ptr<Content> spend(Purpose purpose, bool in_store);
 
     std::unique_ptr<Content> content_;
 };

@@ -2,6 +2,7 @@
 
 #include "platform/file.h"
 #include "platform/log.h"
+#include "platform/scheduler.h"
 #include "platform/text.h"
 
 #include <boost/program_options/parsers.hpp>
@@ -42,16 +43,17 @@ std::string version_text() {
     return "maka " MAKA_VERSION;
 }
 
-int run_program(int count, char** arguments, const std::function<int(const Arguments&)>& program) {
+void run_program(int count, char** arguments, const std::function<int(const Arguments&)>& program) {
+    int code = exit_failure;
     try {
-        return program(count > 0 ? Arguments(arguments + 1, arguments + count) : Arguments());
+        code = program(count > 0 ? Arguments(arguments + 1, arguments + count) : Arguments());
     } catch (const UsageError& error) {
         log::failure("usage", error.what(), "-h shows how to call it");
-        return exit_usage;
+        code = exit_usage;
     } catch (const std::exception& error) {
         log::failure(error);
-        return exit_failure;
     }
+    platform::exit_process(code);
 }
 
 } // namespace maka::cli

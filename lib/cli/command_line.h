@@ -37,7 +37,8 @@ struct CommandLine {
 // What `--version` prints, without the line end.
 std::string version_text();
 
-// The body of a `main`: reports what `program` throws, and returns the exit code.
-int run_program(int count, char** arguments, const std::function<int(const Arguments&)>& program);
+// The body of a `main`: reports what `program` throws, and ends the process.
+[[noreturn]] void run_program(int count, char** arguments,
+                              const std::function<int(const Arguments&)>& program);
 
 } // namespace maka::cli

@@ -108,6 +108,13 @@ void IncomingObjects::add_pack(std::size_t count, const std::function<void(PackW
     stage(std::move(index), stem + ".idx");
 }
 
+void IncomingObjects::for_each_file(
+    const std::function<void(const std::string&, std::string_view)>& visit) const {
+    for (const Arrival& arrival : arrivals_) {
+        visit(arrival.file.path(), std::string_view(arrival.final_path).substr(object_dir_.size() + 1));
+    }
+}
+
 void IncomingObjects::keep(const std::string& stem) {
     // One that is there already is someone else's.
     if (auto file = TemporaryFile::claim(stem + ".keep", 0600)) {

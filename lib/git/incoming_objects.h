@@ -29,6 +29,10 @@ public:
     void add_loose(const ObjectId& id, const Object& object);
     void add_pack(std::size_t count, const std::function<void(PackWriter&)>& fill);
 
+    // Visits what has been added, before `install`: where each file is, and its name in the object directory.
+    void
+    for_each_file(const std::function<void(const std::string& path, std::string_view name)>& visit) const;
+
     // Two rounds of syncs: the files, together with what is in `batch`; then their directories.
     void install(platform::SyncBatch& batch);
 

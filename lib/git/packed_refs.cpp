@@ -11,7 +11,16 @@ namespace maka::git {
 
 PackedRefs::PackedRefs(std::string path, HashAlgorithm hash)
     : path_(std::move(path)), hash_(hash), file_(platform::MappedFile::open(path_)) {
-    records_ = file_ ? file_->bytes() : std::string_view();
+    read_header();
+}
+
+PackedRefs::PackedRefs(HashAlgorithm hash, std::string text)
+    : path_("packed-refs"), hash_(hash), text_(std::move(text)) {
+    read_header();
+}
+
+void PackedRefs::read_header() {
+    records_ = text();
     if (!records_.empty() && !records_.ends_with('\n')) {
         damaged("is cut off", records_.substr(records_.rfind('\n') + 1));
     }
@@ -32,12 +41,17 @@ bool PackedRefs::is_current() const {
 }
 
 RefValue PackedRefs::find(std::string_view name) const {
+    const std::optional<RefView> ref = view_of(name);
+    return ref ? RefValue(ref->id) : std::nullopt;
+}
+
+std::optional<RefView> PackedRefs::view_of(std::string_view name) const {
     std::string_view rest = records_from(name);
     if (rest.empty()) {
         return std::nullopt;
     }
     const RefView ref = take_record(rest);
-    return ref.name == name ? RefValue(ref.id) : std::nullopt;
+    return ref.name == name ? std::optional(ref) : std::nullopt;
 }
 
 std::string_view PackedRefs::first_from(std::string_view name) const {

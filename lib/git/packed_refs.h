@@ -31,13 +31,19 @@ class PackedRefs {
 public:
     // An absent file is an empty one.
     PackedRefs(std::string path, HashAlgorithm hash);
+    // One that is in memory only.
+    PackedRefs(HashAlgorithm hash, std::string text);
     PackedRefs(const PackedRefs&) = delete;
     PackedRefs& operator=(const PackedRefs&) = delete;
 
     // Whether the path still names this version.
     [[nodiscard]] bool is_current() const;
 
+    [[nodiscard]] std::string_view text() const { return file_ ? file_->bytes() : text_; }
     [[nodiscard]] RefValue find(std::string_view name) const;
+    [[nodiscard]] std::optional<RefView> view_of(std::string_view name) const;
+    // The text from the first record whose name is not less than `name`.
+    [[nodiscard]] std::string_view records_from(std::string_view name) const;
     // The first name that is not less than `name`, or an empty one.
     [[nodiscard]] std::string_view first_from(std::string_view name) const;
     void for_each(const RefVisitor& visit) const;
@@ -47,13 +53,14 @@ public:
 
 private:
     RefView take_record(std::string_view& records) const;
-    [[nodiscard]] std::string_view records_from(std::string_view name) const;
+    void read_header();
     void sort_records();
     [[noreturn]] void damaged(std::string_view problem, std::string_view line) const;
 
     std::string path_;
     HashAlgorithm hash_;
     std::optional<platform::MappedFile> file_;
+    std::string text_;
     std::string sorted_copy_;
     std::string_view header_;
     std::string_view records_;

@@ -4,6 +4,7 @@
 #include "git/quoting.h"
 #include "helper/channel.h"
 #include "helper/client.h"
+#include "helper/plain_remote.h"
 #include "helper/requests.h"
 #include "platform/error.h"
 #include "platform/text.h"
@@ -83,6 +84,9 @@ private:
             report(verdict.findings.refusal.value());
             throw Refused();
         }
+        if (!remote_) {
+            remote_ = open_plain_remote();
+        }
         return std::move(*verdict.ticket);
     }
 
@@ -97,19 +101,23 @@ private:
             throw Error(Fault::bad_request, concat("there is no service ", quote(concat("git-", service))));
         }
         // Grants need a push's refs. And git asks again after the list, when changing course would be racy.
-        if (service == "receive-pack" || (service == "upload-pack" && listing_)) {
+        if (service == "receive-pack" || (service == "upload-pack" && listed_for_)) {
             channel_.answer() = "fallback\n";
             return;
         }
         if (service == "upload-pack") {
             take_turn();
         }
-        admission::Ticket ticket = admit({Purpose::read});
+        admission::Operation operation{Purpose::read};
+        // A new clone is still half made, and `git ls-remote` writes nothing.
+        if (service == "upload-pack" && turn_ && turn_->is_for_fetch() && !client_.may_be_cloning()) {
+            operation.destination = client_.require_local().layout;
+        }
+        admission::Ticket ticket = admit(operation);
         const transfer::Reader reader{client_.local(), client_.may_be_cloning(),
                                       turn_ && turn_->is_contested()};
         const transfer::Cause cause =
-            service == "upload-pack" ? cause_for_connecting(ticket.repository(), reader, options_.for_fetch())
-                                     : "only git makes archives";
+            remote_->cause_for_serving(ticket, service, reader, options_.for_fetch());
         if (!cause) {
             channel_.answer() = "fallback\n";
             return;
@@ -118,36 +126,38 @@ private:
         client_.make_url_absolute(remote_name_, gate_.address().path, false);
         channel_.answer() = "\n";
         channel_.send();
-        exit_code_ = transfer::serve(std::move(ticket), service, options_.custom_service(), client_.config())
+        exit_code_ = remote_->serve(std::move(ticket), service, options_.custom_service(), client_.config())
                          .shell_code();
     }
 
-    const transfer::Listing& read_listing(Direction direction) {
+    void read_listing(Direction direction) {
         if (direction == Direction::fetch) {
             take_turn();
         }
         admission::Ticket ticket =
             admit({direction == Direction::fetch ? Purpose::read : Purpose::list_for_push});
-        if (direction == Direction::push && client_.local() != nullptr) {
-            transfer::expect_same_hash(ticket.repository(), *client_.local());
-        }
+        remote_->list(std::move(ticket), direction, options_.custom_service());
         listed_for_ = direction;
-        return listing_.emplace(list_refs(std::move(ticket), direction, options_.custom_service()));
+        if (direction == Direction::push && client_.local() != nullptr) {
+            transfer::expect_same_hash(gate_.address().shown, remote_->hash(), *client_.local());
+        }
     }
 
-    const transfer::Listing& listing_for(Direction direction) {
-        return listing_ && listed_for_ == direction ? *listing_ : read_listing(direction);
+    void expect_listing(Direction direction) {
+        if (listed_for_ != direction) {
+            read_listing(direction);
+        }
     }
 
     void list(Direction direction) {
-        const transfer::Listing& listing = read_listing(direction);
+        read_listing(direction);
         std::string& answer = channel_.answer();
         if (options_.is_on("object-format")) {
-            answer += concat(":object-format ", name_of(listing.remote.hash), "\n");
+            answer += concat(":object-format ", name_of(remote_->hash()), "\n");
         }
         const auto add_line = [&](const git::RefView& ref) {
             if (direction == Direction::fetch && ref.target.starts_with("refs/") &&
-                listing.refs.find(ref.target) == ref.id) {
+                remote_->refs().find(ref.target) == ref.id) {
                 answer.append("@").append(ref.target);
             } else {
                 ref.id.append_hex(answer);
@@ -160,9 +170,9 @@ private:
             channel_.send_if_long();
         };
         if (direction == Direction::fetch) {
-            for_each_peeled(listing, add_line);
+            remote_->for_each_peeled(add_line);
         } else {
-            listing.refs.for_each(add_line);
+            remote_->refs().for_each(add_line);
         }
         answer += "\n";
     }
@@ -173,14 +183,16 @@ private:
             client_.read_again();
         }
         const git::Repository& local = client_.require_local();
-        const transfer::Listing& listing = listing_for(Direction::fetch);
-        const std::vector<git::ObjectId> wanted = parse_fetches(lines, listing.remote.hash);
-        admission::Ticket ticket = admit({.purpose = Purpose::read, .destination = local.layout});
+        expect_listing(Direction::fetch);
+        const std::vector<git::ObjectId> wanted = parse_fetches(lines, remote_->hash());
+        const auto admit_fetch = [&] {
+            return admit({.purpose = Purpose::read, .destination = local.layout});
+        };
+        transfer::Fetched& fetched =
+            fetched_.emplace_back(remote_->fetch(admit_fetch, local, wanted, options));
         if (options.cloning) {
             client_.make_url_absolute(remote_name_, gate_.address().path, true);
         }
-        transfer::Fetched& fetched =
-            fetched_.emplace_back(transfer::fetch(std::move(ticket), listing, local, wanted, options));
         if (!fetched.pack_lock.empty()) {
             channel_.answer() += concat("lock ", fetched.pack_lock, "\n");
             if (fetched.is_connected && options.check_connectivity) {
@@ -193,13 +205,12 @@ private:
     void push(const std::vector<std::string>& lines) {
         transfer::Endpoint local(client_.require_local());
         const auto requests = parse_pushes(lines, options_, local.repository.hash);
-        const transfer::Listing& listing = listing_for(Direction::push);
-        transfer::PushPlan plan(local, listing.refs, requests, options_.is_on("atomic"));
+        expect_listing(Direction::push);
+        transfer::PushPlan plan(local, remote_->refs(), requests, options_.is_on("atomic"));
         admission::Verdict verdict = gate_.admit(plan.operation());
         plan.refuse(verdict.findings);
         if (verdict.ticket) {
-            transfer::push(std::move(*verdict.ticket), listing, local, plan, options_.for_push(),
-                           gate_.backoff());
+            remote_->push(std::move(*verdict.ticket), local, plan, options_.for_push(), gate_.backoff());
         }
         for (const transfer::PushRequest& request : requests) {
             const transfer::RefResult result = plan.result_of(request.ref);
@@ -212,7 +223,7 @@ private:
         }
         channel_.answer() += "\n";
         options_.forget_push_batch();
-        listing_.reset(); // It is out of date now.
+        listed_for_.reset(); // It is out of date now.
     }
 
     static std::string status_text(const std::string& message) {
@@ -225,8 +236,9 @@ private:
     Channel channel_;
     Options options_;
     std::optional<transfer::FetchTurn> turn_;
-    std::optional<transfer::Listing> listing_;
-    Direction listed_for_ = Direction::fetch;
+    // From the first admission on.
+    std::unique_ptr<transfer::Remote> remote_;
+    std::optional<Direction> listed_for_;
     // Kept until git hangs up, which it does after it has updated the refs.
     std::vector<transfer::Fetched> fetched_;
     std::optional<int> exit_code_;

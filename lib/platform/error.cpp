@@ -3,42 +3,54 @@
 #include "platform/filesystem.h"
 #include "platform/text.h"
 
+#include <algorithm>
+#include <array>
 #include <utility>
 
 namespace maka {
+namespace {
+
+constexpr std::array<std::string_view, static_cast<std::size_t>(Fault::unsupported) + 1> fault_names = {
+    "bad-config",
+    "bad-grant",
+    "bad-name",
+    "bad-request",
+    "bad-url",
+    "catalog-moved",
+    "catalog-stale",
+    "catalog-unreachable",
+    "damaged-object",
+    "damaged-ref",
+    "damaged-state",
+    "data-loss",
+    "disk-full",
+    "git-failed",
+    "hash-mismatch",
+    "internal-error",
+    "io-error",
+    "lease-lost",
+    "lease-timeout",
+    "missing-object",
+    "no-quorum",
+    "node-down",
+    "not-granted",
+    "outcome-unknown",
+    "repository-exists",
+    "repository-missing",
+    "repository-replaced",
+    "unknown-format",
+    "unsupported"};
+static_assert(fault_names.back() == "unsupported");
+
+} // namespace
 
 std::string_view name_of(Fault fault) {
-    switch (fault) {
-    case Fault::bad_config:
-        return "bad-config";
-    case Fault::bad_grant:
-        return "bad-grant";
-    case Fault::bad_request:
-        return "bad-request";
-    case Fault::bad_url:
-        return "bad-url";
-    case Fault::damaged_object:
-        return "damaged-object";
-    case Fault::damaged_ref:
-        return "damaged-ref";
-    case Fault::disk_full:
-        return "disk-full";
-    case Fault::git_failed:
-        return "git-failed";
-    case Fault::hash_mismatch:
-        return "hash-mismatch";
-    case Fault::internal:
-        return "internal-error";
-    case Fault::io_error:
-        return "io-error";
-    case Fault::missing_object:
-        return "missing-object";
-    case Fault::repository_replaced:
-        return "repository-replaced";
-    case Fault::unknown_format:
-        return "unknown-format";
-    }
-    return "internal-error";
+    return fault_names.at(static_cast<std::size_t>(fault));
+}
+
+Fault fault_named(std::string_view name) {
+    const auto index = std::ranges::find(fault_names, name) - fault_names.begin();
+    return index < std::ssize(fault_names) ? static_cast<Fault>(index) : Fault::internal;
 }
 
 Error::Error(Fault fault, const std::string& message, std::string hint)

@@ -11,22 +11,39 @@ namespace maka {
 enum class Fault {
     bad_config,
     bad_grant,
+    bad_name,
     bad_request,
     bad_url,
+    catalog_moved,
+    catalog_stale,
+    catalog_unreachable,
     damaged_object,
     damaged_ref,
+    damaged_state,
+    data_loss,
     disk_full,
     git_failed,
     hash_mismatch,
     internal,
     io_error,
+    lease_lost,
+    lease_timeout,
     missing_object,
+    no_quorum,
+    node_down,
+    not_granted,
+    outcome_unknown,
+    repository_exists,
+    repository_missing,
     repository_replaced,
     unknown_format,
+    unsupported,
 };
 
 // The name that users see, such as "damaged-ref".
 std::string_view name_of(Fault fault);
+// `internal` for a name that it does not know.
+Fault fault_named(std::string_view name);
 
 class Error : public std::runtime_error {
 public:

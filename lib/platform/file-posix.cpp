@@ -2,6 +2,7 @@
 
 #include "platform/error.h"
 #include "platform/posix.h"
+#include "platform/pulse.h"
 
 #include <array>
 #include <fcntl.h>
@@ -25,6 +26,8 @@ int flags_for(File::Mode mode) {
         return O_WRONLY | O_APPEND;
     case File::Mode::append_or_create:
         return O_WRONLY | O_APPEND | O_CREAT;
+    case File::Mode::update_or_create:
+        return O_RDWR | O_CREAT;
     }
     return O_RDONLY;
 }
@@ -40,6 +43,15 @@ std::optional<File> File::try_open(const std::string& path, Mode mode, std::erro
         return std::nullopt;
     }
     return File(descriptor, path);
+}
+
+File File::require(const std::string& path, Mode mode) {
+    std::error_code error;
+    auto file = try_open(path, mode, error);
+    if (!file) {
+        fail(error, mode == Mode::create_new ? "create" : "open", path);
+    }
+    return std::move(*file);
 }
 
 std::optional<File> File::open(const std::string& path) {
@@ -72,12 +84,13 @@ std::size_t File::read_some(std::span<char> buffer) const {
     const ssize_t count =
         retry_interrupted([&] { return ::read(descriptor_, buffer.data(), buffer.size()); });
     check(error_of(count), "read", path_);
+    beat();
     return static_cast<std::size_t>(count);
 }
 
 std::string File::read_rest() const {
     std::string content;
-    std::array<char, 4096> buffer;
+    std::array<char, 65536> buffer;
     while (const std::size_t count = read_some(buffer)) {
         content.append(buffer.data(), count);
     }
@@ -89,6 +102,7 @@ void File::write(std::string_view data) const {
         const ssize_t count =
             retry_interrupted([&] { return ::write(descriptor_, data.data(), data.size()); });
         check(error_of(count), "write", path_);
+        beat();
         data.remove_prefix(static_cast<std::size_t>(count));
     }
 }
@@ -140,6 +154,12 @@ MappedFile::~MappedFile() {
 std::optional<std::string> read_file(const std::string& path) {
     const auto file = File::open(path);
     return file ? std::optional(file->read_rest()) : std::nullopt;
+}
+
+void write_new_file(const std::string& path, std::string_view content) {
+    File file = File::require(path, File::Mode::create_new);
+    file.write(content);
+    file.close();
 }
 
 const File& standard_input() {

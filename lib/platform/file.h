@@ -13,13 +13,15 @@ namespace maka::platform {
 
 class File {
 public:
-    enum class Mode { read, read_unless_symlink, create_new, append, append_or_create };
+    enum class Mode { read, read_unless_symlink, create_new, append, append_or_create, update_or_create };
 
     static constexpr int closed = -1;
 
     // `permissions` applies, less the umask, to a file that this call creates.
     static std::optional<File> try_open(const std::string& path, Mode mode, std::error_code& error,
                                         unsigned permissions = 0666);
+    // Throws instead.
+    static File require(const std::string& path, Mode mode);
     // For reading; nothing if it is absent.
     static std::optional<File> open(const std::string& path);
 
@@ -69,6 +71,8 @@ private:
 
 // Nothing if it is absent.
 std::optional<std::string> read_file(const std::string& path);
+// Not durably. Fails if it exists.
+void write_new_file(const std::string& path, std::string_view content);
 
 const File& standard_input();
 const File& standard_output();

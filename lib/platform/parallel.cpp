@@ -8,16 +8,20 @@
 #include <thread>
 #include <vector>
 
+#include "platform/pulse.h"
+
 namespace maka::platform {
 
 void parallel_for(std::size_t count, std::size_t threads, const std::function<void(std::size_t)>& task) {
     std::atomic<std::size_t> next = 0;
     std::mutex failure_mutex;
     std::exception_ptr failure;
-    const auto work = [&] {
+    const auto work = [&, pulse = thread_pulse] {
+        thread_pulse = pulse;
         try {
             for (std::size_t index = next++; index < count; index = next++) {
                 task(index);
+                beat();
             }
         } catch (...) {
             next = count;

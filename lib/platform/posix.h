@@ -3,7 +3,9 @@
 
 #include "platform/filesystem.h"
 
+#include <array>
 #include <cerrno>
+#include <mutex>
 #include <sys/stat.h>
 #include <system_error>
 
@@ -27,5 +29,12 @@ auto retry_interrupted(const Call& call) {
 }
 
 FileStatus to_status(const struct stat& raw);
+
+struct Command;
+
+// `streams` become its standard input, output and error; `File::closed` leaves it ours. Returns its id.
+int start_process(const Command& command, const std::array<int, 3>& streams);
+// Held from making descriptors until they are close-on-exec and their child has started.
+std::mutex& spawn_mutex();
 
 } // namespace maka::platform

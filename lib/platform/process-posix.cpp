@@ -6,6 +6,7 @@
 #include "platform/file.h"
 #include "platform/path.h"
 #include "platform/posix.h"
+#include "platform/process_table.h"
 #include "platform/text.h"
 
 #include <algorithm>
@@ -56,41 +57,35 @@ std::vector<char*> pointers_to(std::vector<std::string>& strings) {
     return pointers;
 }
 
-pid_t start(const Command& command, const std::optional<Pipe>& input, const std::optional<Pipe>& output) {
-    const auto program = find_program(command.arguments.front());
-    if (!program) {
-        fail(std::make_error_code(std::errc::no_such_file_or_directory), "run", command.arguments.front());
-    }
-    std::vector<std::string> arguments = command.arguments;
-    std::vector<std::string> variables;
-    for (const auto& [name, value] : command.environment) {
-        variables.push_back(concat(name, "=", value));
-    }
-    std::vector<char*> argument_pointers = pointers_to(arguments);
-    std::vector<char*> variable_pointers = pointers_to(variables);
-
-    // Set in the child, after Boost's own set-up, which would strip quotes from arguments.
-    const auto prepare_child = [&](auto& executor) {
-        executor.cmd_line = argument_pointers.data();
-        executor.env = variable_pointers.data();
-        if (input) {
-            ::dup2(input->reader.descriptor(), STDIN_FILENO);
-        }
-        if (output) {
-            ::dup2(output->writer.descriptor(), STDOUT_FILENO);
-        }
-    };
-    std::error_code error;
-    process::child child(process::exe = *program, process::extend::on_exec_setup = prepare_child, error);
-    check(error, "run", *program);
-    child.detach();
-    return child.id();
-}
-
 Exit wait_for(pid_t child) {
     int status = 0;
     check(error_of(retry_interrupted([&] { return ::waitpid(child, &status, 0); })), "wait for", "a child");
     return WIFSIGNALED(status) ? Exit{.signal = WTERMSIG(status)} : Exit{.code = WEXITSTATUS(status)};
+}
+
+// The process and its descendants.
+std::vector<ProcessInfo> process_family(int id) {
+    std::vector<ProcessInfo> family;
+    for (const int other : all_processes()) {
+        const std::optional<ProcessInfo> process = process_info(other);
+        auto ancestor = process;
+        while (ancestor && ancestor->id != id) {
+            ancestor = process_info(ancestor->parent);
+        }
+        if (ancestor) {
+            family.push_back(*process);
+        }
+    }
+    return family;
+}
+
+void signal_processes(const std::vector<ProcessInfo>& processes, int signal) {
+    for (const ProcessInfo& process : processes) {
+        // Its id may have gone to another since.
+        if (const auto now = process_info(process.id); now && now->start_stamp == process.start_stamp) {
+            ::kill(process.id, signal);
+        }
+    }
 }
 
 // A child may end without reading its input; its exit status says whether that matters.
@@ -108,11 +103,50 @@ void feed(File pipe, std::string_view input) {
 
 } // namespace
 
+std::mutex& spawn_mutex() {
+    static std::mutex mutex;
+    return mutex;
+}
+
+int start_process(const Command& command, const std::array<int, 3>& streams) {
+    const auto program = find_program(command.arguments.front());
+    if (!program) {
+        fail(std::make_error_code(std::errc::no_such_file_or_directory), "run", command.arguments.front());
+    }
+    std::vector<std::string> arguments = command.arguments;
+    std::vector<std::string> variables;
+    for (const auto& [name, value] : command.environment) {
+        variables.push_back(concat(name, "=", value));
+    }
+    std::vector<char*> argument_pointers = pointers_to(arguments);
+    std::vector<char*> variable_pointers = pointers_to(variables);
+
+    // Set in the child, after Boost's own set-up, which would strip quotes from arguments.
+    const auto prepare_child = [&](auto& executor) {
+        executor.cmd_line = argument_pointers.data();
+        executor.env = variable_pointers.data();
+        for (std::size_t stream = 0; stream < streams.size(); ++stream) {
+            if (streams[stream] != File::closed) {
+                ::dup2(streams[stream], static_cast<int>(stream));
+            }
+        }
+    };
+    std::error_code error;
+    process::child child(process::exe = *program, process::extend::on_exec_setup = prepare_child, error);
+    check(error, "run", *program);
+    child.detach();
+    return child.id();
+}
+
 Exit run(const Command& command, const OutputSink& sink) {
     const std::string& program = command.arguments.front();
+    std::unique_lock no_other_child(spawn_mutex());
     std::optional<Pipe> input = command.input ? std::optional(make_pipe(program)) : std::nullopt;
     std::optional<Pipe> output = sink ? std::optional(make_pipe(program)) : std::nullopt;
-    const pid_t child = start(command, input, output);
+    const int writer = output ? output->writer.descriptor() : File::closed;
+    const pid_t child = start_process(command, {input ? input->reader.descriptor() : File::closed, writer,
+                                                command.captures_errors ? writer : File::closed});
+    no_other_child.unlock();
 
     std::jthread feeder;
     if (input && !command.input->empty()) {
@@ -131,6 +165,30 @@ Exit run(const Command& command, const OutputSink& sink) {
             output.reset();
             wait_for(child);
             throw;
+        }
+    }
+    return wait_for(child);
+}
+
+Exit run_while(const Command& command, const std::function<bool()>& may_go_on) {
+    constexpr Duration pause = std::chrono::milliseconds(10);
+    constexpr int pauses_before_kill = 100;
+    const pid_t child = start_process(command, {File::closed, File::closed, File::closed});
+    const auto has_ended = [&] {
+        system_clock().sleep(pause);
+        siginfo_t ended{};
+        return ::waitid(P_PID, static_cast<id_t>(child), &ended, WEXITED | WNOHANG | WNOWAIT) != 0 ||
+               ended.si_pid != 0;
+    };
+    while (!has_ended()) {
+        if (!may_go_on()) {
+            const std::vector<ProcessInfo> family = process_family(child);
+            signal_processes(family, SIGTERM);
+            for (int pauses = 0; pauses < pauses_before_kill && !has_ended();) {
+                ++pauses;
+            }
+            signal_processes(family, SIGKILL);
+            break;
         }
     }
     return wait_for(child);

@@ -17,6 +17,8 @@ struct Command {
     Environment environment;
     // All of the child's standard input; without it the child reads ours.
     std::optional<std::string> input = std::string();
+    // Its standard error goes where its standard output does.
+    bool captures_errors = false;
 };
 
 struct Exit {
@@ -32,6 +34,10 @@ using OutputSink = std::function<void(std::string_view)>;
 // Waits for the child. Its standard output goes to `sink` piece by piece, or to ours if there is none; its
 // standard error is ours. If `sink` throws, the child is ended first.
 Exit run(const Command& command, const OutputSink& sink = {});
+
+// The same with all three standard streams ours. Once `may_go_on`, which is asked every few milliseconds,
+// says no, the child and its descendants are asked to end, and soon after made to.
+Exit run_while(const Command& command, const std::function<bool()>& may_go_on);
 
 std::optional<std::string> find_program(const std::string& name);
 

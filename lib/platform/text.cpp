@@ -108,4 +108,32 @@ bool glob_matches(std::string_view pattern, std::string_view text) {
     return text.ends_with(pattern);
 }
 
+std::string percent_encoded(std::string_view text) {
+    constexpr std::string_view digits = "0123456789ABCDEF";
+    std::string encoded;
+    encoded.reserve(text.size());
+    for (const char letter : text) {
+        if (const auto byte = static_cast<unsigned char>(letter); byte >= 0x80 || letter == '%') {
+            encoded += {'%', digits[byte / 16], digits[byte % 16]};
+        } else {
+            encoded += letter;
+        }
+    }
+    return encoded;
+}
+
+std::string percent_decoded(std::string_view text) {
+    std::string decoded;
+    for (; !text.empty(); text.remove_prefix(1)) {
+        const auto byte = text.starts_with('%') && text.size() > 2 ? parse_integer(text.substr(1, 2), 16) : 0;
+        if (byte > 0) {
+            decoded += static_cast<char>(*byte);
+            text.remove_prefix(2);
+        } else {
+            decoded += text.front();
+        }
+    }
+    return decoded;
+}
+
 } // namespace maka

@@ -49,4 +49,19 @@ std::optional<std::int64_t> parse_integer(std::string_view text, int base = 10);
 // `*` matches any run of characters, slashes included, as in a refspec.
 bool glob_matches(std::string_view pattern, std::string_view text);
 
+// Writes `%` and each byte outside ASCII as `%XX`.
+std::string percent_encoded(std::string_view text);
+// As git reads file:// URLs: what is not an escape stands for itself.
+std::string percent_decoded(std::string_view text);
+
+// With `separator` between them.
+template <typename Texts>
+std::string joined(const Texts& texts, std::string_view separator = ", ") {
+    std::string text;
+    for (const auto& part : texts) {
+        text.append(&part == &*std::begin(texts) ? "" : separator).append(part);
+    }
+    return text;
+}
+
 } // namespace maka

@@ -9,7 +9,7 @@
 namespace maka::transfer {
 namespace {
 
-using platform::DirectoryLock;
+using platform::PathLock;
 using platform::ProcessInfo;
 
 constexpr platform::Duration default_wait = std::chrono::seconds(60);
@@ -30,7 +30,7 @@ std::optional<ProcessInfo> our_git() {
     return parent && has_argument(*parent, "remote-maka") ? platform::process_info(parent->parent) : parent;
 }
 
-bool runs_inside_holder(const DirectoryLock& lock, std::optional<ProcessInfo> process) {
+bool runs_inside_holder(const PathLock& lock, std::optional<ProcessInfo> process) {
     while (process && !lock.holder_shows_tag(tag_of(*process))) {
         process = platform::process_info(process->parent);
     }
@@ -46,21 +46,21 @@ FetchTurn::FetchTurn(const git::Repository& local)
         is_contested_ = false;
         return;
     }
-    DirectoryLock& lock = lock_.emplace(local.layout.common_dir);
-    DirectoryLock::Attempt attempt = lock.try_take();
-    if (attempt == DirectoryLock::Attempt::busy) {
+    PathLock& lock = lock_.emplace(local.layout.common_dir);
+    PathLock::Attempt attempt = lock.try_take();
+    if (attempt == PathLock::Attempt::busy) {
         is_contested_ = true;
         if (runs_inside_holder(lock, git)) {
             log::debug("turn", {{"result", "nested"}});
         } else if (lock.take_within(
                        admission::duration_setting(local.config, "maka.turnTimeout", default_wait))) {
-            attempt = DirectoryLock::Attempt::taken;
+            attempt = PathLock::Attempt::taken;
         } else {
             log::debug("turn", {{"result", "timed-out"}});
         }
     }
     // Even after a timeout, when the lock may still fall to this process.
-    if (git && attempt != DirectoryLock::Attempt::unsupported) {
+    if (git && attempt != PathLock::Attempt::unsupported) {
         lock.show_tag(tag_of(*git));
     }
 }

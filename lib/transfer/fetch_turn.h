@@ -5,7 +5,7 @@
 #pragma once
 
 #include "git/repository.h"
-#include "platform/directory_lock.h"
+#include "platform/path_lock.h"
 
 #include <optional>
 
@@ -15,11 +15,13 @@ class FetchTurn {
 public:
     explicit FetchTurn(const git::Repository& local);
 
+    // False if git only lists refs.
+    [[nodiscard]] bool is_for_fetch() const { return lock_.has_value(); }
     // Whether other fetches into this clone are likely.
     [[nodiscard]] bool is_contested() const { return is_contested_; }
 
 private:
-    std::optional<platform::DirectoryLock> lock_;
+    std::optional<platform::PathLock> lock_;
     bool is_contested_;
 };
 

@@ -38,23 +38,32 @@ std::optional<git::Repository> lender_of(const std::string& alternate) {
 
 } // namespace
 
-Holdings::Holdings(Endpoint& destination, const std::vector<git::ObjectId>& likely_tips)
-    : destination_(destination), reached_(likely_tips.begin(), likely_tips.end()) {}
-
-const std::vector<git::ObjectId>& Holdings::tips() {
-    if (tips_) {
-        return *tips_;
-    }
+std::vector<git::ObjectId> tips_of(const git::Repository& repository) {
     git::IdSet found;
     const auto add = [&](const git::ObjectId& id) { found.insert(id); };
-    for_each_tip(destination_.repository, add);
-    for (const std::string& alternate : destination_.repository.alternates) {
+    for_each_tip(repository, add);
+    for (const std::string& alternate : repository.alternates) {
         if (const auto lender = lender_of(alternate)) {
             for_each_tip(*lender, add);
         }
     }
-    reached_.insert(found.begin(), found.end());
-    return tips_.emplace(found.begin(), found.end());
+    return {found.begin(), found.end()};
+}
+
+Holdings::Holdings(Endpoint& destination, const std::vector<git::ObjectId>& likely_tips)
+    : Holdings(destination, likely_tips, [&destination] { return tips_of(destination.repository); }) {}
+
+Holdings::Holdings(Endpoint& destination, const std::vector<git::ObjectId>& likely_tips,
+                   std::function<std::vector<git::ObjectId>()> all_tips)
+    : destination_(destination), all_tips_(std::move(all_tips)),
+      reached_(likely_tips.begin(), likely_tips.end()) {}
+
+const std::vector<git::ObjectId>& Holdings::tips() {
+    if (!tips_) {
+        tips_ = all_tips_();
+        reached_.insert(tips_->begin(), tips_->end());
+    }
+    return *tips_;
 }
 
 void Holdings::enqueue(const git::ObjectId& id) {

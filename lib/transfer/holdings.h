@@ -16,6 +16,10 @@ public:
     // most pushes, the other refs are never read. `destination` must outlive this.
     Holdings(Endpoint& destination, const std::vector<git::ObjectId>& likely_tips);
 
+    // For refs that are not the destination's own: `all_tips` lists their values, if it comes to that.
+    Holdings(Endpoint& destination, const std::vector<git::ObjectId>& likely_tips,
+             std::function<std::vector<git::ObjectId>()> all_tips);
+
     [[nodiscard]] Endpoint& destination() const { return destination_; }
 
     // Whether the object is a ref's value, or a commit in a ref's history. Where commit dates are out of
@@ -28,11 +32,15 @@ private:
     void enqueue(const git::ObjectId& id);
 
     Endpoint& destination_;
+    std::function<std::vector<git::ObjectId>()> all_tips_;
     git::IdSet reached_;
     std::optional<std::vector<git::ObjectId>> tips_;
     git::IdSet enqueued_;
     std::priority_queue<git::DatedCommit> queue_;
     bool walk_has_begun_ = false;
 };
+
+// The values of a repository's refs, and of those of the repositories that it borrows objects from.
+std::vector<git::ObjectId> tips_of(const git::Repository& repository);
 
 } // namespace maka::transfer

@@ -120,11 +120,15 @@ void expect_same_repository(const Listing& listing, const git::Repository& admit
 }
 
 void expect_same_hash(const git::Repository& remote, const git::Repository& local) {
-    if (remote.hash != local.hash) {
+    expect_same_hash(remote.layout.git_dir, remote.hash, local);
+}
+
+void expect_same_hash(std::string_view remote, git::HashAlgorithm its_hash, const git::Repository& local) {
+    if (its_hash != local.hash) {
         throw Error(
             Fault::hash_mismatch,
-            concat(quote(remote.layout.git_dir), " names its objects by ", name_of(remote.hash),
-                   ", but this repository by ", name_of(local.hash)),
+            concat(quote(remote), " names its objects by ", name_of(its_hash), ", but this repository by ",
+                   name_of(local.hash)),
             "git cannot convert between them; make one repository again with 'git init --object-format'");
     }
 }

@@ -29,5 +29,6 @@ void for_each_peeled(const Listing& listing, const git::RefVisitor& visit);
 void expect_same_repository(const Listing& listing, const git::Repository& admitted);
 // Throws `hash_mismatch` unless both name objects by the same hash.
 void expect_same_hash(const git::Repository& remote, const git::Repository& local);
+void expect_same_hash(std::string_view remote, git::HashAlgorithm its_hash, const git::Repository& local);
 
 } // namespace maka::transfer

@@ -9,9 +9,6 @@
 namespace maka::transfer {
 namespace {
 
-// Past this many commits and trees, git's walk repays the time that it takes to start.
-constexpr std::size_t longest_walk_in_process = 4000;
-
 ObjectList list_with_git(const Endpoint& source, Holdings& holdings,
                          const std::vector<git::ObjectId>& wanted) {
     platform::Command command = git::git_command(source.repository, {"rev-list", "--objects", "--stdin"});

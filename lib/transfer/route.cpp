@@ -41,22 +41,6 @@ Cause cause_in_objects(const git::Repository& repository, bool must_be_complete)
     return std::nullopt;
 }
 
-Cause cause_in_hooks(const git::Repository& remote) {
-    const auto chosen = remote.config.text("core.hooksPath");
-    // Git runs these hooks in the git directory, so a relative path starts there.
-    const std::string directory =
-        chosen ? join(remote.layout.git_dir, git::expand_path(*chosen).value_or(*chosen))
-               : join(remote.layout.common_dir, "hooks");
-    for (const char* hook :
-         {"pre-receive", "update", "proc-receive", "reference-transaction", "post-receive", "post-update"}) {
-        if (platform::FileStatus status;
-            !platform::is_absent(platform::get_status(join(directory, hook), status))) {
-            return concat("the remote has the hook ", quote(hook));
-        }
-    }
-    return std::nullopt;
-}
-
 Cause cause_in_local(const git::Repository& local, Direction direction) {
     for (const char* variable : {"GIT_ALTERNATE_OBJECT_DIRECTORIES", "GIT_GRAFT_FILE", "GIT_SHALLOW_FILE"}) {
         if (environment_variable(variable)) {
@@ -94,6 +78,27 @@ std::optional<Route> forced_route() {
 
 void log_route(Route route, std::string_view cause) {
     log::debug("route", {{"route", name_of(route)}, {"cause", cause}});
+}
+
+Cause cause_in_hooks(const git::Repository& remote) {
+    const auto chosen = remote.config.text("core.hooksPath");
+    // Git runs these hooks in the git directory, so a relative path starts there.
+    const std::string directory =
+        chosen ? join(remote.layout.git_dir, git::expand_path(*chosen).value_or(*chosen))
+               : join(remote.layout.common_dir, "hooks");
+    for (const char* hook :
+         {"pre-receive", "update", "proc-receive", "reference-transaction", "post-receive", "post-update"}) {
+        if (platform::FileStatus status;
+            !platform::is_absent(platform::get_status(join(directory, hook), status))) {
+            return concat("the remote has the hook ", quote(hook));
+        }
+    }
+    return std::nullopt;
+}
+
+Cause cause_for_reading(const git::Repository& repository, Direction direction) {
+    return repository.side == git::Side::local ? cause_in_local(repository, direction)
+                                               : cause_in_objects(repository, true);
 }
 
 Cause cause_for_listing(const git::Repository& remote, Direction direction) {

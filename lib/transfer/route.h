@@ -21,6 +21,10 @@ void log_route(Route route, std::string_view cause);
 // Something that only git's own programs handle, such as "the remote has the hook 'update'".
 using Cause = std::optional<std::string>;
 
+// A hook that a push to the repository would run.
+Cause cause_in_hooks(const git::Repository& remote);
+// Why only git can be trusted with this one side's objects.
+Cause cause_for_reading(const git::Repository& repository, Direction direction);
 // Why even the list of refs must come from git.
 Cause cause_for_listing(const git::Repository& remote, Direction direction);
 // Why any transfer between these two is handed over. A request may add causes of its own.

@@ -1,0 +1,34 @@
+// A child process that runs beside this one and is talked to through its standard input and output.
+#pragma once
+
+#include "platform/file.h"
+#include "platform/process.h"
+
+namespace maka::platform {
+
+class Child {
+public:
+    // A read or write that makes no progress for `patience` fails. `command.input` is not used.
+    Child(const Command& command, Duration patience);
+    Child(const Child&) = delete;
+    Child& operator=(const Child&) = delete;
+    // Ends it at once.
+    ~Child();
+
+    // These throw `io_error`. Reading gives zero once the child has hung up.
+    [[nodiscard]] std::size_t read_some(std::span<char> buffer) const;
+    void write(std::string_view data) const;
+
+    // Joins the child to this process's standard input and output, for as long as it takes to hang up.
+    void relay() const;
+
+    // What it has written to its standard error since the last call.
+    [[nodiscard]] std::string take_errors() const;
+
+private:
+    File socket_{File::closed, {}};
+    File errors_{File::closed, {}};
+    int id_ = 0;
+};
+
+} // namespace maka::platform

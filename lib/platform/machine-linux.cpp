@@ -1,0 +1,75 @@
+#include "platform/machine.h"
+
+#include "platform/error.h"
+#include "platform/file.h"
+#include "platform/path.h"
+#include "platform/posix.h"
+#include "platform/system.h"
+#include "platform/text.h"
+
+#include <algorithm>
+#include <array>
+#include <filesystem>
+#include <sys/stat.h>
+#include <sys/utsname.h>
+#include <sys/vfs.h>
+#include <unistd.h>
+
+namespace maka::platform {
+
+std::string boot_identity() {
+    const std::string path = "/proc/sys/kernel/random/boot_id";
+    const auto identity = read_file(path);
+    if (!identity) {
+        fail(std::make_error_code(std::errc::no_such_file_or_directory), "read", path);
+    }
+    return std::string(trim(*identity));
+}
+
+std::string host_name() {
+    struct utsname names {};
+    ::uname(&names);
+    return names.nodename;
+}
+
+bool may_be_network_filesystem(const std::string& path) {
+    // NFS, three kinds of SMB, Ceph, two of AFS, Coda, 9P, Lustre, GFS2, OCFS2, GPFS, VirtualBox, and FUSE,
+    // which does not say what is behind it.
+    constexpr std::array<std::uint32_t, 15> kinds = {
+        0x6969,     0x517b,     0xff534d42, 0xfe534d42, 0x00c36400, 0x5346414f, 0x6b414653, 0x73757245,
+        0x01021997, 0x0bd00bd0, 0x01161970, 0x7461636f, 0x47504653, 0x786f4256, 0x65735546};
+    struct statfs filesystem {};
+    check(error_of(::statfs(path.c_str(), &filesystem)), "look at", path);
+    return std::ranges::count(kinds, static_cast<std::uint32_t>(filesystem.f_type)) > 0;
+}
+
+Space space_at(const std::string& path) {
+    std::error_code error;
+    const std::filesystem::space_info space = std::filesystem::space(path, error);
+    check(error, "look at", path);
+    return {space.available, space.capacity};
+}
+
+std::string user_name() {
+    // A static program cannot ask the system's user database.
+    return environment_variable("USER").value_or(
+        environment_variable("LOGNAME").value_or(concat("user ", current_user())));
+}
+
+std::string program_directory() {
+    return std::string(parent_of(read_symlink("/proc/self/exe").value_or("")));
+}
+
+void share_with_group(const std::string& directory) {
+    check(set_mode(directory, (status_of(directory).value().mode & ALLPERMS) | S_ISGID | S_IRWXG), "share",
+          directory);
+}
+
+void follow_sharing_of(const std::string& directory) {
+    constexpr unsigned shared = S_ISGID | S_IWGRP;
+    if (FileStatus status; !get_status(directory, status) && (status.mode & shared) == shared) {
+        ::umask(::umask(S_IRWXO) & ~static_cast<mode_t>(S_IRWXG));
+    }
+}
+
+} // namespace maka::platform

@@ -1,0 +1,38 @@
+// An OS lock on a directory or a file. It dies with the process, and no child inherits it.
+#pragma once
+
+#include "platform/file.h"
+#include "platform/system.h"
+
+#include <future>
+#include <memory>
+
+namespace maka::platform {
+
+class PathLock {
+public:
+    enum class Attempt { taken, busy, unsupported };
+
+    // Makes no file.
+    explicit PathLock(const std::string& directory);
+    // Makes the file, and its directory, if need be. Nobody may ever remove it.
+    static PathLock on_new_file(const std::string& path);
+
+    Attempt try_take();
+    // False if the time ran out. The lock may then still be taken later, until this object is destroyed, and
+    // another call goes on from the same place in the queue.
+    bool take_within(Duration limit);
+
+    // The holder may show a number, below 2^62, that others can ask about.
+    void show_tag(std::uint64_t tag);
+    [[nodiscard]] bool holder_shows_tag(std::uint64_t tag) const;
+    [[nodiscard]] std::optional<std::uint64_t> shown_tag() const;
+
+private:
+    explicit PathLock(File file) : file_(std::make_shared<File>(std::move(file))) {}
+
+    std::shared_ptr<File> file_;
+    std::shared_future<bool> taken_;
+};
+
+} // namespace maka::platform
