@@ -141,7 +141,7 @@ private:
     [[nodiscard]] std::string original(const std::string& field, const std::string& url) const {
         std::string recorded;
         for (const std::string& note : file_.values(record_key(field))) {
-            recorded = note.starts_with(url + "\n") ? note.substr(url.size() + 1) : recorded;
+            recorded = note.starts_with(concat(url, "\n")) ? note.substr(url.size() + 1) : recorded;
         }
         if (!recorded.empty() || !is_maka_url(url)) {
             return recorded.empty() ? url : recorded;

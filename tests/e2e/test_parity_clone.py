@@ -39,6 +39,10 @@ CLONES = {
     "remote-is-a-linked-worktree": Scenario(
         "git clone $TOP/linked ../copy", setup="git worktree add -q ../linked -b linked origin/topic"
     ),
+    "separate-git-dir": clone("--separate-git-dir ../store --sparse"),
+    "bundle-uri": clone(
+        "--bundle-uri $PWD/../early.bundle", setup="git bundle create -q ../early.bundle main", needs=(2, 38)
+    ),
     "suffix-left-out": Scenario("git clone $TOP/remote ../copy", routes=("in-process",)),
     "replace-refs": clone(setup="remote replace --graft main~ v1"),
     "symbolic-branch": clone(setup="remote symbolic-ref refs/heads/alias refs/heads/topic"),

@@ -58,6 +58,10 @@ FURTHER = {
     "tip-is-present-but-incomplete": Scenario(
         "git fetch", setup="remote cat-file commit main | git hash-object -t commit -w --stdin"
     ),
+    "prefetch": Scenario("git maintenance run --task=prefetch"),
+    "remote-update": Scenario("git remote update --prune"),
+    "from-a-subdirectory": Scenario("cd dir && git fetch --set-upstream origin main"),
+    "from-itself": Scenario("git fetch $TOP/work main:refs/heads/copy", routes=()),
     "missing-ref": Scenario("! git fetch origin absent", routes=()),
     "malformed-commit": Scenario("git fetch", setup=MALFORMED),
 }
