@@ -7,6 +7,7 @@
 
 #include <algorithm>
 #include <iterator>
+#include <utility>
 
 namespace maka::git {
 namespace {
@@ -115,8 +116,16 @@ void RefTransaction::attempt_group(const Group& group) {
     if (const Group deletions = running_deletions(); !deletions.empty() && may_go_on()) {
         guarded(deletions, [&] { remove_packed(deletions); });
     }
-    if (may_go_on()) {
-        for_each_running(&RefTransaction::apply);
+    const bool has_begun = may_go_on() || rewrote_packed_refs_;
+    bool is_given_up = !may_go_on();
+    for (Item* item : group) {
+        if (!is_given_up && is_running(item)) {
+            guarded(std::span(&item, 1), [&] { apply(*item); });
+            is_given_up = atomicity_ == Atomicity::all_or_none && item->outcome.kind != Kind::done;
+        }
+    }
+    if (has_begun && is_given_up) {
+        roll_back(group, packed_refs_lock);
     }
 
     for (Item* item : group) {
@@ -210,11 +219,11 @@ void RefTransaction::remove_packed(const Group& deletions) {
         fail(error, "create", new_path);
     }
     std::move(*next).commit(join(directory, "packed-refs"));
+    rewrote_packed_refs_ = true;
     if (also_loose) {
         // Or a power cut could keep the loose file's removal alone, and bring back the older packed value.
         check(platform::sync_path(directory), "sync", directory);
     }
-    rewrote_packed_refs_ = true;
 }
 
 void RefTransaction::apply(Item& item) {
@@ -222,18 +231,59 @@ void RefTransaction::apply(Item& item) {
     const std::string path = reader_.path_of(change.name);
     if (change.to) {
         std::move(item.lock.value()).commit(path);
-    } else {
-        if (item.is_loose) {
-            check(platform::remove_file(path), "remove", path);
-        }
-        platform::remove_file(reflog_.path_of(change.name));
+    } else if (item.is_loose) {
+        check(platform::remove_file(path), "remove", path);
     }
     item.outcome = {Kind::done};
 }
 
-void RefTransaction::unlock(Item& item) {
+void RefTransaction::roll_back(const Group& group, std::optional<LockFile>& packed_refs_lock) {
+    for (Item* item : group) {
+        const RefChange& change = item->change;
+        // A ref that was only packed is gone already.
+        if (item->outcome.kind != Kind::done && (change.to || item->is_loose || !change.from)) {
+            continue;
+        }
+        const RefOutcome failure = std::exchange(item->outcome, {Kind::done});
+        try {
+            if (!change.from && !packed_refs_lock) {
+                packed_refs_lock = lock_packed_refs({});
+            }
+            if ((change.from || packed_refs_lock) && restore(*item)) {
+                item->outcome = failure.kind == Kind::done ? RefOutcome() : failure;
+                item->is_rolled_back = true;
+            }
+        } catch (const Error&) {
+            continue; // It stays changed, and is reported so.
+        }
+    }
+}
+
+bool RefTransaction::restore(Item& item) {
+    const RefChange& change = item.change;
+    const std::string path = reader_.path_of(change.name);
+    item.lock.reset();
+    std::error_code error;
+    auto lock = LockFile::take(path + ".lock", content_for(change.from), "", permissions_, error);
+    // The lock was free for a moment, in which another writer, or `pack-refs`, may have come.
+    const Ref now = reader_.resolve(change.name);
+    if (!lock || now.id != change.to || !now.target.empty() ||
+        (!change.from && reader_.packed()->find(change.name))) {
+        return false;
+    }
+    if (change.from) {
+        std::move(*lock).commit(path);
+    } else if (change.to) {
+        check(platform::remove_file(path), "remove", path);
+    }
+    return true;
+}
+
+void RefTransaction::unlock(Item& item) const {
     if (item.outcome.kind != Kind::done) {
         std::ranges::for_each(item.log_entries, &ReflogEntry::take_back);
+    } else if (!item.change.to) {
+        platform::remove_file(reflog_.path_of(item.change.name));
     }
     item.log_entries.clear();
     item.lock.reset();
@@ -265,7 +315,7 @@ void RefTransaction::sync() {
     platform::SyncBatch directories;
     for (Item& item : items_) {
         item.staged.reset();
-        if (item.outcome.kind != Kind::done) {
+        if (item.outcome.kind != Kind::done && !item.is_rolled_back) {
             continue;
         }
         // Any directory on the way may be new, made by this process or by one that has not synced it yet.

@@ -40,6 +40,8 @@ struct RefOutcome {
     std::string detail = {};
 };
 
+// If the disk fails partway through `all_or_none`, the changes made so far are undone. One that cannot be is
+// `done`.
 enum class Atomicity { each_alone, all_or_none };
 
 class RefTransaction {
@@ -65,6 +67,7 @@ private:
         bool logged = false;
         bool logged_for_head = false;
         bool is_loose = false;
+        bool is_rolled_back = false;
         std::optional<LockFile> lock = std::nullopt;
         std::vector<ReflogEntry> log_entries = {};
         RefOutcome outcome = {};
@@ -78,7 +81,9 @@ private:
     std::optional<LockFile> lock_packed_refs(const Group& deletions);
     void remove_packed(const Group& deletions);
     void apply(Item& item);
-    static void unlock(Item& item);
+    void roll_back(const Group& group, std::optional<LockFile>& packed_refs_lock);
+    bool restore(Item& item);
+    void unlock(Item& item) const;
     void remove_empty_parents(const std::string& name) const;
 
     const Repository& repository_;

@@ -5,7 +5,7 @@ import os
 import shutil
 
 import pytest
-from outcomes import expect_named, lock_files
+from outcomes import expect_named, file_contents, lock_files
 from specimens import write_script
 from tracing import run_traced
 
@@ -108,3 +108,39 @@ def test_a_pipe_in_place_of_a_file_does_not_hang(box, name):
     (remote / name).unlink(missing_ok=True)
     os.mkfifo(remote / name)
     box.run("git-remote-maka", "origin", remote, stdin="list\n", ok=False, timeout=10)
+
+
+@pytest.mark.parametrize("call", ["rename", "unlink"])
+def test_an_atomic_push_that_fails_partway_is_rolled_back(box, call):
+    pristine, work = box.remote_and_clone()
+    box.git(pristine, "config", "core.logAllRefUpdates", "true")
+    for name in ("packed", "late"):
+        box.git(pristine, "branch", name)
+    box.git(pristine, "pack-refs", "--all")
+    box.git(pristine, "branch", "loose")
+    before, tip, remote = box.refs(pristine), box.commit(work), box.path / "copy.git"
+    refspecs = [":packed", "main:main", "main:a/new", ":loose", "main:last", ":late"]
+    script = "".join(f"push {refspec.replace(':', ':refs/heads/')}\n" for refspec in refspecs)
+    after, failures = {f"refs/heads/{name}": tip for name in ("main", "a/new", "last")}, 0
+    for number in itertools.count(1):
+        shutil.copytree(pristine, remote, ignore=shutil.ignore_patterns("hooks"))
+        logs = file_contents(remote / "logs")
+        refs = ["packed-refs.new", "refs/heads/loose", *(f"{name}.lock" for name in after)]
+        options = [f"-P{remote / name}" for name in refs]
+        options += ["-e", f"inject=/^{call}(at2?)?$:error=EIO:when={number}"]
+        result, log = run_traced(
+            box,
+            options,
+            *["git-remote-maka", "origin", remote],
+            stdin=f"option atomic true\n{script}\n",
+            env={"GIT_DIR": work / ".git"},
+        )
+        verdicts = {line.split()[0] for line in result.stdout.splitlines()[1:] if line}
+        assert lock_files(remote) == []
+        if "INJECTED" not in log:
+            assert (verdicts, box.refs(remote)) == ({"ok"}, after)
+            break
+        assert (verdicts, box.refs(remote), file_contents(remote / "logs")) == ({"error"}, before, logs)
+        failures += 1
+        shutil.rmtree(remote)
+    assert failures == {"rename": 4, "unlink": 1}[call]
