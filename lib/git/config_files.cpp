@@ -1,14 +1,11 @@
 #include "git/config_files.h"
 
-#include "git/libgit2.h"
+#include "git/config_includes.h"
 #include "git/programs.h"
 #include "platform/error.h"
 #include "platform/file.h"
 #include "platform/path.h"
 #include "platform/text.h"
-
-#include <git2/config.h>
-#include <git2/errors.h>
 
 #include <algorithm>
 
@@ -18,37 +15,6 @@ namespace {
 using platform::environment_variable;
 using platform::join;
 using Entries = std::vector<ConfigEntry>;
-
-// False where git must be asked instead.
-bool append_file(Entries& entries, Scope scope, const std::string& path) {
-    platform::FileStatus status;
-    const std::error_code error = platform::get_status(path, status);
-    if (platform::is_absent(error) || (!error && status.size == 0)) {
-        return true;
-    }
-    start_libgit2();
-    git_config* raw_file = nullptr;
-    if (error || git_config_open_ondisk(&raw_file, path.c_str()) < 0) {
-        return false;
-    }
-    const Handle<git_config, git_config_free> file(raw_file);
-    git_config_iterator* raw_iterator = nullptr;
-    if (git_config_iterator_new(&raw_iterator, file.get()) < 0) {
-        return false;
-    }
-    const Handle<git_config_iterator, git_config_iterator_free> iterator(raw_iterator);
-    git_config_entry* entry = nullptr;
-    int result = 0;
-    while ((result = git_config_next(&entry, iterator.get())) == 0) {
-        if (std::string_view(entry->name).starts_with("include")) {
-            return false;
-        }
-        entries.push_back(
-            {scope, entry->name,
-             entry->value == nullptr ? std::nullopt : std::optional<std::string>(entry->value)});
-    }
-    return result == GIT_ITEROVER;
-}
 
 // The place is fixed when git is built. Git tells its children only where its programs are.
 std::optional<std::string> system_file() {
@@ -92,39 +58,49 @@ bool has_system_scope() {
     return parse_boolean(environment_variable("GIT_CONFIG_NOSYSTEM").value_or("false")) != true;
 }
 
-std::optional<Entries> read_user_files() {
-    Entries entries;
+std::vector<ConfigFile> read_user_files() {
+    std::vector<ConfigFile> files;
     if (has_system_scope()) {
         const auto path = system_file();
-        if (!path || !append_file(entries, Scope::system, *path)) {
-            return std::nullopt;
-        }
+        files.push_back(path ? ConfigFile::read(Scope::system, *path) : ConfigFile{false});
     }
     for (const std::string& path : global_files()) {
-        if (!append_file(entries, Scope::global, path)) {
-            return std::nullopt;
-        }
+        files.push_back(ConfigFile::read(Scope::global, path));
     }
-    return entries;
+    return files;
 }
 
-std::optional<Entries> read_files(const Layout* repository) {
-    static const std::optional<Entries> user_entries = read_user_files();
-    std::optional<Entries> entries = user_entries;
-    if (!entries || repository == nullptr) {
-        return entries;
+std::optional<Entries> read_files(const Layout* repository, const std::vector<std::string>& git_dirs,
+                                  const ConfigFile& command_line = {}) {
+    static const std::vector<ConfigFile> user_files = read_user_files();
+    ConfigFile local;
+    ConfigFile worktree;
+    if (repository != nullptr) {
+        local = ConfigFile::read(Scope::local, join(repository->common_dir, "config"));
+        if (std::ranges::any_of(local.entries, [](const ConfigEntry& entry) {
+                return entry.key == "extensions.worktreeconfig" && parse_boolean(entry.value) == true;
+            })) {
+            worktree = ConfigFile::read(Scope::worktree, join(repository->git_dir, "config.worktree"));
+        }
     }
-    if (!append_file(*entries, Scope::local, join(repository->common_dir, "config"))) {
-        return std::nullopt;
+    std::vector<const ConfigFile*> files;
+    files.reserve(user_files.size() + 3);
+    for (const ConfigFile& file : user_files) {
+        files.push_back(&file);
     }
-    const bool per_worktree = std::ranges::any_of(*entries, [](const ConfigEntry& entry) {
-        return entry.key == "extensions.worktreeconfig" && parse_boolean(entry.value) == true;
-    });
-    if (per_worktree &&
-        !append_file(*entries, Scope::worktree, join(repository->git_dir, "config.worktree"))) {
-        return std::nullopt;
-    }
-    return entries;
+    files.insert(files.end(), {&local, &worktree, &command_line});
+    return follow_includes(files, git_dirs);
+}
+
+// The path by which the user's git knows its repository, which may lead through a symlink.
+std::string git_dir_as_typed(const Layout& repository) {
+    const std::string given = environment_variable("GIT_DIR").value_or("");
+    const std::string typed = join(environment_variable("PWD").value_or("/"), given);
+    std::string real;
+    const bool is_other_name = !given.empty() && typed != repository.git_dir &&
+                               platform::is_absolute(typed) && !platform::get_real_path(typed, real) &&
+                               real == repository.git_dir;
+    return is_other_name ? typed : repository.git_dir;
 }
 
 // One word as git quotes it for a shell: 'text', with '\'' for a quote and '\!' for a bang.
@@ -165,8 +141,7 @@ bool append_command_line(Entries& entries) {
         }
         entries.push_back({Scope::command, canonical_key(*key), value});
     }
-    return count &&
-           std::ranges::none_of(entries, [](const auto& entry) { return entry.key.starts_with("include"); });
+    return count && std::ranges::none_of(entries, names_included_file);
 }
 
 std::vector<std::string> top_level_files(const Layout* repository) {
@@ -183,9 +158,7 @@ std::vector<std::string> top_level_files(const Layout* repository) {
 
 // `origin` is as `git config --show-origin` gives it.
 std::optional<std::string> included_file(const ConfigEntry& entry, std::string_view origin) {
-    const bool includes =
-        entry.key == "include.path" || (entry.key.starts_with("includeif.") && entry.key.ends_with(".path"));
-    const auto path = includes && entry.value ? expand_path(*entry.value) : std::nullopt;
+    const auto path = names_included_file(entry) && entry.value ? expand_path(*entry.value) : std::nullopt;
     return path && take_prefix(origin, "file:") ? join(platform::parent_of(origin), *path) : path;
 }
 
@@ -199,10 +172,10 @@ void expect_no_read_error(const std::string& path) {
     }
 }
 
-Config ask_git(platform::Environment environment, const Layout* repository) {
+Config ask_git(platform::Environment environment, const Layout* repository, const std::string& git_dir) {
     environment.erase("GIT_CONFIG"); // It would make `git config` read that one file alone.
     if (repository != nullptr) {
-        environment["GIT_DIR"] = repository->git_dir;
+        environment["GIT_DIR"] = git_dir;
     }
     const auto [exit, output] =
         capture({{"git", "config", "--list", "--show-scope", "--show-origin", "-z"}, environment});
@@ -237,17 +210,20 @@ Config ask_git(platform::Environment environment, const Layout* repository) {
 
 Config read_client_config(const std::optional<Layout>& repository) {
     const Layout* layout = repository ? &*repository : nullptr;
-    if (auto entries = read_files(layout); entries && append_command_line(*entries)) {
-        return Config(std::move(*entries));
-    }
-    return ask_git(platform::current_environment(), layout);
+    const auto git_dirs = repository ? std::vector{repository->git_dir, git_dir_as_typed(*repository)}
+                                     : std::vector<std::string>();
+    ConfigFile command_line;
+    auto entries =
+        append_command_line(command_line.entries) ? read_files(layout, git_dirs, command_line) : std::nullopt;
+    return entries ? Config(std::move(*entries))
+                   : ask_git(platform::current_environment(), layout, repository ? git_dirs.back() : "");
 }
 
 Config read_remote_config(const Layout& repository) {
-    if (auto entries = read_files(&repository)) {
+    if (auto entries = read_files(&repository, {repository.git_dir})) {
         return Config(std::move(*entries));
     }
-    return ask_git(remote_environment({}), &repository);
+    return ask_git(remote_environment({}), &repository, repository.git_dir);
 }
 
 std::optional<std::string> expand_path(const std::string& path) {

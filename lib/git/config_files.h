@@ -1,5 +1,5 @@
 // Finding and reading configuration. libgit2 parses plain files; git itself is asked wherever it might see
-// them differently: includes, files that do not parse, and a system file whose place is not known.
+// them differently: unusual includes, files that do not parse, and a system file whose place is not known.
 #pragma once
 
 #include "git/config.h"
