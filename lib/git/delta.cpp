@@ -91,7 +91,62 @@ private:
     std::vector<std::uint32_t> slots_;
 };
 
+std::optional<std::uint64_t> take_size(std::string_view& delta) {
+    std::uint64_t size = 0;
+    for (unsigned shift = 0; shift < 63 && !delta.empty(); shift += 7) {
+        const std::uint64_t byte = static_cast<unsigned char>(delta.front());
+        delta.remove_prefix(1);
+        size |= (byte & 0x7fU) << shift;
+        if (byte < 0x80) {
+            return size;
+        }
+    }
+    return std::nullopt;
+}
+
 } // namespace
+
+bool apply_delta(std::string_view base, std::string_view delta, std::size_t most, std::string& target,
+                 std::vector<DeltaCopy>& copies) {
+    target.clear();
+    copies.clear();
+    const auto size = take_size(delta) == base.size() ? take_size(delta) : std::nullopt;
+    if (!size || *size > most) {
+        return false;
+    }
+    target.reserve(*size);
+    while (!delta.empty()) {
+        const unsigned command = static_cast<unsigned char>(delta.front());
+        delta.remove_prefix(1);
+        const bool is_copy = command >= 0x80;
+        const auto operands = is_copy ? static_cast<unsigned>(std::popcount(command)) - 1 : command;
+        if (command == 0 || operands > delta.size()) {
+            return false;
+        }
+        std::string_view bytes = delta.substr(0, operands);
+        delta.remove_prefix(operands);
+        if (is_copy) {
+            std::uint64_t fields = 0;
+            for (unsigned index = 0, used = 0; index < 7; ++index) {
+                if ((command >> index & 1U) != 0) {
+                    fields |= std::uint64_t{static_cast<unsigned char>(bytes[used++])} << (8 * index);
+                }
+            }
+            const DeltaCopy copy{fields & 0xffffffffU, target.size(),
+                                 fields >> 32U == 0 ? 0x10000 : fields >> 32U};
+            if (copy.from + copy.size > base.size()) {
+                return false;
+            }
+            bytes = base.substr(copy.from, copy.size);
+            copies.push_back(copy);
+        }
+        if (bytes.size() > *size - target.size()) {
+            return false;
+        }
+        target += bytes;
+    }
+    return target.size() == *size;
+}
 
 std::optional<std::string> make_delta(std::string_view base, std::string_view target) {
     const std::size_t limit = target.size() / 2;

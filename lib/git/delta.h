@@ -1,13 +1,25 @@
-// Git's delta encoding, for objects that have no stored delta to reuse. libgit2 keeps its encoder private.
+// Git's delta encoding. libgit2 keeps its encoder and decoder private.
 #pragma once
 
 #include <optional>
 #include <string>
 #include <string_view>
+#include <vector>
 
 namespace maka::git {
 
 // Nothing unless the delta is less than half the size of `target`. Neither may reach 4 GiB.
 std::optional<std::string> make_delta(std::string_view base, std::string_view target);
+
+// Bytes that a delta takes from its base.
+struct DeltaCopy {
+    std::size_t from;
+    std::size_t to;
+    std::size_t size;
+};
+
+// Replaces `target` and `copies`. False if the delta is malformed, or makes more than `most` bytes.
+bool apply_delta(std::string_view base, std::string_view delta, std::size_t most, std::string& target,
+                 std::vector<DeltaCopy>& copies);
 
 } // namespace maka::git

@@ -1,6 +1,14 @@
 #include "git/id_table.h"
 
 namespace maka::git {
+namespace {
+
+// The bytes after the one that the fan-out table goes by.
+std::uint64_t key_of(std::string_view id) {
+    return number_at<std::uint32_t>(id.substr(1), 0);
+}
+
+} // namespace
 
 std::optional<IdTable> IdTable::over(std::string_view fan_out, std::string_view ids, HashAlgorithm hash) {
     if (fan_out.size() < fan_out_size) {
@@ -28,16 +36,28 @@ std::optional<std::uint32_t> IdTable::find(const ObjectId& id) const {
     const auto first_byte = static_cast<unsigned char>(wanted.front());
     std::uint32_t low = first_byte == 0 ? 0 : number_at<std::uint32_t>(fan_out_, first_byte - 1U);
     auto high = number_at<std::uint32_t>(fan_out_, first_byte);
-    while (low < high) {
-        const std::uint32_t middle = low + (high - low) / 2;
-        const int order = std::memcmp(&ids_[middle * wanted.size()], wanted.data(), wanted.size());
+    // Ids are evenly spread, so their next bytes say about where one lies, which saves most cache misses.
+    constexpr int most_guesses = 5;
+    const std::uint64_t key = key_of(wanted);
+    std::uint64_t low_key = 0;
+    std::uint64_t high_key = UINT32_MAX;
+    for (int step = 0; low < high; ++step) {
+        const std::uint64_t count = high - low;
+        const std::uint32_t middle =
+            low + static_cast<std::uint32_t>(
+                      step < most_guesses ? (key - low_key) * count / (high_key - low_key + 1) : count / 2);
+        const std::string_view found(&ids_[middle * wanted.size()], wanted.size());
+        const std::uint64_t found_key = key_of(found);
+        const int order = found_key == key ? found.compare(wanted) : found_key < key ? -1 : 1;
         if (order == 0) {
             return middle;
         }
         if (order < 0) {
             low = middle + 1;
+            low_key = found_key;
         } else {
             high = middle;
+            high_key = found_key;
         }
     }
     return std::nullopt;

@@ -46,6 +46,19 @@ bool ObjectDatabase::find_new_packs() {
     return packs_.size() > known.size();
 }
 
+std::vector<const Pack*> ObjectDatabase::packs() {
+    if (!has_listed_packs_) {
+        find_new_packs();
+    }
+    std::vector<const Pack*> present;
+    for (const OpenPack& open : packs_) {
+        if (!open.is_gone) {
+            present.push_back(open.pack.get());
+        }
+    }
+    return present;
+}
+
 std::optional<PackedObject> ObjectDatabase::find_packed(const ObjectId& id) {
     if (!has_listed_packs_) {
         find_new_packs();

@@ -35,6 +35,8 @@ public:
     [[nodiscard]] std::optional<LooseObject> find_loose(const ObjectId& id) const;
     bool seems_to_have(const ObjectId& id);
 
+    // The largest first.
+    std::vector<const Pack*> packs();
     // Looks for packs that have appeared. True if there were any.
     bool find_new_packs();
 

@@ -44,6 +44,7 @@ public:
     [[nodiscard]] const platform::MappedFile& index() const { return index_; }
     [[nodiscard]] const IdTable& ids() const { return ids_; }
     [[nodiscard]] ObjectId checksum() const;
+    [[nodiscard]] std::uint64_t entries_end() const { return entries_end_; }
 
     [[nodiscard]] std::uint64_t offset_at(std::uint32_t position) const;
     [[nodiscard]] std::uint32_t crc_at(std::uint32_t position) const {

@@ -24,9 +24,10 @@ bool add_followed_tags(const Listing& listing, git::ObjectDatabase& source, Obje
             tags.insert(tags.end(), found->second.begin(), found->second.end());
         }
     }
-    if (!tags.empty()) {
-        listed.reserve(list.size());
-        for (const ListedObject& object : list) {
+    for (std::size_t index = 0; !tags.empty() && index < list.size(); ++index) {
+        // Only a tag, or the object at the end of its chain, can come up below.
+        if (const ListedObject& object = list[index];
+            object.path_hash == 0 || tags_by_target.contains(object.id)) {
             listed.insert(object.id);
         }
     }

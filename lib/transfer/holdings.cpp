@@ -74,7 +74,7 @@ void Holdings::enqueue(const git::ObjectId& id) {
 }
 
 bool Holdings::reach(const git::ObjectId& id) {
-    if (!destination_.objects.seems_to_have(id)) {
+    if ((tips_ && is_empty()) || !destination_.objects.seems_to_have(id)) {
         return false;
     }
     if (!reached_.contains(id)) {

@@ -25,6 +25,8 @@ public:
     // Whether the object is a ref's value, or a commit in a ref's history. Where commit dates are out of
     // order it may say no wrongly, which only makes a transfer larger.
     bool reach(const git::ObjectId& id);
+    // Whether it has no ref at all.
+    bool is_empty() { return reached_.empty() && tips().empty(); }
     // Of its own refs and of its alternates'.
     const std::vector<git::ObjectId>& tips();
 

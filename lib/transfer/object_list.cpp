@@ -2,12 +2,22 @@
 
 #include "git/programs.h"
 #include "git/quoting.h"
+#include "git/ref_reader.h"
 #include "platform/error.h"
+#include "platform/log.h"
 #include "platform/text.h"
+#include "transfer/graph_walk.h"
 #include "transfer/object_walk.h"
+
+#include <algorithm>
 
 namespace maka::transfer {
 namespace {
+
+// In packed objects. Below the first, any walk is quick. Above the second, a scan costs more than git's walk
+// of a transfer that is only just too long for the walk in process.
+constexpr std::size_t fewest_to_scan = 1000;
+constexpr std::size_t most_to_scan_for_a_part = 30 * longest_walk_in_process;
 
 ObjectList list_with_git(const Endpoint& source, Holdings& holdings,
                          const std::vector<git::ObjectId>& wanted) {
@@ -54,27 +64,61 @@ void name_faulty_object(Endpoint& source, Holdings& holdings, const std::vector<
     }
 }
 
+std::size_t count_packed(Endpoint& source) {
+    std::size_t count = 0;
+    for (const git::Pack* pack : source.objects.packs()) {
+        count += pack->ids().count();
+    }
+    return count;
+}
+
+// As in a clone or a first push. The main line of history is taken to be much of a repository.
+bool wants_most(Endpoint& source, Holdings& holdings, const std::vector<git::ObjectId>& wanted) {
+    const git::Repository& repository = source.repository;
+    if (!repository.has_file_refs || !holdings.is_empty()) {
+        return false;
+    }
+    const git::RefValue head = git::RefReader(repository.layout, repository.hash).resolve("HEAD").id;
+    return head && std::ranges::find(wanted, *head) != wanted.end();
+}
+
+ObjectList list_in_bulk(Endpoint& source, Holdings& holdings, const std::vector<git::ObjectId>& wanted,
+                        bool scans_packs) {
+    if (scans_packs) {
+        try {
+            ObjectList list = walk_link_graph(source, holdings, wanted);
+            log_route(Route::bulk, concat(list.size(), " objects, by a scan of the packs"));
+            return list;
+        } catch (const Error& error) {
+            // The fault may lie in an object that this transfer does not need.
+            log::debug("scan-abandoned", {{"cause", error.what()}});
+        }
+    }
+    try {
+        ObjectList list = list_with_git(source, holdings, wanted);
+        log_route(Route::bulk, concat(list.size(), " objects, by git's walk"));
+        return list;
+    } catch (const Error&) {
+        name_faulty_object(source, holdings, wanted);
+        throw;
+    }
+}
+
 } // namespace
 
 ObjectList list_missing_objects(Endpoint& source, Holdings& holdings,
                                 const std::vector<git::ObjectId>& wanted) {
     // Git would take a shallow edge for a root, and fetch what a partial clone lacks.
     const std::optional<Route> route = source.repository.is_incomplete() ? Route::in_process : forced_route();
-    if (route != Route::bulk) {
+    const bool is_most = route != Route::in_process && wants_most(source, holdings, wanted);
+    if (route != Route::bulk && !(is_most && count_packed(source) > fewest_to_scan)) {
         const std::size_t budget = route == Route::in_process ? SIZE_MAX : longest_walk_in_process;
         if (auto list = walk_objects(source, holdings, wanted, budget)) {
             log_route(Route::in_process, concat(list->size(), " objects"));
             return std::move(*list);
         }
     }
-    try {
-        ObjectList list = list_with_git(source, holdings, wanted);
-        log_route(Route::bulk, concat(list.size(), " objects"));
-        return list;
-    } catch (const Error&) {
-        name_faulty_object(source, holdings, wanted);
-        throw;
-    }
+    return list_in_bulk(source, holdings, wanted, is_most || count_packed(source) <= most_to_scan_for_a_part);
 }
 
 } // namespace maka::transfer

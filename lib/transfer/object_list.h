@@ -20,15 +20,16 @@ struct ListedObject {
 using ObjectList = std::vector<ListedObject>;
 
 constexpr std::uint32_t root_path_hash = 2166136261;
+constexpr std::uint32_t path_hash_factor = 16777619;
 
 inline std::uint32_t path_hash_of(std::string_view path, std::uint32_t start = root_path_hash) {
     for (const char letter : path) {
-        start = (start ^ static_cast<unsigned char>(letter)) * 16777619;
+        start = (start ^ static_cast<unsigned char>(letter)) * path_hash_factor;
     }
     return start;
 }
 
-// Past this many commits and trees, git's walk repays the time that it takes to start.
+// Past this many commits and trees, a bulk walk repays the time that it takes to start.
 constexpr std::size_t longest_walk_in_process = 4000;
 
 // Picks the route by the size of the job, and logs it. Throws `missing_object` or `damaged_object`.

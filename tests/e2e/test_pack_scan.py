@@ -1,0 +1,71 @@
+"""The bulk route reads the packs in the order of their deltas. It must list what git's walk lists."""
+
+import random
+
+import pytest
+from outcomes import on_route, reachable_objects, stored_objects
+from specimens import add_history, flip_bit, packs_of
+
+SCANNED = "by a scan of the packs"
+
+
+def add_wide_history(box, repository, seed, branches, count):
+    """Branches that add, change and remove files of wide directories, so that trees pack as deltas."""
+    chance, script = random.Random(seed), []
+    started = {name.removeprefix("refs/heads/") for name in box.refs(repository)}
+    continued = set()
+    for number in range(count):
+        branch = chance.choice(branches) if started else "main"
+        script += [f"commit refs/heads/{branch}", f"committer T <t@example.com> {10**9 + number} +0000"]
+        script += ["data <<END", f"{seed} {number}", "END"]
+        if started and branch not in continued:
+            start = branch if branch in started else "main"
+            script += [f"from refs/heads/{start}{'' if start in continued else '^0'}"]
+        for _ in range(chance.randint(1, 4) if started else 200):
+            path = f"{chance.choice(['', 'a/', 'a/b/'])}{'n' * chance.randint(1, 3)}{chance.randrange(50)}"
+            script += chance.choices(
+                [
+                    [f"M 100644 inline {path}", "data <<END", str(chance.random()), "END"],
+                    [f"M 160000 {chance.randbytes(20).hex()} {path}"],
+                    [f"D {path}"],
+                ],
+                [6, 1, 3],
+            )[0]
+        started.add(branch)
+        continued.add(branch)
+    box.git(repository, "fast-import", "--quiet", stdin="\n".join(script) + "\n")
+
+
+@pytest.mark.parametrize("by_offset", ["true", "false"], ids=["OFS_DELTA", "REF_DELTA"])
+def test_just_the_reachable_objects_move(box, by_offset):
+    source, branches = box.init("source.git", "--bare"), ["main", "one", "two"]
+    add_wide_history(box, source, by_offset, branches, 150)
+    box.git(source, "-c", f"repack.useDeltaBaseOffset={by_offset}", "repack", "-adf", "--window=30")
+    add_wide_history(box, source, "second pack", branches, 50)
+    add_wide_history(box, source, "loose", branches, 6)
+    # A third pack repeats objects of the others.
+    box.git(source, "pack-objects", "--revs", "objects/pack/pack", stdin="one~3\n^one~30\n")
+    box.git(source, "tag", "--message", "A tree", "tree", "two~20:a")
+    box.git(source, "tag", "--message", "A tag", "nested", "tree")
+    assert len(packs_of(source)) == 3
+    for number, revisions in enumerate([["main"], ["nested", "two~25", "one"], ["one~30", "one~2", "main"]]):
+        target = box.init(f"target-{number}.git", "--bare")
+        for serial, revision in enumerate(revisions):
+            refspec = f"{revision}:refs/tags/{serial}"
+            assert SCANNED in box.git(source, "push", f"maka::{target}", refspec, env=on_route("bulk")).stderr
+            assert stored_objects(box, target) == reachable_objects(box, source, *revisions[: serial + 1])
+        box.fsck(target)
+
+
+def test_damage_in_what_stays_behind_does_not_stop_a_transfer(box):
+    source, target = box.init("source.git", "--bare"), box.init("target.git", "--bare")
+    add_history(box, source, 40)
+    add_history(box, source, 1, "private", "main")
+    box.git(source, "repack", "-ad", "--window=0")
+    (pack,) = packs_of(source)
+    victim = box.out(source, "rev-parse", "private^{tree}")
+    rows = [line.split() for line in box.out(source, "verify-pack", "-v", pack).splitlines()]
+    flip_bit(pack, next(int(row[4]) + 8 for row in rows if row[0] == victim))
+    assert "by git's walk" in box.git(source, "push", f"maka::{target}", "main", env=on_route("bulk")).stderr
+    assert stored_objects(box, target) == reachable_objects(box, source, "main")
+    box.fsck(target)
