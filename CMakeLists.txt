@@ -62,10 +62,13 @@ maka_layer(platform Boost::headers Threads::Threads nlohmann_json::nlohmann_json
 maka_layer(git maka_platform maka_libgit2 maka_codecs)
 maka_layer(admission maka_git)
 maka_layer(transfer maka_admission)
-maka_layer(helper maka_transfer)
+maka_layer(catalog maka_transfer maka_sqlite)
+maka_layer(store maka_catalog)
+maka_layer(helper maka_store)
 maka_layer(cli maka_helper Boost::program_options)
 set_source_files_properties(lib/platform/process-posix.cpp PROPERTIES
     COMPILE_DEFINITIONS "BOOST_PROCESS_VERSION=1;BOOST_PROCESS_USE_STD_FS" SKIP_PRECOMPILE_HEADERS ON)
+target_include_directories(maka_catalog SYSTEM PRIVATE ${curl_INCLUDE_DIRS})
 target_compile_definitions(maka_cli PRIVATE MAKA_VERSION="${PROJECT_VERSION}")
 
 file(GLOB entry_points CONFIGURE_DEPENDS git-remote-maka/*.cpp)
@@ -75,6 +78,10 @@ foreach(source IN LISTS entry_points)
     target_link_libraries(${program} PRIVATE maka_cli)
     install(TARGETS ${program})
 endforeach()
+# libcurl cannot be linked statically, and takes long to load: hence a program of its own.
+target_link_libraries(maka-etcd PRIVATE PkgConfig::curl)
+set_target_properties(maka-etcd PROPERTIES MAKA_DYNAMIC ON)
+target_link_options(maka-etcd PRIVATE LINKER:--as-needed)
 
 add_executable(maka-admission-bench scripts/benchmark/admission-bench.cpp)
 target_link_libraries(maka-admission-bench PRIVATE maka_admission)

@@ -13,7 +13,7 @@ install_packages() {
         build)
             wanted+=(g++ cmake ninja-build pkg-config git libgit2-dev "libboost$boost-dev"
                 "libboost-program-options$boost-dev" nlohmann-json3-dev nettle-dev libdeflate-dev zlib1g-dev
-                libsqlite3-dev)
+                libsqlite3-dev libcurl4-openssl-dev)
             ;;
         test)
             wanted+=(doctest-dev python3-pytest python3-pytest-xdist strace xfsprogs e2fsprogs git-lfs gnupg

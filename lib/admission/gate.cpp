@@ -56,7 +56,7 @@ Verdict Gate::look(const Operation& operation) const {
     const std::optional<Probe> probe = check_path(address_, policy_, findings);
     std::optional<std::variant<git::Repository, StorePlace>> place;
     if (probe && probe->name_in_store) {
-        if (check_store(*probe, policy_, findings)) {
+        if (check_store(*probe, operation, policy_, findings)) {
             check_store_operation(probe->path, operation, policy_, findings);
             place = StorePlace{probe->path, *probe->name_in_store};
         }

@@ -42,6 +42,7 @@ private:
 class Grants {
 public:
     void add(GrantList list) { lists_.push_back(std::move(list)); }
+    void add(const Grants& more) { lists_.insert(lists_.end(), more.lists_.begin(), more.lists_.end()); }
     // Each value of `key` is a source of its own.
     void add(const git::Config& config, std::string_view key, std::string_view whose = "the");
 

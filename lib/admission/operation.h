@@ -25,6 +25,8 @@ struct Operation {
     bool atomic = false;
     // For a fetch: the repository that it writes to.
     std::optional<git::Layout> destination = std::nullopt;
+    // For running a store, whose path then names no repository.
+    bool is_for_whole_store = false;
 };
 
 } // namespace maka::admission

@@ -46,4 +46,11 @@ Refusal locked_out(Reason reason, std::string_view lock_path, std::string_view g
 
 void report(const Refusal& refusal);
 
+// Ends a command that cannot go on without admission.
+struct Refused : std::exception {
+    explicit Refused(Refusal its_refusal) : refusal(std::move(its_refusal)) {}
+
+    Refusal refusal;
+};
+
 } // namespace maka::admission

@@ -18,6 +18,9 @@ public:
     // Reads MAKA_ROOTS, and `maka.root` in each scope.
     explicit Roots(const git::Config& config);
 
+    // Roots of one source must be added one after the other.
+    void add(const std::string& source, std::string_view value);
+
     // Names the first source that has no root around `real_path`, if any.
     [[nodiscard]] const std::string* excluder(std::string_view real_path) const;
     [[nodiscard]] bool are_set() const { return !sources_.empty(); }
@@ -27,8 +30,6 @@ private:
         std::string name;
         std::vector<std::string> directories = {};
     };
-
-    void add(const std::string& source, std::string_view value);
 
     std::vector<Source> sources_;
 };

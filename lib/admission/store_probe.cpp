@@ -29,9 +29,9 @@ std::optional<Probe> find_store(const std::string& path) {
     return std::nullopt;
 }
 
-bool check_store(const Probe& probe, const Policy& policy, Findings& findings) {
+bool check_store(const Probe& probe, const Operation& operation, const Policy& policy, Findings& findings) {
     std::optional<Refusal> unnamed;
-    if (probe.name_in_store.value().empty()) {
+    if (probe.name_in_store.value().empty() && !operation.is_for_whole_store) {
         unnamed = {Layer::repository, Reason::not_a_repository,
                    concat(quote(probe.path), " is a store, not one of its repositories"),
                    "add the repository's name to the URL; 'git maka list <store>' shows them"};

@@ -3,6 +3,7 @@
 #pragma once
 
 #include "admission/findings.h"
+#include "admission/operation.h"
 #include "admission/policy.h"
 #include "admission/repository_probe.h"
 
@@ -15,6 +16,6 @@ constexpr const char* store_descriptor_name = "maka-store.json";
 std::optional<Probe> find_store(const std::string& path);
 
 // The second layer for a store. False if `findings` got a refusal.
-bool check_store(const Probe& probe, const Policy& policy, Findings& findings);
+bool check_store(const Probe& probe, const Operation& operation, const Policy& policy, Findings& findings);
 
 } // namespace maka::admission

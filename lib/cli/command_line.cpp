@@ -1,5 +1,6 @@
 #include "cli/command_line.h"
 
+#include "admission/reason.h"
 #include "platform/file.h"
 #include "platform/log.h"
 #include "platform/scheduler.h"
@@ -50,6 +51,8 @@ void run_program(int count, char** arguments, const std::function<int(const Argu
     } catch (const UsageError& error) {
         log::failure("usage", error.what(), "-h shows how to call it");
         code = exit_usage;
+    } catch (const admission::Refused& refused) {
+        report(refused.refusal);
     } catch (const std::exception& error) {
         log::failure(error);
     }

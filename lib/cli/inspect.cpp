@@ -1,6 +1,7 @@
 #include "cli/inspect.h"
 
 #include "admission/gate.h"
+#include "admission/operation_layer.h"
 #include "cli/doctor.h"
 #include "cli/inspection.h"
 #include "cli/remote_urls.h"
@@ -9,6 +10,9 @@
 #include "git/ref_reader.h"
 #include "platform/error.h"
 #include "platform/text.h"
+#include "store/directory.h"
+#include "store/names.h"
+#include "store/policy.h"
 #include "transfer/fetch_hand_over.h"
 #include "transfer/push_hand_over.h"
 
@@ -112,6 +116,39 @@ void add_route(Inspection& inspection, const git::Repository& remote, const git:
     }
 }
 
+// The record's policy is part of the verdict here, although the helper judges it later, under the lease.
+void add_store(Inspection& inspection, const admission::StorePlace& place, const git::Config& config) {
+    try {
+        const std::string name = store::repository_name(place.repository);
+        inspection.git_dir = concat(place.directory, "/", name);
+        store::Store store = store::open_store(place.directory, config);
+        const store::RepositoryHealth& found =
+            inspection.replicas.emplace(examine(store, name).repositories.at(0));
+        inspection.settings = store.settings();
+        const admission::Grants grants = store::grants_of(found.survey.record.state);
+        for (const std::string& ref : inspection.refs.empty() ? Arguments{""} : inspection.refs) {
+            if (auto refusal = check_granted(grants, inspection.action, ref, name)) {
+                inspection.findings.refused_refs.emplace(ref, std::move(*refusal));
+            }
+        }
+        inspection.obstacle = found.problem;
+        const std::size_t mendable = found.survey.replicas.size() -
+                                     found.survey.count(store::Condition::down) -
+                                     found.survey.count(store::Condition::damaged);
+        const bool has_source = found.survey.usable() + found.survey.count(store::Condition::ahead) > 0;
+        if (!found.problem && (!has_source || (inspection.action != Action::read &&
+                                               mendable < found.survey.record.state.majority()))) {
+            found.survey.fail_for_quorum("has too few replicas for this");
+        }
+        inspection.route = "store";
+        inspection.route_cause = inspection.action == Action::read
+                                     ? "from one current replica"
+                                     : "to every replica, committed by a majority";
+    } catch (const Error& error) {
+        inspection.obstacle = error;
+    }
+}
+
 // One for each URL that git would use.
 std::vector<Inspection> inspect_target(const Inspection& question, const std::string& target) {
     const Workspace workspace;
@@ -130,6 +167,10 @@ std::vector<Inspection> inspect_target(const Inspection& question, const std::st
         Inspection& inspection = inspections.emplace_back(question);
         inspection.url = address.shown;
         inspection.findings = std::move(verdict.findings);
+        if (verdict.ticket && verdict.ticket->store() != nullptr) {
+            add_store(inspection, *verdict.ticket->store(), config);
+            continue;
+        }
         if (verdict.ticket) {
             inspection.git_dir = verdict.ticket->repository().layout.git_dir;
         }

@@ -1,6 +1,7 @@
 #include "cli/inspection.h"
 
 #include "cli/command_line.h"
+#include "cli/health_report.h"
 #include "platform/text.h"
 
 #include <nlohmann/json.hpp>
@@ -14,10 +15,6 @@ void print_refusal(const Refusal& refusal) {
     print_line(refusal.is_retryable() ? Tone::warning : Tone::bad, "refused",
                concat(name_of(refusal.reason), ": ", refusal.message));
     print_detail("hint: " + refusal.hint);
-}
-
-Json text_or_null(std::string_view text) {
-    return text.empty() ? Json() : Json(text);
 }
 
 Json verdict_json(const Refusal* refusal) {
@@ -42,7 +39,9 @@ const Refusal* refusal_of(const admission::Findings& findings, const std::string
 
 int Inspection::exit_code() const {
     const Refusal* refusal = findings.main_refusal();
-    return refusal == nullptr ? 0 : refusal->is_retryable() ? exit_try_again : exit_failure;
+    return refusal == nullptr        ? (obstacle ? exit_failure : 0)
+           : refusal->is_retryable() ? exit_try_again
+                                     : exit_failure;
 }
 
 void print_text(const Inspection& inspection) {
@@ -64,7 +63,14 @@ void print_text(const Inspection& inspection) {
         print_line(refusal == nullptr ? Tone::good : Tone::bad, "ref",
                    concat(ref, ": ", refusal == nullptr ? "may go ahead" : name_of(refusal->reason)));
     }
-    if (findings.main_refusal() == nullptr) {
+    if (inspection.replicas) {
+        print_repository(inspection.settings, *inspection.replicas);
+    }
+    if (inspection.obstacle) {
+        print_line(Tone::bad, "refused",
+                   concat(name_of(inspection.obstacle->fault()), ": ", inspection.obstacle->what()));
+        print_detail("hint: " + inspection.obstacle->hint());
+    } else if (findings.main_refusal() == nullptr) {
         print_line(Tone::good, "admitted", inspection.git_dir);
         print_line(Tone::good, "route", concat(inspection.route, ": ", inspection.route_cause));
     }
@@ -77,6 +83,16 @@ Json as_json(const Inspection& inspection) {
     json["git_dir"] = text_or_null(inspection.git_dir);
     json["route"] = text_or_null(inspection.route);
     json["route_cause"] = text_or_null(inspection.route_cause);
+    if (inspection.replicas) {
+        json["store"] = as_json(inspection.settings, *inspection.replicas);
+    }
+    if (const std::optional<Error>& obstacle = inspection.obstacle) {
+        json.update({{"admitted", false},
+                     {"reason", name_of(obstacle->fault())},
+                     {"layer", "store"},
+                     {"message", obstacle->what()},
+                     {"hint", obstacle->hint()}});
+    }
     json["checks"] = Json::array();
     for (const admission::Check& check : inspection.findings.checks) {
         json["checks"].push_back(

@@ -4,6 +4,7 @@
 #include "admission/findings.h"
 #include "admission/grants.h"
 #include "cli/output.h"
+#include "store/health.h"
 
 #include <optional>
 #include <string>
@@ -23,6 +24,11 @@ struct Inspection {
     // These two are set only if it is admitted.
     std::string route = {};
     std::string route_cause = {};
+    // For a repository in a store.
+    std::optional<store::RepositoryHealth> replicas = std::nullopt;
+    catalog::Settings settings = {};
+    // What would stop the operation there, beyond admission.
+    std::optional<Error> obstacle = std::nullopt;
 
     [[nodiscard]] int exit_code() const;
 };

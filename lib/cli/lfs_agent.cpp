@@ -72,6 +72,10 @@ public:
         if (!verdict.ticket || verdict.findings.main_refusal() != nullptr) {
             throw Refused(*verdict.findings.main_refusal());
         }
+        if (verdict.ticket->store() != nullptr) {
+            throw Error(Fault::unsupported, "a store does not take Git LFS objects",
+                        "give LFS a place of its own with remote.<name>.lfsurl");
+        }
         return std::move(*verdict.ticket);
     }
 

@@ -50,4 +50,8 @@ std::string padded(std::string_view text, std::size_t width) {
     return concat(text, std::string(text.size() < width ? width - text.size() : 1, ' '));
 }
 
+Json text_or_null(std::string_view text) {
+    return text.empty() ? Json() : Json(text);
+}
+
 } // namespace maka::cli

@@ -21,6 +21,7 @@ void print_detail(std::string_view text);
 // Bytes that are not UTF-8 become U+FFFD.
 std::string json_line(const Json& value);
 void print_json(const Json& value);
+Json text_or_null(std::string_view text);
 
 // `text` with spaces after it up to `width`, and at least one.
 std::string padded(std::string_view text, std::size_t width);

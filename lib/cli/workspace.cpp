@@ -75,6 +75,12 @@ std::variant<git::Layout, admission::Refusal> Workspace::find_repository(const s
     if (!probe) {
         return *findings.main_refusal();
     }
+    if (probe->name_in_store) {
+        return admission::Refusal{
+            admission::Layer::repository, admission::Reason::not_a_repository,
+            concat(quote(probe->path), " is a store, and Maka leaves no lock files in one"),
+            "'git maka status' shows how it is doing"};
+    }
     if (probe->defect && probe->defect->reason != admission::Reason::head_invalid &&
         probe->defect->reason != admission::Reason::objects_missing) {
         return *probe->defect;

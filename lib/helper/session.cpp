@@ -8,6 +8,7 @@
 #include "helper/requests.h"
 #include "platform/error.h"
 #include "platform/text.h"
+#include "store/store_remote.h"
 #include "transfer/fetch_hand_over.h"
 #include "transfer/fetch_turn.h"
 
@@ -16,9 +17,6 @@ namespace {
 
 using admission::Purpose;
 using transfer::Direction;
-
-// Ends the session after a refusal that has been reported.
-struct Refused : std::exception {};
 
 class Session {
 public:
@@ -81,11 +79,11 @@ private:
     admission::Ticket admit(const admission::Operation& operation) {
         admission::Verdict verdict = gate_.admit(operation);
         if (!verdict.ticket) {
-            report(verdict.findings.refusal.value());
-            throw Refused();
+            throw admission::Refused(verdict.findings.refusal.value());
         }
         if (!remote_) {
-            remote_ = open_plain_remote();
+            remote_ = verdict.ticket->store() != nullptr ? store::open_store_remote(client_.config())
+                                                         : open_plain_remote();
         }
         return std::move(*verdict.ticket);
     }
@@ -247,11 +245,7 @@ private:
 } // namespace
 
 int run_session(const std::string& remote_name, const std::string& url) {
-    try {
-        return Session(remote_name, url).run();
-    } catch (const Refused&) {
-        return 1;
-    }
+    return Session(remote_name, url).run();
 }
 
 } // namespace maka::helper

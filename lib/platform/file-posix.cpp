@@ -172,6 +172,11 @@ const File& standard_output() {
     return file;
 }
 
+const File& standard_error() {
+    static const File file(STDERR_FILENO, "standard error");
+    return file;
+}
+
 void write_standard_error(std::string_view text) {
     retry_interrupted([&] { return ::write(STDERR_FILENO, text.data(), text.size()); });
 }

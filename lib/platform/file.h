@@ -76,6 +76,7 @@ void write_new_file(const std::string& path, std::string_view content);
 
 const File& standard_input();
 const File& standard_output();
+const File& standard_error();
 // Best effort, in one call, so that lines from several processes do not mix.
 void write_standard_error(std::string_view text);
 bool is_terminal(const File& file);

@@ -1,6 +1,10 @@
 #include "platform/path.h"
 
+#include "platform/error.h"
+#include "platform/filesystem.h"
 #include "platform/text.h"
+
+#include <filesystem>
 
 namespace maka::platform {
 
@@ -35,6 +39,22 @@ std::string_view without_trailing_slashes(std::string_view path) {
 
 bool is_within(std::string_view path, std::string_view directory) {
     return take_prefix(path, directory) && (path.empty() || path.front() == '/' || directory == "/");
+}
+
+std::string normal_path(const std::string& path) {
+    const std::filesystem::path whole(join(current_directory(), path));
+    return std::string(without_trailing_slashes(whole.lexically_normal().generic_string()));
+}
+
+std::string resolved_path(const std::string& path) {
+    const std::string whole = join(current_directory(), path);
+    std::string existing = whole;
+    while (!exists(existing)) {
+        existing = std::string(parent_of(existing));
+    }
+    std::string real;
+    check(get_real_path(existing, real), "follow", existing);
+    return normal_path(concat(real, "/", whole.substr(existing.size())));
 }
 
 } // namespace maka::platform

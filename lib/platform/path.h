@@ -19,4 +19,9 @@ std::string_view without_trailing_slashes(std::string_view path);
 // Whether `path` is `directory` or lies below it. Both must be real paths.
 bool is_within(std::string_view path, std::string_view directory);
 
+// Absolute, without `.`, `..` or spare slashes, by its text alone.
+std::string normal_path(const std::string& path);
+// The same, with symlinks resolved as far as it exists.
+std::string resolved_path(const std::string& path);
+
 } // namespace maka::platform

@@ -1,6 +1,9 @@
 #include "platform/text.h"
 
+#include <algorithm>
+#include <array>
 #include <charconv>
+#include <chrono>
 
 namespace maka {
 
@@ -134,6 +137,36 @@ std::string percent_decoded(std::string_view text) {
         }
     }
     return decoded;
+}
+
+std::string readable_size(std::uint64_t bytes) {
+    std::uint64_t unit = std::uint64_t{1} << 30U;
+    for (const char* name : {" GiB", " MiB", " KiB"}) {
+        if (bytes >= unit) {
+            return concat(bytes / unit, ".", std::to_string(100 + bytes % unit * 100 / unit).substr(1), name);
+        }
+        unit >>= 10U;
+    }
+    return concat(bytes, " bytes");
+}
+
+std::string utc_text(std::int64_t seconds) {
+    const std::chrono::sys_seconds time{std::chrono::seconds(seconds)};
+    const auto day = std::chrono::floor<std::chrono::days>(time);
+    const std::chrono::year_month_day date(day);
+    const std::chrono::hh_mm_ss clock(time - day);
+    const auto two = [](auto number) { return concat(number < 10 ? "0" : "", number); };
+    return concat(static_cast<int>(date.year()), "-", two(static_cast<unsigned>(date.month())), "-",
+                  two(static_cast<unsigned>(date.day())), " ", two(clock.hours().count()), ":",
+                  two(clock.minutes().count()), ":", two(clock.seconds().count()), " UTC");
+}
+
+std::string shell_word(std::string_view text) {
+    const auto is_plain = [](char letter) {
+        return std::isalnum(static_cast<unsigned char>(letter)) != 0 ||
+               std::string_view("/._+-").find(letter) != std::string_view::npos;
+    };
+    return !text.empty() && std::ranges::all_of(text, is_plain) ? std::string(text) : shell_quote(text);
 }
 
 } // namespace maka

@@ -33,6 +33,13 @@ std::string printable(std::string_view text);
 std::string quote(std::string_view text);
 // One word for a POSIX shell.
 std::string shell_quote(std::string_view text);
+// The same, but bare if it can be, for commands that people read.
+std::string shell_word(std::string_view text);
+
+// Such as "1.50 MiB".
+std::string readable_size(std::uint64_t bytes);
+// Such as "2024-02-29 23:59:59 UTC", from seconds since 1970.
+std::string utc_text(std::int64_t seconds);
 
 std::string_view trim(std::string_view text);
 std::string to_lower(std::string_view text);

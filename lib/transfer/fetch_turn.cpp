@@ -46,6 +46,7 @@ FetchTurn::FetchTurn(const git::Repository& local)
         is_contested_ = false;
         return;
     }
+    is_for_fetch_ = git && has_argument(*git, "fetch");
     PathLock& lock = lock_.emplace(local.layout.common_dir);
     PathLock::Attempt attempt = lock.try_take();
     if (attempt == PathLock::Attempt::busy) {

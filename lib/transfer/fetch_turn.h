@@ -15,14 +15,15 @@ class FetchTurn {
 public:
     explicit FetchTurn(const git::Repository& local);
 
-    // False if git only lists refs.
-    [[nodiscard]] bool is_for_fetch() const { return lock_.has_value(); }
+    // False if git may only be listing refs, as for `git remote show`.
+    [[nodiscard]] bool is_for_fetch() const { return is_for_fetch_; }
     // Whether other fetches into this clone are likely.
     [[nodiscard]] bool is_contested() const { return is_contested_; }
 
 private:
     std::optional<platform::PathLock> lock_;
     bool is_contested_;
+    bool is_for_fetch_ = false;
 };
 
 } // namespace maka::transfer

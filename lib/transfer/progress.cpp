@@ -6,20 +6,6 @@
 #include <algorithm>
 
 namespace maka::transfer {
-namespace {
-
-std::string readable_size(std::uint64_t bytes) {
-    std::uint64_t unit = std::uint64_t{1} << 30U;
-    for (const char* name : {" GiB", " MiB", " KiB"}) {
-        if (bytes >= unit) {
-            return concat(bytes / unit, ".", std::to_string(100 + bytes % unit * 100 / unit).substr(1), name);
-        }
-        unit >>= 10U;
-    }
-    return concat(bytes, " bytes");
-}
-
-} // namespace
 
 Progress::Progress(bool shown, Direction direction, std::size_t total)
     : shown_(shown && total > 0), direction_(direction), total_(total) {

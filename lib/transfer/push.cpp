@@ -148,14 +148,18 @@ Cause push_directly(Endpoint& remote, const Listing& listing, Endpoint& local, P
 
 } // namespace
 
-void push(admission::Ticket ticket, const Listing& listing, Endpoint& local, PushPlan& plan,
-          const PushOptions& options, admission::Backoff backoff) {
-    const std::vector<RefUpdate> updates = plan.pending();
+void expect_covered(const admission::Ticket& ticket, const std::vector<RefUpdate>& updates) {
     for (const RefUpdate& update : updates) {
         if (!ticket.covers({update.name, update.action})) {
             throw Error(Fault::internal, concat("the push of ", quote(update.name), " was not admitted"));
         }
     }
+}
+
+void push(admission::Ticket ticket, const Listing& listing, Endpoint& local, PushPlan& plan,
+          const PushOptions& options, admission::Backoff backoff) {
+    const std::vector<RefUpdate> updates = plan.pending();
+    expect_covered(ticket, updates);
     Endpoint remote(std::move(ticket).redeem(admission::Purpose::push));
     expect_same_repository(listing, remote.repository);
     expect_same_hash(remote.repository, local.repository);

@@ -22,6 +22,9 @@ struct PushOptions {
     std::vector<std::string> push_options = {};
 };
 
+// Throws `internal` for an update that was not admitted.
+void expect_covered(const admission::Ticket& ticket, const std::vector<RefUpdate>& updates);
+
 // Settles what is pending in `plan`, all of which the ticket must cover. A ref is settled as ok only once it
 // and its objects are durable. If this throws, no ref may be reported as pushed.
 void push(admission::Ticket ticket, const Listing& listing, Endpoint& local, PushPlan& plan,

@@ -1,0 +1,43 @@
+// The client's end of a wire to a program that it starts: `ssh` to a host, or the bridge to etcd.
+// The program starts at the first call, and again after a failure. Calls from several threads take turns.
+#pragma once
+
+#include "catalog/wire.h"
+#include "platform/child.h"
+#include "platform/error.h"
+
+#include <memory>
+#include <mutex>
+
+namespace maka::catalog {
+
+class Connection {
+public:
+    // What goes with a request, or comes with its result.
+    struct Attachments {
+        std::function<void(Wire&)> send = nullptr;
+        std::function<void(Wire&, const nlohmann::json& result)> receive = nullptr;
+        // After the result the program is joined to this process's standard input and output, for good.
+        bool relays = false;
+    };
+
+    // If the program fails, or is silent for `patience`, calls throw `failure` and name it as `shown`.
+    Connection(platform::Command command, std::string shown, Fault failure, platform::Duration patience)
+        : command_(std::move(command)), shown_(std::move(shown)), failure_(failure), patience_(patience) {}
+
+    // Returns the result, or throws the other side's error.
+    nlohmann::json call(nlohmann::json request, const Attachments& attachments);
+
+private:
+    [[noreturn]] void give_up(const Error& cause);
+
+    platform::Command command_;
+    std::string shown_;
+    Fault failure_;
+    platform::Duration patience_;
+    std::mutex mutex_;
+    std::optional<platform::Child> child_;
+    std::optional<Wire> wire_;
+};
+
+} // namespace maka::catalog

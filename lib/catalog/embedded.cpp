@@ -1,0 +1,262 @@
+#include "catalog/embedded.h"
+
+#include "catalog/sqlite.h"
+#include "git/hasher.h"
+#include "platform/durable.h"
+#include "platform/error.h"
+#include "platform/log.h"
+#include "platform/machine.h"
+#include "platform/path.h"
+#include "platform/path_lock.h"
+#include "platform/scheduler.h"
+#include "platform/text.h"
+
+#include <mutex>
+#include <utility>
+
+namespace maka::catalog {
+namespace {
+
+using platform::Duration;
+using platform::join;
+using platform::PathLock;
+
+constexpr std::string_view format_version = "1";
+constexpr const char* database_name = "catalog.sqlite";
+
+const std::string& on_local_filesystem(const std::string& directory) {
+    if (platform::is_directory(directory) && platform::may_be_network_filesystem(directory)) {
+        throw Error(Fault::catalog_unreachable,
+                    concat(quote(directory),
+                           " is on a network or FUSE filesystem, where two machines could both take the "
+                           "catalog's locks and so both decide a push"),
+                    "keep the store's directory on a local disk, or give it a catalog on ssh:// or etcd://");
+    }
+    return directory;
+}
+
+std::map<std::string, std::string> as_map(std::vector<Database::Row> rows) {
+    std::map<std::string, std::string> map;
+    for (Database::Row& row : rows) {
+        map.emplace(std::move(row.at(0)), std::move(row.at(1)));
+    }
+    return map;
+}
+
+// The lease is a row. Beside it, an OS lock on a file for each key, the turn, queues the waiters and wakes
+// the next at once. A turn that has come free also shows that the holder who had it is dead.
+class Embedded final : public Catalog {
+public:
+    explicit Embedded(const std::string& directory)
+        : directory_(on_local_filesystem(directory)), database_(join(directory, database_name)) {
+        const std::string version = database_.run("PRAGMA user_version").at(0).at(0);
+        if (version == "0") {
+            throw Error(Fault::catalog_unreachable,
+                        concat("the catalog ", quote(database_.path()), " is empty"),
+                        "'git maka recover' rebuilds it from the nodes");
+        }
+        if (version != format_version) {
+            throw Error(Fault::unknown_format,
+                        concat(quote(database_.path()), " has format ", version,
+                               ", but this Maka knows only ", format_version),
+                        "upgrade Maka on this machine");
+        }
+    }
+
+    Reading read(const std::string& key) override {
+        const std::lock_guard lock(mutex_);
+        return read_entry(key);
+    }
+
+    std::map<std::string, std::string> list(const std::string& prefix) override {
+        const std::lock_guard lock(mutex_);
+        return as_map(
+            database_.run("SELECT key, value FROM entries WHERE substr(key, 1, length(?1)) = ?1", {prefix}));
+    }
+
+    void confirm_durable() override {
+        const std::string log = database_.path() + "-wal";
+        const std::error_code error = platform::sync_path(log);
+        check(platform::is_absent(error) ? std::error_code() : error, "sync", log);
+    }
+
+    std::optional<Grant> acquire(const Claim& claim, Duration wait) override {
+        constexpr Duration pause = std::chrono::milliseconds(100);
+        const Duration deadline = now() + wait;
+        PathLock turn = PathLock::on_new_file(
+            join(directory_, "turns/" + git::Hasher(git::HashAlgorithm::sha1).add(claim.key).finish().hex()));
+        bool has_turn = turn.try_take() == PathLock::Attempt::taken;
+        std::string last_counter;
+        while (true) {
+            // Whoever has the turn may be stopped, so it counts only while grants keep coming.
+            const std::string counter = has_turn ? "" : counter_of(claim.key);
+            if (has_turn || std::exchange(last_counter, counter) == counter) {
+                if (auto grant = try_acquire(claim, has_turn)) {
+                    const std::lock_guard lock(mutex_);
+                    if (has_turn) {
+                        turns_.emplace(claim.holder, std::move(turn));
+                    }
+                    return grant;
+                }
+            }
+            if (now() >= deadline) {
+                return std::nullopt;
+            }
+            if (has_turn) {
+                platform::system_clock().sleep(pause / 20);
+            } else {
+                has_turn = turn.take_within(pause);
+            }
+        }
+    }
+
+    bool renew(const Claim& claim) override {
+        const std::lock_guard lock(mutex_);
+        bool is_held = false;
+        database_.write(false, [&] {
+            is_held = holds(claim);
+            if (is_held) {
+                database_.run("UPDATE leases SET expiry = ? WHERE key = ?",
+                              {(now() + claim.lifetime).count(), claim.key});
+            }
+        });
+        return is_held;
+    }
+
+    void release(const Claim& claim) override {
+        const std::lock_guard lock(mutex_);
+        const auto turn = turns_.extract(claim.holder);
+        database_.write(false, [&] {
+            database_.run("UPDATE leases SET expiry = 0 WHERE key = ? AND holder = ?",
+                          {claim.key, claim.holder});
+        });
+    }
+
+    std::map<std::string, std::string> holders() override {
+        const std::lock_guard lock(mutex_);
+        return as_map(database_.run("SELECT key, holder FROM leases WHERE boot = ? AND expiry > ?",
+                                    {boot(), now().count()}));
+    }
+
+    bool commit(const Claim& claim, const Value& expected, const Value& next) override {
+        const std::lock_guard lock(mutex_);
+        bool may = false;
+        database_.write(true, [&] {
+            may = holds(claim) && read_entry(claim.key).value == expected;
+            if (may && next) {
+                database_.run("REPLACE INTO entries VALUES (?, ?)", {claim.key, *next});
+            } else if (may) {
+                database_.run("DELETE FROM entries WHERE key = ?", {claim.key});
+            }
+        });
+        return may;
+    }
+
+private:
+    static Duration now() { return platform::system_clock().now(); }
+
+    const std::string& boot() {
+        if (boot_.empty()) {
+            boot_ = platform::boot_identity();
+        }
+        return boot_;
+    }
+
+    Reading read_entry(const std::string& key) {
+        const auto entries =
+            as_map(database_.run("SELECT key, value FROM entries WHERE key IN (?, ?)", {key, settings_key}));
+        const auto value_of = [&](const std::string& name) {
+            return entries.contains(name) ? Value(entries.at(name)) : Value();
+        };
+        return {value_of(key), value_of(settings_key)};
+    }
+
+    std::string counter_of(const std::string& key) {
+        const std::lock_guard lock(mutex_);
+        return database_.run("SELECT total(counter) FROM leases WHERE key = ?", {key}).at(0).at(0);
+    }
+
+    bool holds(const Claim& claim) {
+        return !database_
+                    .run("SELECT 1 FROM leases WHERE key = ? AND holder = ? AND boot = ? AND expiry > ?",
+                         {claim.key, claim.holder, boot(), now().count()})
+                    .empty();
+    }
+
+    std::optional<Grant> try_acquire(const Claim& claim, bool has_turn) {
+        const std::lock_guard lock(mutex_);
+        const std::int64_t turn = has_turn ? 1 : 0;
+        std::optional<Grant> grant;
+        // Durable, or after a power cut the counter could repeat.
+        database_.write(true, [&] {
+            if (!database_
+                     .run("SELECT 1 FROM leases WHERE key = ? AND boot = ? AND expiry > ? AND NOT (has_turn "
+                          "AND ?)",
+                          {claim.key, boot(), now().count(), turn})
+                     .empty()) {
+                return;
+            }
+            const std::int64_t counter =
+                parse_integer(
+                    database_.run("UPDATE grants SET counter = counter + 1 RETURNING counter").at(0).at(0))
+                    .value();
+            database_.run("REPLACE INTO leases VALUES (?, ?, ?, ?, ?, ?)",
+                          {claim.key, claim.holder, counter, boot(), (now() + claim.lifetime).count(), turn});
+            grant = {static_cast<std::uint64_t>(counter), read_entry(claim.key)};
+        });
+        return grant;
+    }
+
+    std::string directory_;
+    std::mutex mutex_;
+    Database database_;
+    std::string boot_;
+    // By holder.
+    std::map<std::string, PathLock> turns_;
+};
+
+bool works(const std::string& directory) {
+    try {
+        const Embedded opened(directory);
+        return Database(join(directory, database_name)).run("PRAGMA quick_check").at(0).at(0) == "ok";
+    } catch (const Error& error) {
+        if (error.fault() != Fault::catalog_unreachable) {
+            throw;
+        }
+        return false;
+    }
+}
+
+} // namespace
+
+std::shared_ptr<Catalog> open_embedded(const std::string& directory) {
+    return std::make_shared<Embedded>(directory);
+}
+
+void create_embedded(const std::string& directory) {
+    platform::make_directories_durably(directory);
+    if (works(on_local_filesystem(directory))) {
+        return;
+    }
+    const std::string path = join(directory, database_name);
+    if (platform::exists(path) || platform::exists(path + "-wal")) {
+        const std::string kept = concat(directory, "-damaged-", platform::system_scheduler().unique_name());
+        platform::rename_durably(directory, kept);
+        log::warning(concat("the damaged catalog is kept in ", quote(kept)));
+        platform::make_directories_durably(directory);
+    }
+    // Made here so that the umask alone decides who may write: SQLite's own default is stricter.
+    platform::replace_file_durably(path, "");
+    Database database(path);
+    database.run("PRAGMA journal_mode = WAL");
+    database.write(true, [&] {
+        database.run("CREATE TABLE entries (key TEXT PRIMARY KEY, value TEXT) WITHOUT ROWID");
+        database.run("CREATE TABLE leases (key TEXT PRIMARY KEY, holder TEXT, counter INT, boot TEXT, expiry "
+                     "INT, has_turn INT) WITHOUT ROWID");
+        database.run("CREATE TABLE grants AS SELECT 0 AS counter");
+        database.run(concat("PRAGMA user_version = ", format_version).c_str());
+    });
+    check(platform::sync_path(directory), "sync", directory);
+}
+
+} // namespace maka::catalog

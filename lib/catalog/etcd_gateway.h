@@ -1,0 +1,44 @@
+// Requests to an etcd cluster's JSON gateway, through libcurl. Only `maka-etcd` links this.
+#pragma once
+
+#include "catalog/location.h"
+
+#include <nlohmann/json.hpp>
+
+namespace maka::catalog {
+
+class EtcdGateway {
+public:
+    // Whether a request may be sent again after it may have reached a member.
+    enum class Repeat { harmless, never };
+
+    explicit EtcdGateway(Location location);
+
+    [[nodiscard]] const std::string& prefix() const { return address_.prefix; }
+
+    // `method` is such as "kv/txn". It tries each member in turn, for a few seconds, and then throws
+    // `catalog_unreachable`. Nothing if etcd says that the lease named is not there, or is there already.
+    std::optional<nlohmann::json> post(std::string_view method, const nlohmann::json& body,
+                                       Repeat repeat = Repeat::harmless);
+
+private:
+    struct Response {
+        bool may_have_arrived = false;
+        nlohmann::json body = {};
+        // Empty if it succeeded.
+        std::string problem = {};
+    };
+
+    Response send(const std::string& url, const std::string& body, platform::Duration limit);
+
+    Location location_;
+    EtcdAddress address_;
+    std::size_t member_ = 0;
+    std::unique_ptr<void, void (*)(void*)> curl_;
+};
+
+// The gateway writes bytes so.
+std::string to_base64(std::string_view bytes);
+std::string from_base64(std::string_view text);
+
+} // namespace maka::catalog

@@ -1,0 +1,28 @@
+// Reaching `git maka serve` on another host through the user's own ssh. Paths travel inside the protocol, so
+// the only thing from a URL that reaches a command line is a host, user or port that has been checked.
+#pragma once
+
+#include "git/config.h"
+#include "platform/process.h"
+
+namespace maka::catalog {
+
+struct SshAddress {
+    // `[user@]host`.
+    std::string destination;
+    // Empty for ssh's own choice.
+    std::string port;
+    // Absolute, or starting with `~`.
+    std::string path;
+};
+
+bool is_ssh_url(std::string_view location);
+// `ssh://[user@]host[:port]/path`. Throws `bad_url`, and never shows a password.
+SshAddress parse_ssh_url(std::string_view url);
+// Whether it is a host's name or an address, with an optional port, and nothing else.
+bool is_host_and_port(std::string_view text);
+
+// Honours GIT_SSH_COMMAND, `core.sshCommand` and GIT_SSH, in that order. It never prompts.
+platform::Command ssh_command(const SshAddress& address, const git::Config& config);
+
+} // namespace maka::catalog

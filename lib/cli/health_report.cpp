@@ -1,0 +1,224 @@
+#include "cli/health_report.h"
+
+#include "platform/text.h"
+#include "store/names.h"
+
+#include <nlohmann/json.hpp>
+
+namespace maka::cli {
+namespace {
+
+using store::Condition;
+using store::Health;
+using store::Replica;
+using store::RepositoryHealth;
+
+Tone tone_of(Health health) {
+    return health == Health::healthy ? Tone::good : health == Health::degraded ? Tone::warning : Tone::bad;
+}
+
+std::string describe(const store::NodeHealth& node) {
+    const catalog::NodeEntry& entry = node.entry;
+    return concat("node ", entry.name, "  ", entry.location, "  ", node.replicas, " replica(s)",
+                  entry.zone.empty() ? "" : ", zone ", entry.zone, entry.is_draining ? ", draining" : "",
+                  node.problem.empty() ? concat(", ", readable_size(node.facts.free_bytes), " free")
+                                       : ": " + node.problem);
+}
+
+// Names of nodes and repositories hold nothing that a label's value would have to escape.
+class Metrics {
+public:
+    void begin(std::string_view name, std::string_view help) {
+        name_ = concat("maka_", name);
+        text += concat("# HELP ", name_, " ", help, "\n# TYPE ", name_, " gauge\n");
+    }
+
+    void add(std::initializer_list<std::pair<std::string_view, std::string_view>> labels,
+             std::uint64_t value) {
+        std::vector<std::string> pairs;
+        for (const auto& [label, content] : labels) {
+            pairs.push_back(concat(label, "=\"", content, "\""));
+        }
+        text += concat(name_, pairs.empty() ? "" : concat("{", joined(pairs, ","), "}"), " ", value, "\n");
+    }
+
+    template <typename Value>
+    void for_nodes(const store::StoreHealth& health, std::string_view name, std::string_view help,
+                   const Value& value) {
+        begin(name, help);
+        for (const store::NodeHealth& node : health.nodes) {
+            add({{"node", node.entry.name}}, value(node));
+        }
+    }
+
+    template <typename Value>
+    void for_repositories(const store::StoreHealth& health, std::string_view name, std::string_view help,
+                          const Value& value) {
+        begin(name, help);
+        for (const RepositoryHealth& repository : health.repositories) {
+            add({{"repository", repository.survey.name}}, value(repository));
+        }
+    }
+
+    std::string text;
+
+private:
+    std::string name_;
+};
+
+} // namespace
+
+int exit_code_of(Health health) {
+    constexpr int exit_no_quorum = 3;
+    return health == Health::no_quorum ? exit_no_quorum : health == Health::degraded ? 1 : 0;
+}
+
+std::string remedy_for(const std::string& directory, const RepositoryHealth& repository,
+                       const Replica& replica) {
+    const std::string store = shell_word(directory);
+    const std::string& name = repository.survey.name;
+    if (repository.problem && repository.problem->fault() == Fault::catalog_stale) {
+        return concat("git maka recover ", store, " --node <name>=<location>...");
+    }
+    if (replica.condition == Condition::down) {
+        return concat("git maka node replace ", store, " ", replica.node, " <location>");
+    }
+    const bool needs_repair =
+        replica.condition == Condition::behind || replica.condition == Condition::damaged;
+    return needs_repair
+               ? concat("git maka repair ", store, name.starts_with(store::removed_prefix) ? "" : " " + name)
+               : "";
+}
+
+void print_repository(const catalog::Settings& settings, const RepositoryHealth& repository) {
+    constexpr std::size_t state_width = 9;
+    const store::Survey& found = repository.survey;
+    const store::State& state = found.record.state;
+    print_line(tone_of(repository.health()), name_of(repository.health()),
+               concat(found.name, state.former_name.empty() ? "" : concat(" (was ", state.former_name, ")"),
+                      "  generation ", state.generation));
+    for (const Replica& replica : found.replicas) {
+        print_detail(concat(padded(name_of(replica.condition), state_width), replica.node, "  ",
+                            store::replica_path(settings, replica.node, found.name),
+                            replica.note.empty() ? "" : ": ", replica.note));
+    }
+    if (!repository.holder.empty()) {
+        print_detail(concat(padded("lease", state_width), repository.holder));
+    }
+}
+
+void print_health(const std::string& directory, const catalog::Settings& settings,
+                  const store::StoreHealth& health) {
+    constexpr std::size_t most_remedies = 5;
+    for (const store::NodeHealth& node : health.nodes) {
+        print_line(node.problem.empty() ? Tone::good : Tone::bad, node.problem.empty() ? "up" : "down",
+                   describe(node));
+    }
+    std::set<std::string> remedies;
+    for (const RepositoryHealth& repository : health.repositories) {
+        print_repository(settings, repository);
+        for (const Replica& replica : repository.survey.replicas) {
+            if (const std::string remedy = remedy_for(directory, repository, replica); !remedy.empty()) {
+                const bool is_for_all =
+                    health.repositories.size() > 1 && replica.condition != Condition::down;
+                remedies.insert(is_for_all
+                                    ? "git maka repair " + shell_word(directory)
+                                    : concat(replica.condition == Condition::down && !repository.problem
+                                                 ? "bring the node back, or: "
+                                                 : "",
+                                             remedy));
+            }
+        }
+    }
+    print_line(tone_of(health.health()), name_of(health.health()),
+               concat(directory, ": ", health.repositories.size(), " repositories on ", health.nodes.size(),
+                      " nodes"));
+    std::for_each_n(remedies.begin(), std::min(remedies.size(), most_remedies),
+                    [](const std::string& remedy) { print_detail("hint: " + remedy); });
+}
+
+Json as_json(const catalog::Settings& settings, const RepositoryHealth& repository) {
+    const store::Survey& found = repository.survey;
+    const store::State& state = found.record.state;
+    Json replicas = Json::array();
+    for (const Replica& replica : found.replicas) {
+        replicas.push_back(
+            {{"node", replica.node},
+             {"state", name_of(replica.condition)},
+             {"path", store::replica_path(settings, replica.node, found.name)},
+             {"generation", replica.view.applied ? Json(replica.view.applied->generation) : Json()},
+             {"note", text_or_null(replica.note)}});
+    }
+    return {{"name", found.name},
+            {"health", name_of(repository.health())},
+            {"generation", state.generation},
+            {"token", state.token.text()},
+            {"checksum", state.checksum},
+            {"head", state.head},
+            {"former_name", text_or_null(state.former_name)},
+            {"lease_holder", text_or_null(repository.holder)},
+            {"replicas", std::move(replicas)}};
+}
+
+Json as_json(const catalog::Settings& settings, const store::StoreHealth& health) {
+    Json json = {{"health", name_of(health.health())},
+                 {"epoch", settings.epoch},
+                 {"nodes", Json::array()},
+                 {"repositories", Json::array()}};
+    for (const store::NodeHealth& node : health.nodes) {
+        json["nodes"].push_back({{"name", node.entry.name},
+                                 {"location", node.entry.location},
+                                 {"up", node.problem.empty()},
+                                 {"problem", text_or_null(node.problem)},
+                                 {"zone", text_or_null(node.entry.zone)},
+                                 {"weight", node.entry.weight},
+                                 {"draining", node.entry.is_draining},
+                                 {"replicas", node.replicas},
+                                 {"free_bytes", node.facts.free_bytes},
+                                 {"total_bytes", node.facts.total_bytes}});
+    }
+    for (const RepositoryHealth& repository : health.repositories) {
+        json["repositories"].push_back(as_json(settings, repository));
+    }
+    return json;
+}
+
+std::string as_metrics(const store::StoreHealth& health) {
+    using store::NodeHealth;
+    Metrics metrics;
+    metrics.begin("store_health", "0 if all is current, 1 if degraded, 3 if some repository has no quorum.");
+    metrics.add({}, static_cast<std::uint64_t>(exit_code_of(health.health())));
+    metrics.begin("repositories", "How many repositories have this health.");
+    for (const Health kind : {Health::healthy, Health::degraded, Health::no_quorum}) {
+        metrics.add({{"health", name_of(kind)}}, static_cast<std::uint64_t>(std::ranges::count(
+                                                     health.repositories, kind, &RepositoryHealth::health)));
+    }
+    metrics.for_nodes(health, "node_up", "Whether the node answers, with its stamp.",
+                      [](const NodeHealth& node) { return node.problem.empty(); });
+    metrics.for_nodes(health, "node_replicas", "How many replicas the node should keep.",
+                      [](const NodeHealth& node) { return node.replicas; });
+    metrics.for_nodes(health, "node_free_bytes", "Free space on the node's filesystem.",
+                      [](const NodeHealth& node) { return node.facts.free_bytes; });
+    metrics.for_nodes(health, "node_size_bytes", "Size of the node's filesystem.",
+                      [](const NodeHealth& node) { return node.facts.total_bytes; });
+    metrics.for_repositories(
+        health, "repository_quorum", "Whether a majority of the replicas is current.",
+        [](const RepositoryHealth& repository) { return repository.survey.has_quorum(); });
+    metrics.for_repositories(
+        health, "repository_generation", "How many transactions the repository has had.",
+        [](const RepositoryHealth& repository) { return repository.survey.record.state.generation; });
+    metrics.for_repositories(health, "repository_leased", "Whether someone holds the lease.",
+                             [](const RepositoryHealth& repository) { return !repository.holder.empty(); });
+    metrics.begin("replica_state", "1 for the state that each replica is in.");
+    for (const RepositoryHealth& repository : health.repositories) {
+        for (const Replica& replica : repository.survey.replicas) {
+            metrics.add({{"repository", repository.survey.name},
+                         {"node", replica.node},
+                         {"state", name_of(replica.condition)}},
+                        1);
+        }
+    }
+    return metrics.text;
+}
+
+} // namespace maka::cli

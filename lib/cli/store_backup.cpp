@@ -1,0 +1,61 @@
+// The subcommands that write a store to Git bundles, and read them back.
+
+#include "cli/batch.h"
+#include "cli/subcommands.h"
+#include "platform/path.h"
+#include "platform/text.h"
+#include "store/backup.h"
+#include "store/names.h"
+
+namespace maka::cli {
+
+int backup(const Arguments& arguments) {
+    StoreCommand command(R"(usage: git maka backup <store> <directory>
+
+Writes one consistent Git bundle for each repository that has changed, holding only what is new.)");
+    if (!command.batch_flags(true).parse(arguments, 2, 2)) {
+        return 0;
+    }
+    store::Store store = command.open(admission::Action::read);
+    const std::string directory = platform::normal_path(command.operands()[1]);
+    std::vector<std::string> names = repository_names(store, std::nullopt);
+    std::erase_if(names, [](const std::string& name) { return name.starts_with(store::removed_prefix); });
+    Batch batch(command);
+    batch.for_each("Backing up", names, [&](const std::string& name) {
+        if (const store::BackedUp result = back_up(store, name, directory, batch.is_dry_run());
+            result.has_changed) {
+            batch.report(
+                name, "saved", result.bundle,
+                {{"bundle", result.bundle.empty() ? Json() : Json(result.bundle)}, {"bytes", result.bytes}});
+        }
+    });
+    return batch.finish();
+}
+
+int restore(const Arguments& arguments) {
+    StoreCommand command(R"(usage: git maka restore <store> <directory> [<repo>...]
+
+Reads a backup into a store, such as a new one. It never overwrites a repository.)");
+    if (!command.batch_flags(true).parse(arguments, 2, SIZE_MAX)) {
+        return 0;
+    }
+    store::Store store = command.open(admission::Action::write);
+    const std::string directory = platform::normal_path(command.operands()[1]);
+    std::vector<std::string> names;
+    std::transform(command.operands().begin() + 2, command.operands().end(), std::back_inserter(names),
+                   store::repository_name);
+    names = names.empty() ? store::backed_up_names(directory) : names;
+    if (names.empty()) {
+        throw Error(Fault::bad_request, concat(quote(directory), " holds no backup"),
+                    "name the directory that 'git maka backup' wrote to");
+    }
+    Batch batch(command);
+    batch.for_each("Restoring", names, [&](const std::string& name) {
+        if (restore_backup(store, name, directory, batch.is_dry_run())) {
+            batch.report(name, "restored", "");
+        }
+    });
+    return batch.finish();
+}
+
+} // namespace maka::cli

@@ -1,0 +1,141 @@
+#include "cli/store_command.h"
+
+#include "admission/gate.h"
+#include "admission/path_layer.h"
+#include "cli/workspace.h"
+#include "git/ref_name.h"
+#include "platform/log.h"
+#include "platform/machine.h"
+#include "platform/path.h"
+#include "platform/text.h"
+#include "store/names.h"
+
+namespace maka::cli {
+
+namespace po = boost::program_options;
+using admission::Action;
+
+StoreCommand& StoreCommand::flag(const char* name, const char* help) {
+    line_.options.add_options()(name, help);
+    return *this;
+}
+
+StoreCommand& StoreCommand::option(const char* name, const char* value_name, const char* help) {
+    line_.options.add_options()(name, po::value<Arguments>()->value_name(value_name), help);
+    return *this;
+}
+
+StoreCommand& StoreCommand::batch_flags(bool dry_run) {
+    flag("json", "print one JSON object")
+        .flag("progress", "show progress even if standard error is not a terminal");
+    return dry_run ? flag("dry-run", "only say what would be done") : *this;
+}
+
+StoreCommand& StoreCommand::catalog_options(bool with_url) {
+    if (with_url) {
+        option("catalog", "<url>", "ssh://[user@]host[:port]/path, etcd://host:port,... or etcds://...");
+    }
+    return option("cacert", "<file>", "for etcds://: the certificates to trust, instead of the system's")
+        .option("cert", "<file>", "for etcds://: this client's certificate")
+        .option("key", "<file>", "for etcds://: the key of that certificate");
+}
+
+bool StoreCommand::parse(const Arguments& arguments, std::size_t fewest_operands, std::size_t most_operands) {
+    auto values = line_.parse(arguments);
+    if (!values) {
+        return false;
+    }
+    if (operands().size() < fewest_operands || operands().size() > most_operands) {
+        std::string_view usage = line_.synopsis;
+        take_prefix(usage, "usage: ");
+        throw UsageError(concat("expected: ", take_until(usage, '\n')));
+    }
+    values_ = std::move(*values);
+    config_ = Workspace().config();
+    return true;
+}
+
+Arguments StoreCommand::values(const char* name) const {
+    return has(name) ? values_[name].as<Arguments>() : Arguments();
+}
+
+std::optional<std::string> StoreCommand::value(const char* name) const {
+    return has(name) ? std::optional(values(name).back()) : std::nullopt;
+}
+
+std::int64_t StoreCommand::number(const char* name, std::int64_t fallback, std::int64_t least,
+                                  std::int64_t most) const {
+    const auto number = has(name) ? parse_integer(trim(values(name).back())) : fallback;
+    if (!number || *number < least || *number > most) {
+        throw UsageError(concat("--", name, " takes a whole number from ", least, " to ", most));
+    }
+    return *number;
+}
+
+std::optional<std::string> StoreCommand::repository() const {
+    return operands().size() > 1 ? std::optional(store::repository_name(operands()[1])) : std::nullopt;
+}
+
+catalog::Location StoreCommand::catalog_location(const std::string& url) const {
+    catalog::Location location{url.empty() ? "" : catalog::canonical_catalog_url(url)};
+    for (const auto& [name, path] : {std::pair{"cacert", &location.ca_file},
+                                     {"cert", &location.cert_file},
+                                     {"key", &location.key_file}}) {
+        if (has(name)) {
+            if (!location.url.starts_with("etcds://")) {
+                throw UsageError(concat("--", name, " is only for an etcds:// catalog"));
+            }
+            *path = platform::normal_path(values(name).back());
+            check(platform::check_access(*path, platform::Access::read), "read", *path);
+        }
+    }
+    return location;
+}
+
+std::string StoreCommand::new_directory() const {
+    const admission::Address address = admission::parse_address(operands().front(), config_);
+    if (address.has_credential) {
+        throw Error(Fault::bad_url, concat(quote(address.shown), " holds a credential"));
+    }
+    std::string path = platform::resolved_path(address.path);
+    if (auto refusal = check_confined(admission::Layer::path, path, admission::Policy(config_, ""),
+                                      address.alias_directory)) {
+        throw admission::Refused(std::move(*refusal));
+    }
+    platform::follow_sharing_of(path);
+    return path;
+}
+
+std::string StoreCommand::directory(Action action) const {
+    const std::string path = new_directory();
+    store::require_descriptor(path);
+    admission::Operation operation{.is_for_whole_store = true};
+    if (action != Action::read) {
+        operation.purpose = admission::Purpose::push;
+        operation.refs = {{"", action}};
+    }
+    admission::Verdict verdict =
+        admission::Gate({path, path}, admission::Policy(config_, "")).look(operation);
+    if (const admission::Refusal* refusal = verdict.findings.main_refusal()) {
+        throw admission::Refused(*refusal);
+    }
+    return std::move(verdict.ticket.value()).redeem_in_store(operation.purpose).directory;
+}
+
+std::string branch_ref(std::string_view typed) {
+    const std::string_view name = trim(typed);
+    std::string ref = concat(name.starts_with("refs/") ? "" : "refs/heads/", name);
+    if (!ref.starts_with("refs/heads/") || !git::is_valid_ref_name(ref) || name == "HEAD") {
+        throw UsageError(concat(quote(typed), " cannot name a branch"));
+    }
+    return ref;
+}
+
+void warn_of_shortfall(const std::string& shortfall) {
+    if (!shortfall.empty()) {
+        log::warning(concat("a majority of the replicas has it, but not all (", shortfall,
+                            "); see 'git maka status'"));
+    }
+}
+
+} // namespace maka::cli

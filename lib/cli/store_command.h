@@ -1,0 +1,57 @@
+// What the subcommands for stores share: operands, admission, and the options for nodes and catalogs.
+#pragma once
+
+#include "admission/grants.h"
+#include "cli/command_line.h"
+#include "store/directory.h"
+
+namespace maka::cli {
+
+class StoreCommand {
+public:
+    explicit StoreCommand(std::string synopsis) : line_{std::move(synopsis)} {}
+
+    StoreCommand& flag(const char* name, const char* help);
+    // It may be repeated; `value` gives the last.
+    StoreCommand& option(const char* name, const char* value_name, const char* help);
+    // `--json` and `--progress`, and with `dry_run` also that.
+    StoreCommand& batch_flags(bool dry_run);
+    // `--catalog`, unless an operand gives it, and the TLS files.
+    StoreCommand& catalog_options(bool with_url);
+
+    // False if it has answered `-h`. The first operand is the store.
+    bool parse(const Arguments& arguments, std::size_t fewest_operands, std::size_t most_operands);
+
+    [[nodiscard]] bool has(const char* name) const { return values_.count(name) > 0; }
+    [[nodiscard]] Arguments values(const char* name) const;
+    [[nodiscard]] std::optional<std::string> value(const char* name) const;
+    // Throws `UsageError` outside the bounds.
+    [[nodiscard]] std::int64_t number(const char* name, std::int64_t fallback, std::int64_t least,
+                                      std::int64_t most) const;
+
+    [[nodiscard]] const Arguments& operands() const { return line_.operands; }
+    // The second operand, if there is one.
+    [[nodiscard]] std::optional<std::string> repository() const;
+    [[nodiscard]] const git::Config& config() const { return config_; }
+    [[nodiscard]] catalog::Location catalog_location(const std::string& url) const;
+
+    // Where the store is or is to be, by a path, or a URL as for git. Only the roots judge it.
+    [[nodiscard]] std::string new_directory() const;
+    // Admits the action on the store, as the helper would, and returns its real path.
+    [[nodiscard]] std::string directory(admission::Action action) const;
+    [[nodiscard]] store::Store open(admission::Action action) const {
+        return store::open_store(directory(action), config_);
+    }
+
+private:
+    CommandLine line_;
+    boost::program_options::variables_map values_;
+    git::Config config_;
+};
+
+// A branch's name or its full ref. Throws `UsageError`.
+std::string branch_ref(std::string_view typed);
+
+void warn_of_shortfall(const std::string& shortfall);
+
+} // namespace maka::cli

@@ -1,0 +1,125 @@
+// The subcommands that list a store's repositories, and what has happened to one.
+
+#include "cli/batch.h"
+#include "cli/subcommands.h"
+#include "platform/text.h"
+#include "store/health.h"
+#include "store/history.h"
+#include "store/names.h"
+
+namespace maka::cli {
+namespace {
+
+Json id_or_null(const std::optional<store::Target>& target) {
+    return target ? Json(target->id.hex()) : Json();
+}
+
+Json as_json(const store::Event& event) {
+    const auto& [state, note, time] = event.entry;
+    Json changes = Json::array();
+    for (const store::Change& change : note.changes) {
+        changes.push_back(
+            {{"ref", change.name}, {"from", id_or_null(change.from)}, {"to", id_or_null(change.to)}});
+    }
+    Json policy = Json::object();
+    for (const catalog::PolicyEntry& entry : state.policy) {
+        policy[entry.key] = entry.value;
+    }
+    return {{"kind", event.kind()},        {"time", time},
+            {"author", note.author},       {"generation", state.generation},
+            {"token", state.token.text()}, {"node", event.node.empty() ? Json() : Json(event.node)},
+            {"head", state.head},          {"members", state.members},
+            {"policy", std::move(policy)}, {"changes", std::move(changes)}};
+}
+
+void print_event(const store::Event& event) {
+    const auto& [state, note, time] = event.entry;
+    print_line(Tone::good, event.kind(),
+               concat(utc_text(time), "  generation ", state.generation, event.node.empty() ? "" : " on ",
+                      event.node, "  by ", note.author));
+    for (const store::Change& change : note.changes) {
+        print_detail(concat(change.name, " ", change.from ? change.from->id.hex() : "(new)", " -> ",
+                            change.to ? change.to->id.hex() : "(deleted)"));
+    }
+    if (note.changes.empty()) {
+        std::string text = concat("HEAD ", state.head, "; members ", joined(state.members));
+        for (const catalog::PolicyEntry& entry : state.policy) {
+            text += concat("; ", entry.key, "=", entry.value);
+        }
+        print_detail(text + (state.moved_to.empty() ? "" : "; becomes " + state.moved_to));
+    }
+}
+
+} // namespace
+
+int list(const Arguments& arguments) {
+    StoreCommand command("usage: git maka list <store> [--removed] [--json]\n\nLists a store's repositories. "
+                         "It asks only the catalog.");
+    command.flag("removed", "list those that are removed, and not purged yet")
+        .flag("json", "print one JSON object");
+    if (!command.parse(arguments, 1, 1)) {
+        return 0;
+    }
+    store::Store store = command.open(admission::Action::read);
+    Json items = Json::array();
+    for (const auto& [key, record] : select_records(store, std::nullopt)) {
+        const store::State& state = record.state;
+        if (key.starts_with(store::removed_prefix) != command.has("removed")) {
+            continue;
+        }
+        const std::string& name = command.has("removed") ? state.former_name : key;
+        if (command.has("json")) {
+            items.push_back({{"name", name},
+                             {"identity", state.identity},
+                             {"generation", state.generation},
+                             {"head", state.head},
+                             {"object_format", name_of(state.hash)},
+                             {"members", state.members}});
+        } else {
+            print_line(name);
+        }
+    }
+    if (command.has("json")) {
+        print_json({{"repositories", std::move(items)}});
+    }
+    return 0;
+}
+
+int show_log(const Arguments& arguments) {
+    StoreCommand command(R"(usage: git maka log <store> <repo> [--ref <ref>] [-n <count>] [--json]
+
+Shows who moved which ref from what to what, newest first. To undo a push:
+git fetch origin <old id> && git push --force origin <old id>:<ref>)");
+    command.option("ref", "<ref>", "only what moved this branch or ref")
+        .option("max-count,n", "<count>", "at most so many entries")
+        .flag("json", "print one JSON object");
+    if (!command.parse(arguments, 2, 2)) {
+        return 0;
+    }
+    const std::string name = command.repository().value();
+    const auto most = static_cast<std::size_t>(command.number("max-count", INT32_MAX, 1, INT32_MAX));
+    const auto ref = command.value("ref");
+    store::Store store = command.open(admission::Action::read);
+    Json items = Json::array();
+    std::size_t shown = 0;
+    for (store::Event& event : history_of(store, name, store::expect_repository(name, store.find(name)).state,
+                                          ref ? SIZE_MAX : most)) {
+        std::erase_if(event.entry.note.changes, [&](const store::Change& change) {
+            return ref && change.name != *ref && change.name != "refs/heads/" + *ref;
+        });
+        if ((ref && event.entry.note.changes.empty()) || ++shown > most) {
+            continue;
+        }
+        if (command.has("json")) {
+            items.push_back(as_json(event));
+        } else {
+            print_event(event);
+        }
+    }
+    if (command.has("json")) {
+        print_json({{"entries", std::move(items)}});
+    }
+    return 0;
+}
+
+} // namespace maka::cli

@@ -1,0 +1,211 @@
+// The subcommands that make, change and remove a store's repositories.
+
+#include "admission/gate.h"
+#include "cli/batch.h"
+#include "cli/subcommands.h"
+#include "platform/process.h"
+#include "platform/text.h"
+#include "store/import.h"
+#include "store/life_cycle.h"
+#include "store/names.h"
+#include "store/policy.h"
+#include "store/push.h"
+
+namespace maka::cli {
+namespace {
+
+using admission::Action;
+using store::State;
+
+store::Seed seed_for(const StoreCommand& command) {
+    const std::string head =
+        branch_ref(command.value("initial-branch")
+                       .value_or(command.config().text("init.defaultBranch").value_or("master")));
+    if (const auto source = command.value("from")) {
+        if (command.has("object-format") || command.has("initial-branch")) {
+            throw UsageError("--from takes the hash and the default branch from its source");
+        }
+        const admission::Gate gate(admission::parse_address(*source, command.config()),
+                                   admission::Policy(command.config(), ""));
+        admission::Verdict verdict = gate.admit({});
+        if (!verdict.ticket) {
+            throw admission::Refused(verdict.findings.refusal.value());
+        }
+        return store::seed_from(std::move(*verdict.ticket), head);
+    }
+    const auto hash = git::hash_named(to_lower(trim(command.value("object-format").value_or("sha1"))));
+    if (!hash) {
+        throw UsageError("--object-format takes sha1 or sha256");
+    }
+    return {{*hash, head}};
+}
+
+int show_policy(const store::Record& record, const std::optional<std::string>& key) {
+    bool has_value = !key;
+    for (const catalog::PolicyEntry& entry : record.state.policy) {
+        if (!key || entry.key == *key) {
+            print_line(key ? entry.value : concat(entry.key, "=", entry.value));
+            has_value = true;
+        }
+    }
+    return has_value ? 0 : exit_failure;
+}
+
+// The latest last.
+std::vector<std::string> expect_removed(store::Store& store, const std::string& name) {
+    std::vector<std::string> removed = removed_as(store, name);
+    if (removed.empty()) {
+        throw Error(Fault::repository_missing, concat("the store has no removed repository ", quote(name)),
+                    "'git maka list <store> --removed' shows them; only a removed repository can be purged");
+    }
+    return removed;
+}
+
+} // namespace
+
+int create(const Arguments& arguments) {
+    StoreCommand command(R"(usage: git maka create <store> <repo> [--from <path>]
+
+Makes a repository in a store: empty, or with the refs, objects and policy of a plain one.)");
+    command.option("from", "<path>", "the repository to import")
+        .option("initial-branch", "<branch>", "the default branch (default: as for 'git init')")
+        .option("object-format", "<hash>", "sha1 (the default) or sha256");
+    if (command.parse(arguments, 2, 2)) {
+        const std::string name = command.repository().value();
+        const std::string directory = command.directory(Action::write);
+        store::Store store = store::open_store(directory, command.config());
+        warn_of_shortfall(store::create(store, name, seed_for(command)));
+        print_line(Tone::good, "created", concat("maka::", directory, "/", name));
+    }
+    return 0;
+}
+
+int head(const Arguments& arguments) {
+    StoreCommand command(
+        "usage: git maka head <store> <repo> <branch>\n\nSets a repository's default branch.");
+    if (command.parse(arguments, 3, 3)) {
+        const std::string ref = branch_ref(command.operands()[2]);
+        store::Store store = command.open(Action::write);
+        warn_of_shortfall(change_state(
+            store, command.repository().value(),
+            [&](State& next, store::Tenure&, const store::Survey& found) {
+                if (const store::RefTable& refs = found.expect_refs();
+                    !refs.find(ref) && refs.snapshot().conflicts_with("refs/heads")) {
+                    throw Error(Fault::bad_request, concat(quote(found.name), " has no branch ", quote(ref)),
+                                "push it first");
+                }
+                next.head = ref;
+            }));
+    }
+    return 0;
+}
+
+int config(const Arguments& arguments) {
+    StoreCommand command(R"(usage: git maka config <store> <repo> [<key> [<value> | --unset]]
+
+Shows or sets a repository's policy: receive.denyNonFastForwards, receive.denyDeletes or maka.accept.)");
+    command.flag("unset", "remove the key");
+    if (!command.parse(arguments, 2, 4)) {
+        return 0;
+    }
+    const Arguments& operands = command.operands();
+    const std::string name = command.repository().value();
+    const auto key = operands.size() > 2 ? std::optional(store::policy_key(operands[2])) : std::nullopt;
+    const auto value = operands.size() > 3 ? std::optional(operands[3]) : std::nullopt;
+    if (command.has("unset") && (!key || value)) {
+        throw UsageError("--unset takes a key and no value");
+    }
+    if (!value && !command.has("unset")) {
+        return show_policy(store::expect_repository(name, command.open(Action::read).find(name)), key);
+    }
+    store::Store store = command.open(Action::write);
+    warn_of_shortfall(change_state(store, name, [&](State& next, store::Tenure&, const store::Survey&) {
+        store::set_policy(next.policy, *key, value);
+    }));
+    return 0;
+}
+
+int rename(const Arguments& arguments) {
+    StoreCommand command("usage: git maka rename <store> <repo> <new name>\n\nRenames a repository. If it is "
+                         "cut off, run it again.");
+    if (!command.batch_flags(true).parse(arguments, 3, 3)) {
+        return 0;
+    }
+    const std::string from = command.repository().value();
+    const std::string to = store::repository_name(command.operands()[2]);
+    store::Store store = command.open(Action::remove);
+    Batch batch(command);
+    store::rename(store, from, to, batch.is_dry_run());
+    batch.report(from, "renamed", "to " + to, {{"to", to}});
+    return batch.finish();
+}
+
+int remove(const Arguments& arguments) {
+    StoreCommand command(R"(usage: git maka remove <store> <repo> [--undo [--as <name>] | --purge]
+
+Removes a repository and frees its name. Its replicas are kept until it is purged.)");
+    command.flag("undo", "bring back the latest removed repository of this name")
+        .option("as", "<name>", "with --undo: under another name")
+        .flag("purge", "delete every removed repository of this name, for good")
+        .batch_flags(true);
+    if (!command.parse(arguments, 2, 2)) {
+        return 0;
+    }
+    if (command.has("undo") ? command.has("purge") : command.has("as")) {
+        throw UsageError("expected either --undo, perhaps with --as, or --purge");
+    }
+    const std::string name = command.repository().value();
+    store::Store store = command.open(Action::remove);
+    Batch batch(command);
+    if (command.has("undo")) {
+        const std::string to = store::repository_name(command.value("as").value_or(name));
+        store::rename(store, expect_removed(store, name).back(), to, batch.is_dry_run());
+        batch.report(to, "restored", "");
+    } else if (command.has("purge")) {
+        batch.for_each("Purging", expect_removed(store, name), [&](const std::string& hidden) {
+            if (!batch.is_dry_run()) {
+                purge(store, hidden);
+            }
+            batch.report(name, "purged", hidden);
+        });
+    } else {
+        store::remove(store, name, batch.is_dry_run());
+        batch.report(name, "removed", "--undo brings it back, and --purge deletes it for good");
+    }
+    return batch.finish();
+}
+
+int lock(const Arguments& arguments) {
+    StoreCommand command(R"(usage: git maka lock <store> <repo> -- <command>...
+
+Holds off pushes while the command runs with MAKA_FENCING_TOKEN set, and stops it if the lease is lost.)");
+    const auto dashes = std::ranges::find(arguments, "--");
+    if (!command.parse({arguments.begin(), dashes}, 2, 2)) {
+        return 0;
+    }
+    if (arguments.end() - dashes < 2) {
+        throw UsageError("expected a command after --");
+    }
+    const std::string name = command.repository().value();
+    store::Store store = command.open(Action::write);
+    store::Tenure tenure(store, name);
+    // So that the command finds the replicas at rest.
+    store::Survey found = survey(store, name, tenure.record(), store::Goal::write);
+    finish_pending(store, found);
+
+    platform::Command child{{dashes + 1, arguments.end()}, platform::current_environment()};
+    child.environment["MAKA_FENCING_TOKEN"] = tenure.token().text();
+    const platform::Exit exit = platform::run_while(child, [&] {
+        ++store.progress();
+        return tenure.is_valid();
+    });
+    if (!tenure.is_valid()) {
+        throw Error(Fault::lease_lost,
+                    concat("the lease on ", quote(name), " was lost while the command ran"),
+                    "pushes may have come in between, so do not rely on what it did");
+    }
+    tenure.release();
+    return exit.shell_code();
+}
+
+} // namespace maka::cli

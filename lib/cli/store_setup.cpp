@@ -1,0 +1,164 @@
+// The subcommands that make a store or move its catalog, and the far end of ssh.
+
+#include "catalog/service.h"
+#include "cli/batch.h"
+#include "cli/subcommands.h"
+#include "git/config_files.h"
+#include "platform/log.h"
+#include "platform/text.h"
+#include "store/founding.h"
+#include "store/host.h"
+#include "store/names.h"
+#include "store/nodes.h"
+
+namespace maka::cli {
+namespace {
+
+constexpr std::int64_t most_replicas = 15;
+
+std::vector<catalog::NodeEntry> nodes_in(const StoreCommand& command) {
+    std::vector<catalog::NodeEntry> nodes;
+    for (const std::string& typed : command.values("node")) {
+        nodes.push_back(store::parse_node(typed));
+    }
+    return nodes;
+}
+
+// Each value of the option is `<node>=<value>`.
+void set_for_nodes(const StoreCommand& command, const char* option, std::vector<catalog::NodeEntry>& nodes,
+                   void (*set)(catalog::NodeEntry&, std::string_view)) {
+    for (const std::string& typed : command.values(option)) {
+        std::string_view value = typed;
+        const auto node = std::ranges::find(nodes, trim(take_until(value, '=')), &catalog::NodeEntry::name);
+        if (node == nodes.end() || value.empty()) {
+            throw UsageError(concat("--", option, " takes <node>=<", option,
+                                    "> for a node that --node names, not ", quote(typed)));
+        }
+        set(*node, value);
+    }
+}
+
+} // namespace
+
+int init(const Arguments& arguments) {
+    StoreCommand command(
+        R"(usage: git maka init <store> --node <name>=<location>... [--replicas <n>] [--catalog <url>]
+       git maka init <store> --catalog <url>
+
+Makes a store in the directory <store>. Given only --catalog, it joins the store that is there.)");
+    command
+        .option("node", "<name>=<location>",
+                "a directory, or ssh://[user@]host[:port]/path; repeat it for each node")
+        .option("replicas", "<n>", "how many nodes keep each repository (default 3)")
+        .option("zone", "<node>=<zone>", "nodes that may fail together share a zone")
+        .option("weight", "<node>=<weight>", "a node's share of the replicas (default 1)")
+        .flag("shared", "let the group of the store's and the local nodes' directories use them")
+        .catalog_options(true);
+    if (!command.parse(arguments, 1, 1)) {
+        return 0;
+    }
+    const catalog::Location catalog = command.catalog_location(command.value("catalog").value_or(""));
+    std::vector<catalog::NodeEntry> nodes = nodes_in(command);
+    if (nodes.empty() && (catalog.url.empty() || command.has("replicas"))) {
+        throw UsageError(
+            "expected --node <name>=<location> for each node, or only --catalog to join a store");
+    }
+    set_for_nodes(command, "zone", nodes, store::set_zone);
+    set_for_nodes(command, "weight", nodes, store::set_weight);
+    const std::string directory = command.new_directory();
+    if (nodes.empty()) {
+        store::join_store(directory, catalog, command.config());
+        print_line(Tone::good, "joined", concat(directory, ", with its catalog at ", catalog.url));
+        return 0;
+    }
+    const auto replicas = static_cast<std::size_t>(command.number("replicas", 3, 1, most_replicas));
+    store::found_store(directory, catalog, nodes, replicas, command.has("shared"), command.config());
+    print_line(
+        Tone::good, "made",
+        concat(directory, ": ", replicas, " replica(s) of each repository on ", nodes.size(), " node(s)"));
+    return 0;
+}
+
+int recover(const Arguments& arguments) {
+    StoreCommand command(R"(usage: git maka recover <store> --node <name>=<location>... [--lost <name>]...
+
+Rebuilds a lost or stale catalog from the nodes. Run it after restoring a catalog from a backup.)");
+    command.option("node", "<name>=<location>", "each node that is there")
+        .option("lost", "<name>", "each node that is not")
+        .flag("accept-data-loss", "go on even if a majority of some repository's replicas is lost")
+        .catalog_options(true)
+        .batch_flags(false);
+    if (!command.parse(arguments, 1, 1)) {
+        return 0;
+    }
+    store::RecoveryPlan plan{.nodes = nodes_in(command),
+                             .lost = command.values("lost"),
+                             .accept_data_loss = command.has("accept-data-loss")};
+    if (plan.nodes.empty()) {
+        throw UsageError("expected --node <name>=<location> for each node that is there");
+    }
+    std::ranges::for_each(plan.lost, store::expect_node_name);
+    Batch batch(command);
+    plan.on_progress = [&](std::size_t done, std::size_t total) {
+        batch.show_progress("Recovering", done, total);
+    };
+    const auto catalog = command.has("catalog")
+                             ? std::optional(command.catalog_location(command.values("catalog").back()))
+                             : std::nullopt;
+    for (const store::Recovered& result :
+         store::recover_store(command.new_directory(), catalog, std::move(plan), command.config())) {
+        if (!result.risk.empty()) {
+            log::warning(result.risk);
+        }
+        batch.report(result.name, result.generation > 0 ? "recovered" : "lost",
+                     concat("generation ", result.generation,
+                            result.shortfall.empty() ? "" : concat("; still to repair: ", result.shortfall)),
+                     {{"generation", result.generation}, {"risk", result.risk}});
+    }
+    return batch.finish();
+}
+
+int move_catalog(const Arguments& arguments) {
+    StoreCommand command(R"(usage: git maka catalog move <store> <url>
+
+Takes the store to another catalog: ssh://, etcd://, etcds://, or 'embedded' for one in <store>.
+Clients of the old one are refused, and told how to follow.)");
+    command.catalog_options(false).batch_flags(true);
+    if (!command.parse(arguments, 2, 2)) {
+        return 0;
+    }
+    const std::string& url = command.operands()[1];
+    const catalog::Location destination = command.catalog_location(to_lower(trim(url)) == "embedded" ? ""
+                                                                   : url.empty()                     ? " "
+                                                                                                     : url);
+    const std::string directory = command.directory(admission::Action::write);
+    Batch batch(command);
+    const std::size_t count = batch.is_dry_run()
+                                  ? store::open_store(directory, command.config()).records().size()
+                                  : store::move_catalog(directory, destination, command.config());
+    batch.report(
+        directory, "moved",
+        concat(count, " record(s) to ", destination.url.empty() ? "the embedded catalog" : destination.url),
+        {{"records", count}});
+    return batch.finish();
+}
+
+int serve(const Arguments& arguments) {
+    StoreCommand command(R"(usage: git maka serve [--root <directory>]... [--allow <grants>]
+
+The far end of ssh:// nodes and catalogs; Maka starts it by itself. As a forced command in
+authorized_keys, its options are a boundary for that key.)");
+    command.option("root", "<directory>", "serve only the nodes and catalogs below it")
+        .option("allow", "<grants>", "such as read,write:refs/heads/ci/*; this also bars repair and recover");
+    if (!command.parse(arguments, 0, 0)) {
+        return 0;
+    }
+    if (command.values("allow").size() > 1) {
+        throw UsageError("--allow takes one comma list");
+    }
+    store::serve_host(catalog::standard_streams(), {admission::Policy(command.config(), ""),
+                                                    command.values("root"), command.value("allow")});
+    return 0;
+}
+
+} // namespace maka::cli

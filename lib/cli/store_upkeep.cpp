@@ -1,0 +1,192 @@
+// The subcommands that mend and pack a store, by hand or on their own.
+
+#include "cli/batch.h"
+#include "cli/subcommands.h"
+#include "platform/log.h"
+#include "platform/text.h"
+#include "store/health.h"
+#include "store/life_cycle.h"
+#include "store/repair.h"
+#include "store/rotation.h"
+
+namespace maka::cli {
+namespace {
+
+using admission::Action;
+using store::Compaction;
+using store::Condition;
+
+// Throws unless every replica is usable afterwards.
+void repair_one(store::Store& store, const std::string& name, Batch& batch) {
+    store::RepairReport report = batch.is_dry_run()
+                                     ? store::RepairReport{{}, survey(store, name, store::Goal::report)}
+                                     : store::repair(store, name);
+    for (store::Replica& replica : report.survey.replicas) {
+        if (batch.is_dry_run() &&
+            (replica.condition == Condition::behind || replica.condition == Condition::damaged)) {
+            report.repaired.push_back(replica.node);
+            replica.condition = Condition::current;
+        }
+    }
+    if (!report.repaired.empty()) {
+        batch.report(name, "repaired", "on " + joined(report.repaired), {{"nodes", report.repaired}});
+    }
+    for (const store::Replica& replica : report.survey.replicas) {
+        if (!replica.is_usable() && replica.condition != Condition::ahead) {
+            throw Error(report.survey.has_quorum() ? Fault::node_down : Fault::no_quorum,
+                        concat("node ", quote(replica.node), " is still ", name_of(replica.condition), ": ",
+                               replica.note),
+                        "bring the node back, or give its place to another with 'git maka node replace'");
+        }
+    }
+}
+
+void pack_one(store::Store& store, const std::string& name, const Compaction& how, Batch& batch) {
+    const store::Record record = store::expect_repository(name, store.find(name));
+    for (const store::Replica& replica : survey(store, name, record, store::Goal::report).replicas) {
+        if (replica.condition == Condition::down) {
+            batch.report_failure(name, Error(Fault::node_down, concat("node ", quote(replica.node),
+                                                                      " is down: ", replica.note)));
+        }
+        // What is not current is left as it is for `repair`: it may hold the only copy of something.
+        if (!replica.is_usable() && replica.condition != Condition::ahead) {
+            continue;
+        }
+        const store::Compacted result = store.node(replica.node)->upkeep().compact(name, how);
+        const bool has_work = result.loose_objects > 0 || result.packs > 1 || how.prune_after;
+        if (!result.is_busy &&
+            (how.depth == Compaction::Depth::routine ? result.bytes_after != result.bytes_before
+                                                     : has_work)) {
+            batch.report(
+                name, how.prune_after ? "pruned" : "packed",
+                concat("on ", replica.node, ", ", result.loose_objects, " loose object(s) and ", result.packs,
+                       " pack(s), ",
+                       how.prune_after ? concat(result.expired_entries, " expired journal entries, ") : "",
+                       readable_size(result.bytes_before),
+                       batch.is_dry_run() ? "" : " -> " + readable_size(result.bytes_after)),
+                {{"node", replica.node},
+                 {"loose_objects", result.loose_objects},
+                 {"packs", result.packs},
+                 {"expired_entries", result.expired_entries},
+                 {"bytes_before", result.bytes_before},
+                 {"bytes_after", result.bytes_after}});
+        }
+    }
+}
+
+// Finishes the renames, purges and moves that were cut off, or had to leave a node out.
+void clear_leftovers(store::Store& store, Batch& batch) {
+    const store::Leftovers leftovers = find_leftovers(store);
+    batch.for_each("Finishing", leftovers.leaving, [&](const std::string& name) {
+        if (batch.is_dry_run() || finish_leaving(store, name)) {
+            batch.report(name, "cleared", "what a rename or removal left");
+        }
+    });
+    for (const auto& [name, node] : leftovers.strays) {
+        if (batch.is_dry_run() || discard_stray(store, name, node)) {
+            batch.report(name, "cleared", "the old copy on " + node, {{"node", node}});
+        }
+    }
+}
+
+void watch_once(const StoreCommand& command, Batch& batch) {
+    constexpr std::int64_t most = 1'000'000;
+    const platform::Duration pause =
+        platform::Duration(std::chrono::seconds(1)) / command.number("rate", 100, 1, most);
+    const auto share = static_cast<std::size_t>(command.number("verify", 10, 0, most));
+    store::Store store = command.open(Action::write);
+    clear_leftovers(store, batch);
+    const std::vector<std::string> names = repository_names(store, std::nullopt);
+    const std::set<std::string> chosen = take_from_rotation(store, names, share);
+    platform::Clock& clock = platform::system_clock();
+    platform::Duration next_start = clock.now();
+    batch.for_each("Watching", names, [&](const std::string& name) {
+        clock.sleep(next_start - clock.now());
+        next_start = clock.now() + pause;
+        if (chosen.contains(name)) {
+            const std::size_t damaged = store::verify(store, name, true).count(Condition::damaged);
+            batch.report(name, "verified", damaged > 0 ? concat(damaged, " replica(s) damaged") : "");
+        }
+        repair_one(store, name, batch);
+        if (chosen.contains(name)) {
+            pack_one(store, name, {}, batch);
+        }
+    });
+}
+
+} // namespace
+
+int repair(const Arguments& arguments) {
+    StoreCommand command(R"(usage: git maka repair <store> [<repo>]
+
+Brings replicas that are behind or damaged back to current, while pushes go on. It fails if any is left out.)");
+    if (!command.batch_flags(true).parse(arguments, 1, 2)) {
+        return 0;
+    }
+    store::Store store = command.open(Action::write);
+    Batch batch(command);
+    batch.for_each("Repairing", repository_names(store, command.repository()),
+                   [&](const std::string& name) { repair_one(store, name, batch); });
+    return batch.finish();
+}
+
+int gc(const Arguments& arguments) {
+    StoreCommand command(R"(usage: git maka gc <store> [<repo>] [--prune [--keep-days <days>]]
+
+Packs each repository, one replica at a time, while pushes go on. For a whole store it also finishes
+renames, purges and moves that were cut off.)");
+    command
+        .flag("prune", "drop old journal entries, and the objects that no ref, intent or kept entry reaches")
+        .option("keep-days", "<days>", "with --prune: how long journal entries are kept (default 90)")
+        .batch_flags(true);
+    if (!command.parse(arguments, 1, 2)) {
+        return 0;
+    }
+    if (command.has("keep-days") && !command.has("prune")) {
+        throw UsageError("--keep-days needs --prune");
+    }
+    Batch batch(command);
+    Compaction how{batch.is_dry_run() ? Compaction::Depth::look : Compaction::Depth::full};
+    if (command.has("prune")) {
+        how.prune_after =
+            std::chrono::seconds(std::chrono::days(command.number("keep-days", 90, 0, 36'500))).count();
+    }
+    store::Store store = command.open(how.prune_after ? Action::remove : Action::write);
+    if (!command.repository()) {
+        clear_leftovers(store, batch);
+    }
+    batch.for_each("Packing", repository_names(store, command.repository()),
+                   [&](const std::string& name) { pack_one(store, name, how, batch); });
+    return batch.finish();
+}
+
+int watch(const Arguments& arguments) {
+    StoreCommand command(R"(usage: git maka watch <store> [--once]
+
+Scans the store again and again. It repairs what is behind or damaged, and verifies and packs a few
+repositories each time, in rotation. Several may run at once.)");
+    command.flag("once", "make one pass, as for cron; fail if anything is still wrong")
+        .option("interval", "<seconds>", "the pause between passes (default 60)")
+        .option("rate", "<n>", "look at no more repositories than this in a second (default 100)")
+        .option("verify", "<n>", "how many repositories a pass verifies and packs (default 10)")
+        .batch_flags(false);
+    if (!command.parse(arguments, 1, 1)) {
+        return 0;
+    }
+    const std::chrono::seconds interval(command.number("interval", 60, 1, 604'800));
+    Batch batch(command);
+    const std::string directory = command.directory(Action::write);
+    while (true) {
+        try {
+            watch_once(command, batch);
+        } catch (const Error& error) {
+            batch.report_failure(directory, error);
+        }
+        if (const int code = batch.finish(false); command.has("once")) {
+            return code;
+        }
+        platform::system_clock().sleep(interval);
+    }
+}
+
+} // namespace maka::cli

@@ -1,0 +1,230 @@
+#include "store/backup.h"
+
+#include "git/programs.h"
+#include "platform/durable.h"
+#include "platform/log.h"
+#include "platform/path.h"
+#include "platform/path_lock.h"
+#include "platform/temporary_file.h"
+#include "store/bare_repository.h"
+#include "store/cargo.h"
+#include "store/json.h"
+#include "store/names.h"
+
+namespace maka::store {
+namespace {
+
+using platform::join;
+
+constexpr std::string_view suffix = "@backup";
+constexpr const char* manifest_name = "manifest.json";
+
+struct Manifest {
+    RefTable refs;
+    std::vector<catalog::PolicyEntry> policy = {};
+    // Those from `first` to `last` are needed, in that order.
+    std::size_t first = 1;
+    std::size_t last = 0;
+};
+
+std::string home_of(const std::string& directory, const std::string& name) {
+    return concat(directory, "/", name, suffix);
+}
+
+std::string bundle_path(const std::string& home, std::size_t number) {
+    constexpr std::size_t digits = 6;
+    const std::string text = std::to_string(number);
+    return concat(home, "/", std::string(digits - std::min(digits, text.size()), '0'), text, ".bundle");
+}
+
+std::optional<Manifest> read_manifest(const std::string& home) {
+    const std::string path = join(home, manifest_name);
+    const std::optional<std::string> text = platform::read_file(path);
+    if (!text) {
+        return std::nullopt;
+    }
+    try {
+        const Json content = catalog::parse_document(*text, quote(path));
+        Manifest manifest{content.at("refs").get<RefTable>(), content.at("policy"), content.at("first"),
+                          content.at("last")};
+        if (manifest.refs.checksum() != content.at("checksum")) {
+            catalog::damaged_document(quote(path), "its refs do not match its checksum");
+        }
+        return manifest;
+    } catch (const Json::exception& error) {
+        catalog::damaged_document(quote(path), error.what());
+    }
+}
+
+void write_manifest(const std::string& home, const Manifest& manifest) {
+    platform::replace_file_durably(join(home, manifest_name),
+                                   catalog::to_document({{"refs", manifest.refs},
+                                                         {"checksum", manifest.refs.checksum()},
+                                                         {"policy", manifest.policy},
+                                                         {"first", manifest.first},
+                                                         {"last", manifest.last}}));
+}
+
+std::string bundle_header(const RefTable& refs, const RefTable& earlier) {
+    std::string header = refs.hash() == git::HashAlgorithm::sha1
+                             ? "# v2 git bundle\n"
+                             : concat("# v3 git bundle\n@object-format=", name_of(refs.hash()), "\n");
+    // Git takes only commits here, and only branches are sure to name one.
+    earlier.snapshot().for_each([&](const git::RefView& ref) {
+        header += ref.name.starts_with("refs/heads/") ? concat("-", ref.id.hex(), "\n") : "";
+    });
+    if (const std::optional<Target> head = refs.find(refs.head())) {
+        header += concat(head->id.hex(), " HEAD\n");
+    }
+    refs.snapshot().for_each(
+        [&](const git::RefView& ref) { header += concat(ref.id.hex(), " ", ref.name, "\n"); });
+    return header + "\n";
+}
+
+// From each usable replica in turn, until one gives sound objects.
+void gather(Store& store, const Survey& found, const Order& order, const git::Repository& scratch) {
+    std::optional<Error> failure;
+    for (const Replica& replica : found.replicas) {
+        try {
+            if (replica.is_usable()) {
+                return deliver(*supplier_at(store, found.name, replica.node)(order), scratch);
+            }
+        } catch (const Error& error) {
+            log::warning(concat(quote(found.name), " on ", replica.node, ": ", error.what()));
+            failure = error;
+        }
+    }
+    throw Error(failure.value());
+}
+
+std::uint64_t write_bundle(Store& store, const Survey& found, const RefTable& earlier,
+                           const std::string& path) {
+    const RefTable& refs = found.expect_refs();
+    const SnapshotRepository scratch(RefTable(refs.hash(), refs.head()),
+                                     std::string(platform::parent_of(path)));
+    gather(store, found, {new_tips(earlier.changes_to(refs)), earlier}, scratch.repository());
+
+    platform::TemporaryFile bundle(join(scratch.repository().layout.git_dir, "bundle-"), 0666);
+    bundle.file().write(bundle_header(refs, earlier));
+    platform::Command pack = git::git_command(scratch.repository(),
+                                              {"pack-objects", "--stdout", "--delta-base-offset", "--quiet"});
+    pack.input = git::output_of(
+        git::git_command(scratch.repository(),
+                         {"cat-file", "--batch-all-objects", "--unordered", "--batch-check=%(objectname)"}));
+    git::expect_success(pack,
+                        platform::run(pack, [&](std::string_view piece) { bundle.file().write(piece); }));
+    const std::uint64_t size = bundle.status().size;
+    bundle.close();
+    check(platform::sync_path(bundle.path()), "sync", bundle.path());
+    platform::rename_durably(std::move(bundle).release(), path);
+    return size;
+}
+
+} // namespace
+
+BackedUp back_up(Store& store, const std::string& name, const std::string& directory, bool dry_run) {
+    const std::string home = home_of(directory, name);
+    std::optional<platform::PathLock> alone;
+    if (!dry_run) {
+        platform::make_directories_durably(home);
+        if (alone.emplace(home).try_take() == platform::PathLock::Attempt::busy) {
+            throw Error(Fault::io_error, concat("another backup is writing to ", quote(home)));
+        }
+        for (const platform::DirectoryEntry& entry : platform::list_directory(home)) {
+            if (entry.name.starts_with("maka-")) {
+                platform::remove_tree(join(home, entry.name)); // The scratch of one that was killed.
+            }
+        }
+    }
+    const Survey found = survey(store, name, Goal::write);
+    const RefTable& refs = found.expect_refs();
+    const RefTable none(refs.hash(), refs.head());
+    const std::optional<Manifest> old = read_manifest(home);
+    Manifest manifest = old.value_or(Manifest{none});
+    // It starts again with a whole one if the chain is broken, or of another hash.
+    for (std::size_t number = manifest.first; number <= manifest.last; ++number) {
+        if (manifest.refs.hash() != refs.hash() || !platform::exists(bundle_path(home, number))) {
+            manifest = {none, {}, manifest.last + 1, manifest.last};
+        }
+    }
+    BackedUp result{.has_changed = !old || manifest.refs.checksum() != refs.checksum() ||
+                                   manifest.policy != found.record.state.policy};
+    if (manifest.refs.text() != refs.text() && refs.text() != none.text()) {
+        result.bundle = bundle_path(home, ++manifest.last);
+        result.bytes = dry_run ? 0 : write_bundle(store, found, manifest.refs, result.bundle);
+    }
+    if (result.has_changed && !dry_run) {
+        write_manifest(home, {refs, found.record.state.policy, manifest.first, manifest.last});
+    }
+    return result;
+}
+
+std::vector<std::string> backed_up_names(const std::string& directory) {
+    std::vector<std::string> names;
+    for (std::vector<std::string> prefixes{""}; !prefixes.empty();) {
+        const std::string prefix = std::move(prefixes.back());
+        prefixes.pop_back();
+        for (const auto& [entry, kind] : platform::list_directory(join(directory, prefix))) {
+            const std::string name =
+                prefix + entry.substr(0, entry.size() - (entry.ends_with(suffix) ? suffix.size() : 0));
+            if (kind != platform::FileKind::directory || !is_repository_name(name) || name == "lost+found") {
+                continue;
+            }
+            if (!entry.ends_with(suffix)) {
+                prefixes.push_back(name + "/");
+            } else if (platform::exists(join(home_of(directory, name), manifest_name))) {
+                names.push_back(name);
+            }
+        }
+    }
+    std::ranges::sort(names);
+    return names;
+}
+
+bool restore_backup(Store& store, const std::string& name, const std::string& directory, bool dry_run) {
+    const std::string home = home_of(directory, name);
+    const std::optional<Manifest> found = read_manifest(home);
+    if (!found) {
+        throw Error(Fault::repository_missing, concat(quote(directory), " holds no backup of it"));
+    }
+    const Manifest& manifest = *found;
+    if (const std::optional<Record> record = store.find(name); record && !record->state.is_gone) {
+        if (record->state.checksum == manifest.refs.checksum()) {
+            return false;
+        }
+        throw Error(Fault::repository_exists,
+                    concat("the store already has a repository ", quote(name), " with other refs"),
+                    "restore into a new store, or rename that repository first");
+    }
+    if (dry_run) {
+        return true;
+    }
+    const SnapshotRepository scratch(RefTable(manifest.refs.hash(), manifest.refs.head()));
+    for (std::size_t number = manifest.first; number <= manifest.last; ++number) {
+        // Only the pack: git would look for the earlier bundles' commits among the refs, and there are none.
+        const std::string path = bundle_path(home, number);
+        const auto bundle = platform::MappedFile::open(path);
+        const std::size_t end_of_header = bundle ? bundle->bytes().find("\n\n") : std::string_view::npos;
+        if (end_of_header == std::string_view::npos) {
+            throw Error(Fault::damaged_object, concat(quote(path), " is missing, or is not a bundle"));
+        }
+        const std::string stem = concat(scratch.repository().layout.object_dir, "/pack/pack-", number);
+        platform::write_new_file(stem + ".pack", bundle->bytes().substr(end_of_header + 2));
+        try {
+            index_pack(scratch.repository(), stem);
+        } catch (const Error& error) {
+            throw Error(error.fault(), concat(quote(path), ": ", error.what()));
+        }
+    }
+    transfer::Endpoint source(scratch.repository());
+    const std::string shortfall =
+        create(store, name, {manifest.refs, manifest.policy, [&](const Order& order) {
+                                 return collect_cargo(source, nullptr, order);
+                             }});
+    if (!shortfall.empty()) {
+        log::warning(concat("not every replica of ", quote(name), " was written (", shortfall, ")"));
+    }
+    return true;
+}
+
+} // namespace maka::store

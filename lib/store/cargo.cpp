@@ -1,0 +1,248 @@
+#include "store/cargo.h"
+
+#include "git/programs.h"
+#include "platform/error.h"
+#include "platform/path.h"
+#include "platform/temporary_directory.h"
+#include "platform/text.h"
+#include "transfer/object_copy.h"
+#include "transfer/object_walk.h"
+#include "transfer/route.h"
+
+#include <algorithm>
+
+namespace maka::store {
+namespace {
+
+using git::ObjectId;
+using transfer::Endpoint;
+
+class ListedCargo final : public Cargo {
+public:
+    ListedCargo(git::Repository source, transfer::ObjectList list)
+        : source_(std::move(source)), list_(std::move(list)) {}
+
+    void unload(git::IncomingObjects& incoming, std::size_t unpack_limit) const override {
+        git::ObjectDatabase objects(source_);
+        transfer::Progress unseen(false, transfer::Direction::push, list_.size());
+        copy_objects(objects, list_, {unpack_limit}, incoming, unseen);
+    }
+
+    [[nodiscard]] std::size_t count() const override { return list_.size(); }
+
+private:
+    git::Repository source_;
+    transfer::ObjectList list_;
+};
+
+std::vector<ObjectId> held_tips(const Order& order) {
+    std::vector<ObjectId> tips = order.held.tips();
+    tips.insert(tips.end(), order.also_held.begin(), order.also_held.end());
+    return tips;
+}
+
+// For sources that only git can read. It packs and checks the objects once; each replica gets a copy.
+class PackedCargo final : public Cargo {
+public:
+    PackedCargo(const git::Repository& source, const Order& order)
+        : stem_(platform::join(directory_.path(), "cargo")), hash_(source.hash) {
+        platform::Command pack = git::git_command(
+            source, {"pack-objects", "--revs", "--stdout", "--delta-base-offset", "--quiet"});
+        pack.input = revision_lines(order.wanted) + revision_lines(present_in(source, held_tips(order)), "^");
+        platform::File file = platform::File::require(stem_ + ".pack", platform::File::Mode::create_new);
+        git::expect_success(pack, platform::run(pack, [&](std::string_view piece) { file.write(piece); }));
+        file.close();
+        index_pack(source, stem_);
+    }
+
+    void unload(git::IncomingObjects& incoming, std::size_t /*unpack_limit*/) const override {
+        if (const auto pack = git::Pack::open(stem_, hash_); pack && pack->ids().count() > 0) {
+            incoming.add_whole_pack(*pack, git::Sharing::copy);
+        }
+    }
+
+    [[nodiscard]] std::size_t count() const override { return git::Pack::open(stem_, hash_)->ids().count(); }
+
+private:
+    platform::TemporaryDirectory directory_;
+    std::string stem_;
+    git::HashAlgorithm hash_;
+};
+
+transfer::Holdings holdings_of(Endpoint& holder, const Order& order) {
+    const std::optional<Target> head = order.held.find(order.held.head());
+    return {holder, head ? std::vector{head->id} : std::vector<ObjectId>(),
+            [&order] { return held_tips(order); }};
+}
+
+bool can_be_read_in_process(const git::Repository& source) {
+    return !transfer::cause_for_reading(source, transfer::Direction::push);
+}
+
+bool is_a_matter_for_git(const git::Repository& source, const Error& error) {
+    return error.fault() == Fault::unknown_format ||
+           (error.fault() == Fault::missing_object && source.is_incomplete());
+}
+
+std::vector<Tip> describe_with_git(const git::Repository& source, const std::vector<ObjectId>& ids) {
+    std::string revisions;
+    for (const ObjectId& id : ids) {
+        revisions += concat(id.hex(), "^{}\n");
+    }
+    platform::Command command =
+        git::git_command(source, {"cat-file", "--batch-check=%(objectname) %(objecttype)"});
+    command.input = std::move(revisions);
+    command.environment["GIT_NO_REPLACE_OBJECTS"] = "1";
+    std::vector<Tip> tips;
+    git::for_each_output_line(command, [&](std::string_view line) {
+        const ObjectId& id = ids.at(tips.size());
+        const auto peeled = ObjectId::parse(take_until(line, ' '), source.hash);
+        if (!peeled) {
+            throw Error(Fault::missing_object, concat("object ", id.hex(), " is missing"));
+        }
+        tips.push_back({{id, peeled == id ? std::nullopt : peeled}, peeled == id && line == "commit"});
+    });
+    return tips;
+}
+
+std::shared_ptr<const Cargo> list_cargo(Endpoint& source, const git::Repository* holder, const Order& order) {
+    std::optional<Endpoint> opened;
+    transfer::Holdings holdings = holdings_of(holder != nullptr ? opened.emplace(*holder) : source, order);
+    auto list = order.only_if_small
+                    ? walk_objects(source, holdings, order.wanted, transfer::longest_walk_in_process)
+                    : list_missing_objects(source, holdings, order.wanted);
+    if (!list) {
+        return nullptr;
+    }
+    // Better to learn it now than from each replica: git can fetch what a partial clone lacks.
+    source.objects.find_new_packs();
+    const bool may_lack_some = source.repository.is_incomplete();
+    for (const transfer::ListedObject& object : *list) {
+        if (may_lack_some && !source.objects.type_of(object.id)) {
+            source.objects.missing(object.id);
+        }
+    }
+    return std::make_shared<ListedCargo>(source.repository, std::move(*list));
+}
+
+} // namespace
+
+void deliver(const Cargo& cargo, const git::Repository& destination) {
+    git::IncomingObjects incoming(destination);
+    cargo.unload(incoming, replica_unpack_limit);
+    cargo.bytes_unloaded = incoming.size();
+    platform::SyncBatch syncs;
+    incoming.install(syncs);
+}
+
+std::shared_ptr<const Cargo> collect_cargo(Endpoint& source, const git::Repository* holder,
+                                           const Order& order) {
+    if (can_be_read_in_process(source.repository)) {
+        try {
+            return list_cargo(source, holder, order);
+        } catch (const Error& error) {
+            if (!is_a_matter_for_git(source.repository, error)) {
+                throw;
+            }
+        }
+    }
+    return std::make_shared<PackedCargo>(source.repository, order);
+}
+
+bool is_complete(const git::Repository& repository, const std::vector<ObjectId>& tips,
+                 const RefTable& trusted) {
+    if (tips.empty()) {
+        return true;
+    }
+    if (repository.hash == git::HashAlgorithm::sha1) {
+        Endpoint replica(repository);
+        const Order order{tips, trusted};
+        transfer::Holdings holdings = holdings_of(replica, order);
+        try {
+            if (const auto list = walk_objects(replica, holdings, tips, transfer::longest_walk_in_process)) {
+                return std::ranges::all_of(*list, [&](const transfer::ListedObject& object) {
+                    return replica.objects.seems_to_have(object.id) || replica.objects.type_of(object.id);
+                });
+            }
+        } catch (const Error& error) {
+            if (error.fault() == Fault::missing_object) {
+                return false;
+            }
+            if (error.fault() != Fault::unknown_format) {
+                throw;
+            }
+        }
+    }
+    // Not `--quiet`: the output is what shows that a long walk makes progress.
+    platform::Command command =
+        git::git_command(repository, {"rev-list", "--objects", "--no-object-names", "--stdin"});
+    command.environment["GIT_NO_REPLACE_OBJECTS"] = "1";
+    command.captures_errors = true;
+    command.input = revision_lines(tips) + revision_lines(trusted.tips(), "^");
+    return platform::run(command, [](std::string_view) {}).succeeded();
+}
+
+std::vector<Tip> describe_tips(Endpoint& source, const std::vector<ObjectId>& ids) {
+    std::vector<Tip> tips;
+    try {
+        if (ids.empty() || can_be_read_in_process(source.repository)) {
+            for (const ObjectId& id : ids) {
+                const bool is_commit = source.history.find_stored(id) != nullptr;
+                const std::optional<ObjectId> peeled = is_commit ? id : source.objects.peel(id);
+                if (!peeled) {
+                    source.objects.missing(id);
+                }
+                tips.push_back({{id, peeled == id ? std::nullopt : peeled}, is_commit});
+            }
+            return tips;
+        }
+    } catch (const Error& error) {
+        if (!is_a_matter_for_git(source.repository, error)) {
+            throw;
+        }
+    }
+    return describe_with_git(source.repository, ids);
+}
+
+std::vector<ObjectId> present_in(const git::Repository& repository, const std::vector<ObjectId>& ids) {
+    // Without `--objects` it prints commits only, and without `--filter` all that their trees hold.
+    platform::Command command = git::git_command(
+        repository, {"rev-list", "--no-walk", "--objects", "--no-object-names", "--filter=tree:0",
+                     "--ignore-missing", "--missing=allow-any", "--stdin"});
+    command.input = revision_lines(ids);
+    std::vector<ObjectId> present;
+    git::for_each_output_line(command, [&](std::string_view line) {
+        present.push_back(ObjectId::parse(line, repository.hash).value());
+    });
+    return present;
+}
+
+std::string revision_lines(const std::vector<ObjectId>& ids, std::string_view prefix) {
+    std::string lines;
+    for (const ObjectId& id : ids) {
+        lines += concat(prefix, id.hex(), "\n");
+    }
+    return lines;
+}
+
+void index_pack(const git::Repository& repository, const std::string& stem) {
+    run_with_progress(git::git_command(repository, {"index-pack", "-v", "--index-version=2", stem + ".pack"}),
+                      Fault::damaged_object);
+}
+
+std::string run_with_progress(platform::Command command, Fault fault) {
+    command.captures_errors = true;
+    git::sync_everything(command.environment);
+    git::Captured captured = git::capture(command);
+    if (!captured.exit.succeeded()) {
+        const std::string_view said = trim(captured.output);
+        throw Error(captured.exit.signal != 0 || said.find("write") != std::string_view::npos
+                        ? Fault::git_failed
+                        : fault,
+                    concat("'git ", command.arguments.at(1),
+                           "' failed: ", said.substr(said.find_last_of("\r\n") + 1)));
+    }
+    return std::move(captured.output);
+}
+
+} // namespace maka::store

@@ -1,0 +1,61 @@
+// Works out which objects replicas need, and whether a replica has all that it needs.
+#pragma once
+
+#include "git/incoming_objects.h"
+#include "platform/error.h"
+#include "platform/process.h"
+#include "store/node.h"
+#include "transfer/endpoint.h"
+
+#include <atomic>
+
+namespace maka::store {
+
+// Objects on their way to replicas, worked out once for all of them.
+class Cargo {
+public:
+    virtual ~Cargo() = default;
+    // Makes a checked copy. `unpack_limit` objects or more go into a pack.
+    virtual void unload(git::IncomingObjects& incoming, std::size_t unpack_limit) const = 0;
+    [[nodiscard]] virtual std::size_t count() const = 0;
+
+    // Of the latest copy, for progress lines.
+    mutable std::atomic<std::uint64_t> bytes_unloaded = 0;
+};
+
+constexpr std::size_t replica_unpack_limit = 100;
+
+// Gives the repository its own, checked, durable copy.
+void deliver(const Cargo& cargo, const git::Repository& destination);
+
+// `holder`, if not null, is a repository that has all that `order.held` reaches; it makes the answer tighter.
+// Null if the order was only for a small job, and this is not one.
+std::shared_ptr<const Cargo> collect_cargo(transfer::Endpoint& source, const git::Repository* holder,
+                                           const Order& order);
+
+// Whether all that `tips` reach is there, given that all that `trusted` reaches is.
+bool is_complete(const git::Repository& repository, const std::vector<git::ObjectId>& tips,
+                 const RefTable& trusted);
+
+struct Tip {
+    Target target;
+    bool is_commit = false;
+};
+// What kind of object each id names. Throws `missing_object`.
+std::vector<Tip> describe_tips(transfer::Endpoint& source, const std::vector<git::ObjectId>& ids);
+
+// Those of `ids` that are there, without fetching any that a partial clone lacks.
+std::vector<git::ObjectId> present_in(const git::Repository& repository,
+                                      const std::vector<git::ObjectId>& ids);
+
+// For the standard input of git's programs.
+std::string revision_lines(const std::vector<git::ObjectId>& ids, std::string_view prefix = {});
+
+// Checks every object of `<stem>.pack` with git's own code, and writes `<stem>.idx`.
+void index_pack(const git::Repository& repository, const std::string& stem);
+
+// Runs git and returns all that it prints. Its progress lines show that a long job goes on, and nobody sees
+// them. If git objects to the data, this throws `fault` with git's last words.
+std::string run_with_progress(platform::Command command, Fault fault);
+
+} // namespace maka::store

@@ -1,0 +1,18 @@
+// Packs a replica's objects. The long part runs beside pushes; only the removal of what has been replaced
+// takes the replica's lock. A push whose objects are pruned before it prepares is told so, and sends them
+// again.
+#pragma once
+
+#include "store/replica_files.h"
+
+namespace maka::store {
+
+// Quick: it samples the loose objects, as git does.
+bool is_compaction_due(const git::Repository& replica);
+
+Compacted compact(ReplicaFiles& files, const Compaction& how);
+
+// Gives `copy` the files of all of the replica's objects, as hard links where the filesystem has them.
+void lend_objects(ReplicaFiles& files, const git::Repository& copy);
+
+} // namespace maka::store

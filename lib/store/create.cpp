@@ -1,0 +1,110 @@
+#include "store/create.h"
+
+#include "platform/text.h"
+#include "store/placement.h"
+
+#include <utility>
+
+namespace maka::store {
+namespace {
+
+void expect_unused(const Tenure& tenure, const State& state, const std::string& node,
+                   const ReplicaView& view) {
+    const std::optional<Record>& marker = tenure.find_record();
+    // What is left of a repository that is gone, or of an earlier try at this one, may be replaced.
+    const bool is_known = view.applied && (view.applied->identity == state.identity
+                                               ? view.applied->generation <= state.generation
+                                               : marker && view.applied->token <= marker->state.token);
+    if (view.fence > tenure.token() || (!is_known && ((view.applied && view.applied->generation > 1) ||
+                                                      view.intent || !view.problem.empty()))) {
+        throw Error(
+            Fault::repository_exists,
+            concat("node ", quote(node), " holds a repository ", quote(tenure.name()),
+                   " that the catalog does not know"),
+            "if the catalog was lost or restored, run 'git maka recover'; otherwise choose another name");
+    }
+}
+
+} // namespace
+
+std::string establish(Tenure& tenure, State state, const RefTable& refs, const std::string& kind,
+                      const Filler& fill) {
+    Store& store = tenure.store();
+    const std::string& name = tenure.name();
+    state.previous_transaction = std::exchange(state.transaction, store.scheduler().unique_name());
+    state.token = tenure.token();
+
+    // Every node, since a lost record may have had other members.
+    auto views = store.ask(store.node_names(), [name](Node& node, const std::string&) {
+        return node.inspect(name, Detail::checksums);
+    });
+    std::map<std::string, std::string> fingerprints;
+    for (const auto& [node, view] : views.values) {
+        expect_unused(tenure, state, node, view);
+        fingerprints[node] = view.fingerprint();
+    }
+    NodeNames asked = state.members;
+    std::erase_if(asked, [&](const std::string& node) { return !fingerprints.contains(node); });
+    auto replies = store.ask(asked.size() >= state.majority() ? asked : NodeNames(), [=, author =
+                                                                                             store.author()](
+                                                                                         Node& node,
+                                                                                         const std::string&
+                                                                                             member) {
+        fill(node, {state.identity, state.hash, true});
+        return node.restore(name, {state.token, fingerprints.at(member), state, refs, true, author, kind});
+    });
+    replies.failures.merge(views.failures);
+
+    Attempt attempt;
+    std::size_t written = 0;
+    for (const std::string& node : state.members) {
+        if (const auto failure = replies.failures.find(node); failure != replies.failures.end()) {
+            attempt.shortfalls[node].detail = failure->second.what();
+        } else if (const auto reply = replies.values.find(node);
+                   reply != replies.values.end() && reply->second.kind != Reply::Kind::done) {
+            attempt.shortfalls[node] = reply->second;
+        } else {
+            written += replies.values.count(node);
+        }
+    }
+    if (written < state.majority()) {
+        throw Error(Fault::no_quorum,
+                    concat("too few nodes could take ", quote(name), " (", attempt.describe(), ")"),
+                    "mend what is named, and run the command again");
+    }
+    tenure.expect_decided({state});
+    return attempt.describe();
+}
+
+std::string create(Store& store, const std::string& name, const Seed& seed) {
+    const auto expect_free = [&](const std::optional<Record>& record) {
+        if (record && !record->state.is_gone) {
+            throw Error(Fault::repository_exists, concat("the store already has a repository ", quote(name)));
+        }
+    };
+    expect_free(store.find(name));
+    const RefTable none(seed.refs.hash(), seed.refs.head());
+    const std::vector<git::ObjectId> tips = seed.refs.tips();
+    const std::shared_ptr<const Cargo> cargo = tips.empty() ? nullptr : seed.supplier({tips, none});
+
+    Tenure tenure(store, name);
+    expect_free(tenure.find_record());
+    const State state{.identity = store.scheduler().unique_name(),
+                      .hash = seed.refs.hash(),
+                      .members = place(store.settings(), name),
+                      .policy = seed.policy,
+                      .head = seed.refs.head(),
+                      .generation = 1,
+                      .checksum = seed.refs.checksum(),
+                      .placement_key = name};
+    std::string shortfall =
+        establish(tenure, state, seed.refs, "create", [name, cargo](Node& node, const Destination& copy) {
+            if (cargo) {
+                node.receive(name, copy, *cargo);
+            }
+        });
+    tenure.release();
+    return shortfall;
+}
+
+} // namespace maka::store

@@ -1,0 +1,27 @@
+// Makes a repository in a store.
+#pragma once
+
+#include "store/repair.h"
+
+namespace maka::store {
+
+// What a new repository starts with.
+struct Seed {
+    RefTable refs;
+    std::vector<catalog::PolicyEntry> policy = {};
+    // Not needed if there are no refs.
+    Supplier supplier = nullptr;
+};
+
+// Writes the replicas, a majority at least, and then the record. Returns which members lack it, and why.
+// Throws `repository_exists`, also when only a node still has pushes of that name.
+std::string create(Store& store, const std::string& name, const Seed& seed);
+
+// Puts a new copy's objects in place on one node. It must own all that it uses.
+using Filler = std::function<void(Node& node, const Destination& copy)>;
+
+// The same for any state, under a name that is free. It sets the state's transaction and token.
+std::string establish(Tenure& tenure, State state, const RefTable& refs, const std::string& kind,
+                      const Filler& fill);
+
+} // namespace maka::store

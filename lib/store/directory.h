@@ -1,0 +1,27 @@
+// A store's directory, whose descriptor says which store it is and where its catalog is.
+#pragma once
+
+#include "store/formats.h"
+#include "store/store.h"
+
+namespace maka::store {
+
+// Nothing if the directory is not a store's.
+std::optional<Descriptor> read_descriptor(const std::string& directory);
+// Makes the directory if need be.
+void write_descriptor(const std::string& directory, const Descriptor& descriptor);
+
+// `config` is the user's: it gives the timeouts, the ssh command, and who acts. Throws `bad_config`.
+Timeouts timeouts_in(const git::Config& config);
+Store::NodeOpener node_opener(const std::string& store, const git::Config& config);
+std::shared_ptr<catalog::Catalog> open_catalog(const std::string& directory,
+                                               const catalog::Location& location, const git::Config& config,
+                                               catalog::IfMissing if_missing = catalog::IfMissing::fail);
+Store open_store(const std::string& identity, std::shared_ptr<catalog::Catalog> catalog,
+                 const git::Config& config);
+
+// Throws `bad_request` if the directory is not a store's.
+Descriptor require_descriptor(const std::string& directory);
+Store open_store(const std::string& directory, const git::Config& config);
+
+} // namespace maka::store

@@ -1,0 +1,51 @@
+// How a store is doing, for `status`, `watch` and the dashboard. Looking takes no lease and writes nothing.
+#pragma once
+
+#include "store/survey.h"
+
+namespace maka::store {
+
+enum class Health { healthy, degraded, no_quorum };
+std::string_view name_of(Health health);
+
+struct RepositoryHealth {
+    // Without the refs.
+    Survey survey;
+    // Who holds its lease; empty if nobody does.
+    std::string holder = {};
+    // Why it could not be surveyed, such as `catalog_stale`. Its replicas then count as down.
+    std::optional<Error> problem = std::nullopt;
+
+    [[nodiscard]] Health health() const;
+};
+
+struct NodeHealth {
+    catalog::NodeEntry entry;
+    // Why it is down; empty if it is up.
+    std::string problem = {};
+    NodeFacts facts = {};
+    // How many the records give it.
+    std::size_t replicas = 0;
+};
+
+struct StoreHealth {
+    std::vector<NodeHealth> nodes;
+    // By name.
+    std::vector<RepositoryHealth> repositories;
+
+    // The worst of the repositories'. A node that is down degrades even an empty store.
+    [[nodiscard]] Health health() const;
+};
+
+// How to survey each repository.
+using Surveyor = std::function<Survey(const std::string& name, const Record& record)>;
+
+// `only`, or else every repository. Removed ones are kept as safe as the rest, so they count.
+StoreHealth examine(Store& store, const std::optional<std::string>& only, const Surveyor& surveyor = nullptr);
+
+// The records of `only`, or else of every repository that is not gone.
+std::map<std::string, Record> select_records(Store& store, const std::optional<std::string>& only);
+
+std::string replica_path(const catalog::Settings& settings, const std::string& node, const std::string& name);
+
+} // namespace maka::store

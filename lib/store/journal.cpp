@@ -1,0 +1,53 @@
+#include "store/journal.h"
+
+#include "platform/durable.h"
+#include "platform/error.h"
+#include "platform/file.h"
+#include "platform/text.h"
+#include "store/formats.h"
+
+#include <algorithm>
+
+namespace maka::store {
+namespace {
+
+// The newline comes first, so that a torn line does not spoil the next.
+std::string line_for(const JournalEntry& entry) {
+    return concat("\n", trim(encode(entry)));
+}
+
+} // namespace
+
+void append_to_journal(const std::string& path, const State& state, const Note& note) {
+    platform::File journal = platform::File::require(path, platform::File::Mode::append_or_create);
+    journal.write(line_for({state, note, platform::wall_time().seconds}));
+    journal.close();
+}
+
+std::vector<JournalEntry> read_journal(const std::string& path, std::size_t most) {
+    const auto file = platform::MappedFile::open(path);
+    std::vector<JournalEntry> entries;
+    for (std::string_view rest = file ? file->bytes() : ""; !rest.empty() && entries.size() < most;) {
+        const std::size_t start = rest.rfind('\n') + 1;
+        try {
+            entries.push_back(decode_journal_entry(rest.substr(start), path));
+        } catch (const Error& error) {
+            if (error.fault() != Fault::damaged_state) {
+                throw;
+            }
+        }
+        rest = rest.substr(0, std::max<std::size_t>(start, 1) - 1);
+    }
+    std::ranges::reverse(entries);
+    return entries;
+}
+
+void replace_journal(const std::string& path, const std::vector<JournalEntry>& entries) {
+    std::string text;
+    for (const JournalEntry& entry : entries) {
+        text += line_for(entry);
+    }
+    platform::replace_file_durably(path, text);
+}
+
+} // namespace maka::store

@@ -1,0 +1,185 @@
+#include "store/local_node.h"
+
+#include "git/programs.h"
+#include "platform/durable.h"
+#include "platform/machine.h"
+#include "platform/path.h"
+#include "platform/text.h"
+#include "store/bare_repository.h"
+#include "store/cargo.h"
+#include "store/compaction.h"
+#include "store/formats.h"
+#include "store/journal.h"
+#include "store/names.h"
+
+namespace maka::store {
+
+using platform::join;
+
+void expect_stamp(const std::optional<Stamp>& stamp, const std::string& store,
+                  const catalog::NodeEntry& entry) {
+    if (!stamp) {
+        throw Error(Fault::node_down, concat(quote(entry.location), " has no stamp: is its disk mounted?"));
+    }
+    if (stamp->store != store || stamp->identity != entry.identity) {
+        throw Error(Fault::node_down, concat(quote(entry.location), " is stamped as another node"));
+    }
+}
+
+std::string LocalNode::stamp_path() const {
+    if (entry_.location.empty()) {
+        throw Error(Fault::node_down, "it is lost");
+    }
+    return join(entry_.location, ".maka/node.json");
+}
+
+std::optional<Stamp> LocalNode::read_stamp() const {
+    const std::string path = stamp_path();
+    const auto text = platform::read_file(path);
+    return text ? std::optional(decode_stamp(*text, path)) : std::nullopt;
+}
+
+ReplicaFiles LocalNode::files(const std::string& name) const {
+    expect_stamp(read_stamp(), store_, entry_);
+    return {entry_.location, is_repository_name(name) ? name : repository_name(name), longest_lock_wait_};
+}
+
+std::vector<std::string> LocalNode::repositories() {
+    expect_stamp(read_stamp(), store_, entry_);
+    constexpr std::string_view suffix = ".git";
+    std::vector<std::string> names;
+    for (std::vector<std::string> prefixes{""}; !prefixes.empty();) {
+        const std::string prefix = std::move(prefixes.back());
+        prefixes.pop_back();
+        for (const auto& [entry, kind] : platform::list_directory(join(entry_.location, prefix))) {
+            const bool is_replica = entry.ends_with(suffix);
+            const std::string name =
+                prefix + entry.substr(0, entry.size() - (is_replica ? suffix.size() : 0));
+            // A mount point has this directory, which only root may list.
+            if (kind == platform::FileKind::directory && is_repository_name(name) &&
+                (is_replica || name != "lost+found")) {
+                (is_replica ? names : prefixes).push_back(is_replica ? name : name + "/");
+            }
+        }
+    }
+    return names;
+}
+
+ReplicaView LocalNode::inspect(const std::string& name, Detail detail) {
+    ReplicaFiles disk = files(name);
+    return replica::inspect(disk, detail);
+}
+
+std::string LocalNode::check_objects(const std::string& name) {
+    ReplicaFiles disk = files(name);
+    // Packing moves objects, which `git fsck` would take for missing.
+    const platform::PathLock no_compaction = disk.lock_compaction();
+    platform::Command command =
+        git::git_command(disk.open(), {"fsck", "--full", "--no-dangling", "--no-reflogs", "--no-progress"});
+    command.captures_errors = true;
+    const auto [exit, output] = git::capture(command);
+    for (std::string_view rest = output; !exit.succeeded() && !rest.empty();) {
+        // Only integrity counts: old history may break rules that git made later, and that is no damage.
+        const std::string_view line = take_until(rest, '\n');
+        if (!line.starts_with("error in ") && !line.starts_with("warning") && !line.starts_with("notice:")) {
+            return std::string(line);
+        }
+    }
+    if (exit.signal != 0) {
+        git::expect_success(command, exit);
+    }
+    return {};
+}
+
+std::shared_ptr<const Cargo> LocalNode::collect(const std::string& name, const Order& order) {
+    transfer::Endpoint source(files(name).open());
+    return collect_cargo(source, nullptr, order);
+}
+
+bool LocalNode::receive(const std::string& name, const Destination& destination, const Cargo& cargo) {
+    const git::Repository replica = files(name).open(destination);
+    deliver(cargo, replica);
+    return is_compaction_due(replica);
+}
+
+Reply LocalNode::prepare(const std::string& name, const Proposal& proposal) {
+    ReplicaFiles disk = files(name);
+    return replica::prepare(disk, proposal);
+}
+
+std::optional<State> LocalNode::apply(const std::string& name, const std::string& transaction) {
+    ReplicaFiles disk = files(name);
+    return replica::apply(disk, transaction);
+}
+
+Reply LocalNode::restore(const std::string& name, const Restoration& restoration) {
+    ReplicaFiles disk = files(name);
+    return replica::restore(disk, restoration);
+}
+
+Reply LocalNode::fence(const std::string& name, const Token& token) {
+    ReplicaFiles disk = files(name);
+    return replica::fence(disk, token);
+}
+
+NodeFacts LocalNode::describe() {
+    NodeFacts facts{read_stamp()};
+    std::string nearest = entry_.location;
+    while (!platform::status_of(nearest)) {
+        nearest = std::string(platform::parent_of(nearest));
+    }
+    const platform::Space space = platform::space_at(nearest);
+    facts.device =
+        concat(platform::boot_identity(), ":", platform::status_of(nearest).value().identity.device);
+    facts.free_bytes = space.free;
+    facts.total_bytes = space.total;
+    return facts;
+}
+
+void LocalNode::write_stamp(const Stamp& stamp) {
+    if (read_stamp()) {
+        throw Error(Fault::bad_request, concat(quote(entry_.location), " is a node already"));
+    }
+    platform::make_directories_durably(std::string(platform::parent_of(stamp_path())));
+    platform::replace_file_durably(stamp_path(), encode(stamp));
+}
+
+std::vector<JournalEntry> LocalNode::journal(const std::string& name, std::size_t most) {
+    return read_journal(files(name).journal_path(), most);
+}
+
+Compacted LocalNode::compact(const std::string& name, const Compaction& how) {
+    ReplicaFiles disk = files(name);
+    return store::compact(disk, how);
+}
+
+void LocalNode::lend(const std::string& lender, const std::string& name, const Destination& copy) {
+    ReplicaFiles source = files(lender);
+    ReplicaFiles target = files(name);
+    const Destination rebuilt{copy.identity, copy.hash, true};
+    lend_objects(source, target.open(rebuilt));
+    platform::replace_file_durably(target.journal_path(rebuilt),
+                                   platform::read_file(source.journal_path()).value_or(""));
+}
+
+Reply LocalNode::discard(const std::string& name, const Token& token, const Token& newest) {
+    ReplicaFiles disk = files(name);
+    return replica::discard(disk, token, newest);
+}
+
+std::optional<git::Repository> LocalNode::open_here(const std::string& name) {
+    return files(name).open();
+}
+
+int LocalNode::serve(const std::string& name, const RefTable& refs, const std::string& service,
+                     std::int64_t protocol) {
+    const SnapshotRepository snapshot(files(name).open(), refs);
+    platform::Command command = git::service_command(snapshot.repository(), service, {});
+    command.input.reset();
+    if (service == "upload-pack" && protocol > 0) {
+        command.environment["GIT_PROTOCOL"] = concat("version=", protocol);
+    }
+    return platform::run(command).shell_code();
+}
+
+} // namespace maka::store

@@ -1,0 +1,209 @@
+// A disk or host that keeps replicas: all that the protocol may ask of one.
+//
+// A call that throws means that the node is down, and one that writes may have taken effect all the same.
+// Several threads may call at once. `name` is always that of a repository.
+#pragma once
+
+#include "catalog/record.h"
+#include "git/repository.h"
+#include "store/ref_table.h"
+
+#include <memory>
+#include <optional>
+#include <string>
+#include <vector>
+
+namespace maka::store {
+
+using catalog::State;
+using catalog::Token;
+
+enum class Detail { states, checksums, refs };
+
+struct ReplicaView {
+    // Nothing if there is no replica, or its state cannot be read.
+    std::optional<State> applied = std::nullopt;
+    // Prepared, and perhaps never decided.
+    std::optional<State> intent = std::nullopt;
+    Token fence = {};
+    // From `Detail::checksums` on: computed from the refs as they are, and as they would be with the intent.
+    // Empty if they cannot be read.
+    std::string checksum = {};
+    std::string intended_checksum = {};
+    // With `Detail::refs`.
+    std::optional<RefTable> refs = std::nullopt;
+    std::optional<RefTable> intended_refs = std::nullopt;
+    // What could not be read.
+    std::string problem = {};
+    // What the host allows the key that asked, if it does not allow everything.
+    std::optional<std::string> key_grants = std::nullopt;
+
+    // Changes whenever the replica does.
+    [[nodiscard]] std::string fingerprint() const {
+        return (applied ? applied->transaction : "") + "/" + (intent ? intent->transaction : "") + "/" +
+               checksum;
+    }
+    [[nodiscard]] bool is_consistent() const { return applied && applied->checksum == checksum; }
+};
+
+class Cargo;
+
+struct Order {
+    std::vector<git::ObjectId> wanted;
+    // What these refs reach is left out.
+    RefTable held;
+    // Give up, with no cargo, rather than do a long job.
+    bool only_if_small = false;
+    // So is what these reach, where the source knows them.
+    std::vector<git::ObjectId> also_held = {};
+};
+
+// Which copy of a repository objects go to.
+struct Destination {
+    std::string identity;
+    git::HashAlgorithm hash;
+    // A new copy beside the replica, which `restore` then puts in its place.
+    bool is_rebuild = false;
+};
+
+struct Proposal {
+    State next;
+    std::vector<Change> changes;
+    std::string author;
+};
+
+// Sets a replica to a state that is already decided.
+struct Restoration {
+    Token token;
+    // Of the view on which the caller decided to do this.
+    std::string fingerprint;
+    State state;
+    RefTable refs;
+    bool is_rebuild;
+    std::string author;
+    // For the journal.
+    std::string kind = "repair";
+};
+
+struct Reply {
+    enum class Kind {
+        done,
+        fenced,      // It has seen a later lease.
+        wrong_state, // It is not as the request takes it to be.
+        incomplete,  // Objects are missing.
+        obstructed,  // Someone else's lock file, or a hook, is in the way.
+        not_granted, // The host does not let this key do that.
+    };
+    Kind kind = Kind::done;
+    std::string detail = {};
+};
+
+// In a node's directory.
+struct Stamp {
+    std::string store;
+    std::string name;
+    std::string identity;
+    // These three are for `recover`.
+    std::size_t replicas = 0;
+    std::string zone = {};
+    double weight = 1;
+};
+
+struct NodeFacts {
+    std::optional<Stamp> stamp = std::nullopt;
+    // The same for nodes on one device of one host.
+    std::string device = {};
+    std::uint64_t free_bytes = 0;
+    std::uint64_t total_bytes = 0;
+};
+
+// Why refs changed, for the replica's journal.
+struct Note {
+    // "transaction" for one that was prepared, and perhaps never decided; else "create", "rename", "move",
+    // "repair" or "recover".
+    std::string kind;
+    std::string author;
+    std::vector<Change> changes;
+};
+
+struct JournalEntry {
+    State state;
+    Note note;
+    // In seconds since 1970, by the node's clock.
+    std::int64_t time = 0;
+};
+
+struct Compaction {
+    enum class Depth {
+        look,    // Only count.
+        routine, // Loose objects and small packs, so the work follows what has been pushed since.
+        full,
+    };
+    Depth depth = Depth::routine;
+    // With `full`: drop the journal's entries that are older than this many seconds, and then the objects
+    // that no ref, intent or entry reaches.
+    std::optional<std::int64_t> prune_after = std::nullopt;
+};
+
+struct Compacted {
+    // As it was found.
+    std::size_t loose_objects = 0;
+    std::size_t packs = 0;
+    std::size_t expired_entries = 0;
+    std::uint64_t bytes_before = 0;
+    std::uint64_t bytes_after = 0;
+    // Another process is at it.
+    bool is_busy = false;
+};
+
+// What running a store needs of a node, beyond the commit protocol.
+class Upkeep {
+public:
+    virtual ~Upkeep() = default;
+
+    // These two work on a directory that is not a node yet, or is not there. The second makes it.
+    virtual NodeFacts describe() = 0;
+    virtual void write_stamp(const Stamp& stamp) = 0;
+
+    // The last `most` entries, oldest first.
+    virtual std::vector<JournalEntry> journal(const std::string& name, std::size_t most) = 0;
+    // Safe beside every other call.
+    virtual Compacted compact(const std::string& name, const Compaction& how) = 0;
+    // Gives the objects and journal of the replica `lender` to a new copy of `name`.
+    virtual void lend(const std::string& lender, const std::string& name, const Destination& copy) = 0;
+    // Removes the replica for good. Fenced like `prepare`, and refused if it has applied more than `newest`.
+    virtual Reply discard(const std::string& name, const Token& token, const Token& newest) = 0;
+
+    // For reading its objects in this process; nothing for a node on another host.
+    virtual std::optional<git::Repository> open_here(const std::string& name) = 0;
+    // Runs "upload-pack" or "upload-archive" on exactly `refs`, on this process's standard input and output.
+    // Returns the exit code.
+    virtual int serve(const std::string& name, const RefTable& refs, const std::string& service,
+                      std::int64_t protocol) = 0;
+};
+
+class Node {
+public:
+    virtual ~Node() = default;
+
+    [[nodiscard]] virtual bool is_on_this_host() const = 0;
+    virtual Upkeep& upkeep() = 0;
+
+    // These take no lock and write nothing.
+    virtual std::vector<std::string> repositories() = 0;
+    virtual ReplicaView inspect(const std::string& name, Detail detail) = 0;
+    // What is wrong with the objects that the replica's refs reach; empty if nothing is.
+    virtual std::string check_objects(const std::string& name) = 0;
+    virtual std::shared_ptr<const Cargo> collect(const std::string& name, const Order& order) = 0;
+
+    // Adds objects, which no ref names yet. True if routine compaction is due.
+    virtual bool receive(const std::string& name, const Destination& destination, const Cargo& cargo) = 0;
+
+    // These are durable when they return; replica_protocol.h has their rules.
+    virtual Reply prepare(const std::string& name, const Proposal& proposal) = 0;
+    virtual std::optional<State> apply(const std::string& name, const std::string& transaction) = 0;
+    virtual Reply restore(const std::string& name, const Restoration& restoration) = 0;
+    virtual Reply fence(const std::string& name, const Token& token) = 0;
+};
+
+} // namespace maka::store

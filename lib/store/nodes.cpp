@@ -1,0 +1,214 @@
+#include "store/nodes.h"
+
+#include "catalog/ssh.h"
+#include "git/config_files.h"
+#include "platform/filesystem.h"
+#include "platform/log.h"
+#include "platform/path.h"
+#include "platform/text.h"
+#include "store/names.h"
+
+#include <algorithm>
+
+namespace maka::store {
+namespace {
+
+using catalog::NodeEntry;
+using catalog::Settings;
+
+constexpr std::size_t most_nodes = 1000;
+
+NodeEntry& node_named(Settings& settings, const std::string& name) {
+    const auto found = std::ranges::find(settings.nodes, name, &NodeEntry::name);
+    if (found == settings.nodes.end()) {
+        throw Error(Fault::bad_name, concat("the store has no node ", quote(name)),
+                    "'git maka status <store>' lists them");
+    }
+    return *found;
+}
+
+// The same for two ways to write one place.
+std::string place_of(const std::string& location) {
+    return location.empty() || catalog::is_ssh_url(location) ? location : platform::resolved_path(location);
+}
+
+// One that an interrupted command has stamped, and that the catalog has never known.
+bool is_unfinished(const Settings& settings, const NodeEntry& node, const Stamp& stamp,
+                   const Store::NodeOpener& open_node) {
+    return stamp.store == settings.store && stamp.name == node.name &&
+           std::ranges::count(settings.nodes, stamp.identity, &NodeEntry::identity) == 0 &&
+           open_node({node.name, node.location, stamp.identity})->repositories().empty();
+}
+
+Store::NodeOpener opener_of(Store& store) {
+    return [&store](const NodeEntry& entry) { return store.open_node(entry); };
+}
+
+} // namespace
+
+std::string canonical_location(std::string_view typed) {
+    const std::string location(platform::without_trailing_slashes(trim(typed)));
+    if (catalog::is_ssh_url(location)) {
+        catalog::parse_ssh_url(location);
+        return "ssh" + location.substr(location.find(':'));
+    }
+    // As git does, it takes a colon before the first slash for a host's.
+    if (location.empty() || location.find(':') < location.find('/')) {
+        throw Error(Fault::bad_url, "a node's location is neither a path nor an ssh:// URL",
+                    "write /path or ssh://[user@]host[:port]/path");
+    }
+    return platform::normal_path(git::expand_path(location).value_or(location));
+}
+
+NodeEntry parse_node(std::string_view typed) {
+    const bool has_name = typed.find('=') < typed.find_first_of(":/");
+    if (!has_name) {
+        throw Error(Fault::bad_name, "a node is given without a name",
+                    "write <name>=<location>, as in a=/mnt/a");
+    }
+    const std::string name(trim(take_until(typed, '=')));
+    expect_node_name(name);
+    return {name, canonical_location(typed), ""};
+}
+
+void set_zone(NodeEntry& node, std::string_view typed) {
+    constexpr std::size_t longest_zone = 200;
+    node.zone = to_lower(trim(typed));
+    if (node.zone.size() > longest_zone) {
+        throw Error(Fault::bad_config, concat("a zone's name has at most ", longest_zone, " bytes"));
+    }
+}
+
+void set_weight(NodeEntry& node, std::string_view typed) {
+    const std::string text(trim(typed));
+    char* end = nullptr;
+    node.weight = std::strtod(text.c_str(), &end);
+    if (end != text.c_str() + text.size() || !(node.weight >= 1e-6 && node.weight <= 1e6)) {
+        throw Error(Fault::bad_config, concat(quote(typed), " is not a weight"),
+                    "give a number from 0.000001 to 1000000");
+    }
+}
+
+void expect_fresh_nodes(const std::string& store_directory, const Settings& settings,
+                        const std::vector<NodeEntry>& fresh, const Store::NodeOpener& open_node) {
+    std::vector<NodeEntry> others = settings.nodes;
+    if (others.size() + fresh.size() > most_nodes) {
+        throw Error(Fault::bad_request, concat("a store has at most ", most_nodes, " nodes"));
+    }
+    const std::string store = platform::resolved_path(store_directory);
+    for (const NodeEntry& node : fresh) {
+        const std::string place = place_of(node.location);
+        if (platform::is_within(store, place) ||
+            platform::is_within(place, platform::join(store, "catalog"))) {
+            throw Error(Fault::bad_request,
+                        concat("node ", quote(node.name), " would hold the store's own files"),
+                        "give it a directory of its own");
+        }
+        for (const NodeEntry& other : others) {
+            const std::string its_place = place_of(other.location);
+            if (to_lower(other.name) == to_lower(node.name)) {
+                throw Error(Fault::bad_request, concat("there is a node ", quote(other.name), " already"),
+                            "give each node a name of its own");
+            }
+            if (!its_place.empty() &&
+                (platform::is_within(place, its_place) || platform::is_within(its_place, place))) {
+                throw Error(Fault::bad_request,
+                            concat("nodes ", quote(other.name), " and ", quote(node.name), " overlap"),
+                            "give each a directory of its own");
+            }
+        }
+        others.push_back(node);
+    }
+
+    std::map<std::string, NodeNames> by_device;
+    for (const NodeEntry& node : fresh) {
+        const NodeFacts facts = open_node(node)->upkeep().describe();
+        if (facts.stamp && !is_unfinished(settings, node, *facts.stamp, open_node)) {
+            throw Error(
+                Fault::bad_request,
+                concat(quote(node.location), " is the node ", quote(facts.stamp->name),
+                       " of a store already"),
+                "'git maka recover' brings a store back from its nodes; otherwise choose an empty directory");
+        }
+        by_device[facts.device].push_back(node.name);
+    }
+    for (const auto& [device, names] : by_device) {
+        if (names.size() > 1) {
+            log::warning(
+                concat("nodes ", joined(names), " share a device, so one failure can take them all"));
+        }
+    }
+}
+
+NodeEntry stamp_node(const Settings& settings, NodeEntry node, const Store::NodeOpener& open_node) {
+    const std::shared_ptr<Node> opened = open_node(node);
+    const std::optional<Stamp> stamp = opened->upkeep().describe().stamp;
+    if (stamp && is_unfinished(settings, node, *stamp, open_node)) {
+        node.identity = stamp->identity;
+    } else {
+        node.identity = platform::system_scheduler().unique_name();
+        opened->upkeep().write_stamp(
+            {settings.store, node.name, node.identity, settings.replicas, node.zone, node.weight});
+    }
+    return node;
+}
+
+void add_node(Store& store, const std::string& store_directory, const NodeEntry& node) {
+    store.change_settings([&](Settings& settings) {
+        // The same node again sets its zone and weight, and takes back a drain.
+        if (const auto known = std::ranges::find(settings.nodes, node.name, &NodeEntry::name);
+            known != settings.nodes.end() && known->location == node.location) {
+            *known = {node.name, node.location, known->identity, node.zone, node.weight};
+            return;
+        }
+        expect_fresh_nodes(store_directory, settings, {node}, opener_of(store));
+        settings.nodes.push_back(stamp_node(settings, node, opener_of(store)));
+    });
+}
+
+void replace_node(Store& store, const std::string& store_directory, const std::string& name,
+                  const std::string& location) {
+    store.change_settings([&](Settings& settings) {
+        NodeEntry& node = node_named(settings, name);
+        NodeEntry next = node;
+        next.location = location;
+        if (const auto stamp = store.open_node(next)->upkeep().describe().stamp;
+            stamp && stamp->identity == node.identity) {
+            node = std::move(next); // The same disk, perhaps at a new place.
+            return;
+        }
+        Settings others = settings;
+        std::erase(others.nodes, node);
+        expect_fresh_nodes(store_directory, others, {next}, opener_of(store));
+        node = stamp_node(others, std::move(next), opener_of(store));
+    });
+}
+
+Settings with_draining(Settings settings, const std::string& name) {
+    node_named(settings, name).is_draining = true;
+    if (const auto left =
+            static_cast<std::size_t>(std::ranges::count(settings.nodes, false, &NodeEntry::is_draining));
+        left < settings.replicas) {
+        throw Error(Fault::bad_request,
+                    concat("without ", quote(name), ", ", settings.replicas, " replicas would not fit on ",
+                           left, " node(s)"),
+                    "first run 'git maka node add'");
+    }
+    return settings;
+}
+
+bool retire_node(Store& store, const std::string& name) {
+    const auto keeps_it = [&](const auto& entry) {
+        return !entry.second.state.is_gone && entry.second.state.has_member(name);
+    };
+    if (std::ranges::any_of(store.records(), keeps_it)) {
+        return false;
+    }
+    store.change_settings([&](Settings& settings) {
+        std::erase_if(settings.nodes,
+                      [&](const NodeEntry& node) { return node.name == name && node.is_draining; });
+    });
+    return true;
+}
+
+} // namespace maka::store

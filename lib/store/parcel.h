@@ -1,0 +1,47 @@
+// Cargo that crosses a wire, as the files that a repository would keep it in: loose objects and packs. So
+// nothing is compressed again on the way.
+#pragma once
+
+#include "catalog/wire.h"
+#include "store/bare_repository.h"
+#include "store/cargo.h"
+
+namespace maka::store {
+
+// A host hashes every object that it is sent and makes its own index. A client takes a node's index, and
+// checks the checksums, as it would on a local disk.
+enum class Recipient { host, client };
+
+class OutgoingParcel {
+public:
+    OutgoingParcel(const Cargo& cargo, git::HashAlgorithm hash, Recipient recipient);
+
+    void send(catalog::Wire& wire) const;
+
+private:
+    SnapshotRepository scratch_;
+    git::IncomingObjects files_;
+    Recipient recipient_;
+};
+
+class IncomingParcel final : public Cargo {
+public:
+    // It lies in `parent`, or else in the system's temporary directory.
+    IncomingParcel(git::HashAlgorithm hash, Recipient recipient, const std::string& parent = {});
+
+    void receive(catalog::Wire& wire);
+    // Takes one off the wire, and keeps nothing.
+    static void skip(catalog::Wire& wire);
+
+    void unload(git::IncomingObjects& incoming, std::size_t unpack_limit) const override;
+    // Only a client knows it before unloading.
+    [[nodiscard]] std::size_t count() const override;
+
+private:
+    SnapshotRepository scratch_;
+    Recipient recipient_;
+    std::vector<git::ObjectId> loose_;
+    std::vector<std::string> pack_stems_;
+};
+
+} // namespace maka::store

@@ -1,0 +1,234 @@
+#include "store/push.h"
+
+#include "platform/log.h"
+#include "platform/text.h"
+
+#include <algorithm>
+
+namespace maka::store {
+namespace {
+
+using Kind = Reply::Kind;
+
+// Each attempt after the first follows a lost lease, a replica that fell behind, or objects that were pruned.
+constexpr int most_attempts = 5;
+
+NodeNames nodes_where(const Survey& found, const std::function<bool(const Replica&)>& holds) {
+    NodeNames nodes;
+    for (const Replica& replica : found.replicas) {
+        if (holds(replica)) {
+            nodes.push_back(replica.node);
+        }
+    }
+    return nodes;
+}
+
+bool may_vote(const Replica& replica) {
+    return replica.condition != Condition::down && replica.condition != Condition::damaged;
+}
+
+// Adds the members that were not asked.
+Attempt with_absentees(Attempt attempt, const Survey& found, const NodeNames& asked) {
+    for (const Replica& replica : found.replicas) {
+        if (std::ranges::count(asked, replica.node) == 0 || replica.condition == Condition::damaged) {
+            attempt.shortfalls.emplace(
+                replica.node,
+                Reply{Kind::obstructed, concat("it is ", name_of(replica.condition), ": ", replica.note)});
+        }
+    }
+    return attempt;
+}
+
+// Returns unless another try is pointless.
+void give_up_unless_passing(const Attempt& attempt, int tries, const std::string& name) {
+    if (tries < most_attempts &&
+        (attempt.has(Kind::fenced) || attempt.has(Kind::wrong_state) || attempt.has(Kind::incomplete))) {
+        log::debug("retry", {{"cause", attempt.describe()}});
+        return;
+    }
+    if (attempt.has(Kind::not_granted)) {
+        throw Error(Fault::not_granted,
+                    concat("the hosts do not let this key make the change (", attempt.describe(), ")"),
+                    "keep to what is granted, or ask whoever set that grant");
+    }
+    if (attempt.has(Kind::incomplete)) {
+        throw Error(
+            Fault::missing_object,
+            concat("the pushed history does not join that of ", quote(name), " (", attempt.describe(), ")"),
+            "from a shallow clone, fetch the rest with 'git fetch --unshallow' first");
+    }
+    throw Error(
+        Fault::no_quorum,
+        concat("too few replicas of ", quote(name), " could take the change (", attempt.describe(), ")"),
+        attempt.has(Kind::fenced) ? "try again; after restoring a catalog, run 'git maka recover'"
+                                  : "nothing was changed; see 'git maka status'");
+}
+
+void expect_in_service(const std::string& name, const State& state) {
+    if (!state.moved_to.empty()) {
+        throw Error(Fault::repository_missing, concat(quote(name), " is being renamed or removed"),
+                    "if that command was cut off, run it again, or 'git maka gc <store>'");
+    }
+}
+
+// Returns the nodes that have the objects, and marks the others as down. Names one that is `untidy`, if any
+// is.
+NodeNames send_objects(Store& store, Survey& found, const std::vector<Change>& changes,
+                       const Supplier& supplier, std::string& untidy) {
+    const State& state = found.record.state;
+    const std::vector<git::ObjectId> tips = new_tips(changes);
+    if (tips.empty()) {
+        return nodes_where(found, may_vote);
+    }
+    const std::shared_ptr<const Cargo> cargo = supplier({tips, found.expect_refs()});
+    const auto answers =
+        store.ask(nodes_where(found, may_vote),
+                  [name = found.name, destination = Destination{state.identity, state.hash},
+                   cargo](Node& node, const std::string&) { return node.receive(name, destination, *cargo); },
+                  {.suffice = [&](const NodeNames& voters) { return voters.size() >= state.majority(); }});
+    for (Replica& replica : found.replicas) {
+        if (const auto is_due = answers.values.find(replica.node);
+            is_due != answers.values.end() && is_due->second) {
+            untidy = replica.node;
+        }
+        if (const auto failure = answers.failures.find(replica.node); failure != answers.failures.end()) {
+            const Fault fault = failure->second.fault();
+            if (fault == Fault::damaged_object || fault == Fault::missing_object) {
+                throw Error(failure->second); // The client's objects are at fault, not the node.
+            }
+            replica = {replica.node, Condition::down, failure->second.what()};
+        }
+    }
+    if (answers.values.size() < state.majority()) {
+        found.fail_for_quorum("could not take the objects on a majority of its replicas");
+    }
+    return nodes_where(found, may_vote);
+}
+
+// Nothing if the lease was lost meanwhile.
+std::optional<Survey> try_restore_quorum(Tenure& tenure, int tries) {
+    try {
+        return restore_quorum(tenure);
+    } catch (const Error& error) {
+        if (tries >= most_attempts || (error.fault() != Fault::lease_lost &&
+                                       (error.fault() != Fault::no_quorum || tenure.is_valid()))) {
+            throw;
+        }
+        return std::nullopt;
+    }
+}
+
+} // namespace
+
+Survey survey_for_push(Store& store, const std::string& name) {
+    for (int tries = 1;; ++tries) {
+        Survey found = survey(store, name, Goal::write);
+        finish_pending(store, found);
+        const bool is_ready = found.refs && found.has_quorum();
+        if (is_ready && (!found.is_settled || found.count(Condition::behind) == 0)) {
+            return found;
+        }
+        if (!is_ready && found.is_settled &&
+            (!found.refs ||
+             found.usable() + found.count(Condition::behind) < found.record.state.majority())) {
+            found.fail_for_quorum(concat("needs ", found.record.state.majority(),
+                                         " current replicas, and has ", found.usable()));
+        }
+        Tenure tenure(store, name);
+        if (std::optional<Survey> restored = try_restore_quorum(tenure, tries)) {
+            tenure.release();
+            return std::move(*restored);
+        }
+    }
+}
+
+Judgement judge_push(const Survey& found, const std::vector<Update>& updates, bool atomic) {
+    const State& state = found.record.state;
+    expect_in_service(found.name, state);
+    admission::Grants grants = grants_of(state);
+    for (const Replica& replica : found.replicas) {
+        if (replica.view.key_grants) {
+            grants.add({*replica.view.key_grants, concat("the key's grant on node ", quote(replica.node))});
+        }
+    }
+    return judge_updates(found.name, state, grants, found.expect_refs(), updates, atomic);
+}
+
+Pushed push(Store& store, Survey listed, const std::vector<Update>& updates, bool atomic,
+            const Supplier& supplier) {
+    const std::string name = listed.name;
+    const std::string identity = listed.record.state.identity;
+    const auto judge = [&](const Survey& found, const std::vector<Update>& candidates) {
+        if (found.record.state.identity != identity) {
+            throw Error(Fault::repository_replaced,
+                        concat(quote(name), " is no longer the repository whose refs were listed"),
+                        "run the command again");
+        }
+        return judge_push(found, candidates, atomic);
+    };
+    for (int tries = 1;; ++tries) {
+        Judgement first = judge(listed, updates);
+        if (first.accepted.empty()) {
+            return {std::move(first)};
+        }
+        std::string untidy;
+        const NodeNames supplied = send_objects(store, listed, first.accepted, supplier, untidy);
+        std::vector<Update> sent = updates;
+        std::erase_if(sent, [&](const Update& update) { return first.rejected.contains(update.name); });
+
+        Tenure tenure(store, name);
+        const std::optional<Survey> found =
+            tenure.record() == listed.record ? listed : try_restore_quorum(tenure, tries);
+        if (found) {
+            Judgement judgement = judge(*found, sent);
+            judgement.rejected.merge(first.rejected);
+            if (judgement.accepted.empty()) {
+                tenure.release();
+                return {std::move(judgement)};
+            }
+            State next = tenure.next_state();
+            next.checksum = found->expect_refs().with(judgement.accepted).checksum();
+            Attempt attempt =
+                with_absentees(commit(tenure, supplied, next, judgement.accepted), listed, supplied);
+            if (attempt.is_committed) {
+                tenure.release();
+                return {std::move(judgement), attempt.describe(), untidy};
+            }
+            // Members that came up, or were added, after the objects went out may make the majority next
+            // time.
+            if (found->record != listed.record && tries == 1) {
+                attempt.shortfalls["the catalog"] = {Kind::wrong_state, "the record has moved"};
+            }
+            give_up_unless_passing(attempt, tries, name);
+        }
+        tenure.release();
+        listed = survey_for_push(store, name);
+    }
+}
+
+std::string change_state(Store& store, const std::string& name, const StateChange& change) {
+    for (int tries = 1;; ++tries) {
+        Tenure tenure(store, name);
+        const std::optional<Survey> found = try_restore_quorum(tenure, tries);
+        if (!found) {
+            continue;
+        }
+        State next = tenure.next_state();
+        change(next, tenure, *found);
+        if (!next.is_gone && next.moved_to == found->record.state.moved_to) {
+            expect_in_service(name, next);
+        }
+        next.checksum = found->expect_refs().with_head(next.head).checksum();
+        NodeNames nodes = nodes_where(*found, may_vote);
+        std::ranges::copy_if(next.members, std::back_inserter(nodes),
+                             [&](const std::string& node) { return !found->record.state.has_member(node); });
+        const Attempt attempt = with_absentees(commit(tenure, nodes, next, {}), *found, nodes);
+        tenure.release();
+        if (attempt.is_committed) {
+            return attempt.describe();
+        }
+        give_up_unless_passing(attempt, tries, name);
+    }
+}
+
+} // namespace maka::store

@@ -1,0 +1,35 @@
+// A push to a store, and the other changes that are transactions like one.
+#pragma once
+
+#include "store/policy.h"
+#include "store/repair.h"
+
+namespace maka::store {
+
+// Answers only once a majority has durably applied the record, since git may then report "up to date".
+// Otherwise it throws `no_quorum`.
+Survey survey_for_push(Store& store, const std::string& name);
+
+// By the record's policy, and by what the hosts allow this key.
+Judgement judge_push(const Survey& found, const std::vector<Update>& updates, bool atomic);
+
+struct Pushed {
+    Judgement judgement;
+    // Which members lack it, and why; empty if all have it.
+    std::string shortfall = {};
+    // A node whose replica is due for routine compaction, if any.
+    std::string untidy = {};
+};
+
+// `listed` is from `survey_for_push`. The accepted refs form one transaction, which a majority has durably
+// applied when this returns. If it throws anything but `outcome_unknown`, no ref has changed.
+Pushed push(Store& store, Survey listed, const std::vector<Update>& updates, bool atomic,
+            const Supplier& supplier);
+
+// Fills in the next state, under the lease, and given the replicas as they are then.
+using StateChange = std::function<void(State& next, Tenure& tenure, const Survey& found)>;
+
+// Changes HEAD, the policy or the members. `change` may be called more than once. Returns the shortfall.
+std::string change_state(Store& store, const std::string& name, const StateChange& change);
+
+} // namespace maka::store

@@ -1,0 +1,245 @@
+#include "store/recover.h"
+
+#include "platform/text.h"
+
+#include <algorithm>
+#include <utility>
+
+namespace maka::store {
+namespace {
+
+using Views = std::map<std::string, ReplicaView>;
+
+template <typename Call>
+auto ask_all(Store& store, const NodeNames& nodes, Call call) {
+    auto answers =
+        store.ask(nodes, [call = std::move(call)](Node& node, const std::string&) { return call(node); });
+    if (!answers.failures.empty()) {
+        const auto& [node, error] = *answers.failures.begin();
+        throw Error(Fault::node_down, concat("node ", quote(node), " is down: ", error.what()),
+                    "bring it back, or name it with --lost instead");
+    }
+    return std::move(answers.values);
+}
+
+Views views_of(Store& store, const NodeNames& nodes, const std::string& name, Detail detail) {
+    return ask_all(store, nodes, [name, detail](Node& node) { return node.inspect(name, detail); });
+}
+
+// What a replica has applied, counting an apply that a crash cut short after the refs had moved.
+std::optional<State> sound_state_of(const ReplicaView& view) {
+    if (view.is_consistent()) {
+        return view.applied;
+    }
+    return view.intent && view.intent->checksum == view.checksum ? view.intent : std::nullopt;
+}
+
+bool is_newer(const State& state, const std::optional<State>& other) {
+    return !other || std::tie(state.token, state.generation) > std::tie(other->token, other->generation);
+}
+
+struct Finding {
+    // The newest state that any replica or the old record names, sound or not.
+    std::optional<State> newest;
+    // The newest that a replica's refs bear out, and where.
+    std::optional<State> best;
+    std::string source;
+    std::string risk;
+};
+
+Finding assess(const std::string& name, const Views& views, const std::optional<Record>& record) {
+    Finding finding;
+    for (const auto& [node, view] : views) {
+        const std::optional<State> sound = sound_state_of(view);
+        for (const std::optional<State>& state : {view.applied, sound}) {
+            finding.newest = state && is_newer(*state, finding.newest) ? state : finding.newest;
+        }
+        if (sound && is_newer(*sound, finding.best)) {
+            finding.best = sound;
+            finding.source = node;
+        }
+    }
+    if (record && (!finding.newest || (record->state.is_gone && is_newer(record->state, finding.newest)))) {
+        finding.newest = record->state;
+    }
+    if (!finding.newest) {
+        return finding;
+    }
+    const State& newest = *finding.newest;
+    if (newest.is_gone) {
+        return finding;
+    }
+    std::string missing;
+    std::size_t present = 0;
+    for (const std::string& member : newest.members) {
+        const auto view = views.find(member);
+        const auto sound = view != views.end() ? sound_state_of(view->second) : std::nullopt;
+        if (sound && sound->identity == newest.identity) {
+            ++present;
+        } else {
+            missing += concat(missing.empty() ? "" : ", ", member);
+        }
+    }
+    if (present < newest.majority()) {
+        finding.risk = finding.best ? concat(quote(name), " may lose pushes after generation ",
+                                             finding.best->generation, " that only ", missing, " had")
+                                    : concat(quote(name), " has no good replica, and may be lost altogether");
+    }
+    return finding;
+}
+
+void expect_accepted(const std::vector<std::string>& risks, const RecoveryPlan& plan) {
+    constexpr std::size_t most_shown = 10;
+    if (risks.empty() || plan.accept_data_loss) {
+        return;
+    }
+    std::string message = "a majority of replicas is missing";
+    for (std::size_t index = 0; index < std::min(risks.size(), most_shown); ++index) {
+        message += concat("; ", risks[index]);
+    }
+    throw Error(Fault::data_loss,
+                message +
+                    (risks.size() > most_shown ? concat("; and ", risks.size() - most_shown, " more") : ""),
+                "bring more nodes back; only if they are gone for good, add --accept-data-loss");
+}
+
+Recovered recover_repository(Store& store, const NodeNames& nodes, const std::string& name,
+                             const RecoveryPlan& plan) {
+    Tenure tenure(store, name);
+    // From here on no holder of an older lease can prepare or apply, so what is read next stays true.
+    for (const auto& [node, reply] : ask_all(
+             store, nodes, [name, token = tenure.token()](Node& one) { return one.fence(name, token); })) {
+        if (reply.kind != Reply::Kind::done) {
+            throw Error(Fault::lease_lost, concat("node ", quote(node), " refuses: ", reply.detail),
+                        "run the command again");
+        }
+    }
+    const Views views = views_of(store, nodes, name, Detail::refs);
+    const Finding finding = assess(name, views, tenure.find_record());
+    expect_accepted(finding.risk.empty() ? std::vector<std::string>() : std::vector{finding.risk}, plan);
+    if (finding.newest && finding.newest->is_gone) {
+        tenure.expect_decided({*finding.newest});
+        return {name};
+    }
+    if (!finding.best) {
+        return {name, 0, finding.risk};
+    }
+
+    // As a transaction of the new epoch, so that it outranks whatever an absent node may have applied.
+    State state = *finding.best;
+    state.members = finding.newest.value().members;
+    ++state.generation;
+    state.previous_transaction = std::exchange(state.transaction, store.scheduler().unique_name());
+    state.token = tenure.token();
+    Record record{state};
+    Attempt attempt;
+    for (const std::string& member : state.members) {
+        const bool was_damaged = tenure.find_record() && tenure.record().damaged.contains(member);
+        try {
+            if (!views.contains(member)) {
+                throw Error(Fault::node_down, "it is lost");
+            }
+            restore_replica(tenure, member, state, views.at(finding.source).refs.value(),
+                            supplier_at(store, name, finding.source), {.kind = "recover"});
+        } catch (const Error& error) {
+            attempt.shortfalls[member].detail = error.what();
+        }
+        if (was_damaged) {
+            record.damaged.insert(member);
+        }
+    }
+    const std::size_t restored = state.members.size() - attempt.shortfalls.size();
+    if (restored < (finding.risk.empty() ? state.majority() : 1)) {
+        throw Error(
+            Fault::no_quorum,
+            concat("too few replicas of ", quote(name), " could be restored (", attempt.describe(), ")"),
+            "mend those nodes, and run the command again");
+    }
+    tenure.expect_decided(record);
+    tenure.release();
+    return {name, finding.best->generation, finding.risk, attempt.describe()};
+}
+
+// The plan's nodes, and the lost ones at no location: they must come back by `node replace`, not by surprise.
+catalog::Settings settings_for(const Store& store, const catalog::Value& old_text, const RecoveryPlan& plan) {
+    catalog::Settings settings = old_text ? catalog::decode_settings(*old_text)
+                                          : catalog::Settings{store.identity(), 0, plan.replicas};
+    std::vector<catalog::NodeEntry> nodes = plan.nodes;
+    for (const std::string& name : plan.lost) {
+        nodes.push_back({name, "", ""});
+    }
+    for (const catalog::NodeEntry& old : settings.nodes) {
+        if (std::ranges::count(nodes, old.name, &catalog::NodeEntry::name) == 0) {
+            throw Error(Fault::node_down, concat("node ", quote(old.name), " is not accounted for"),
+                        "name it with --node, or with --lost if it is gone");
+        }
+    }
+    settings.nodes = std::move(nodes);
+    return settings;
+}
+
+} // namespace
+
+std::vector<Recovered> recover(Store& store, const RecoveryPlan& plan) {
+    const std::unique_ptr<catalog::Lease> lease = store.lease(catalog::settings_key);
+    catalog::Settings settings = settings_for(store, lease->reading().settings, plan);
+    store.adopt(settings);
+    NodeNames nodes;
+    std::ranges::transform(plan.nodes, std::back_inserter(nodes), &catalog::NodeEntry::name);
+
+    std::map<std::string, std::optional<Record>> records;
+    for (auto& [name, record] : store.records()) {
+        records[name] = std::move(record);
+    }
+    for (const auto& [node, names] : ask_all(store, nodes, [](Node& one) { return one.repositories(); })) {
+        for (const std::string& name : names) {
+            records.try_emplace(name);
+        }
+    }
+    std::vector<std::string> risks;
+    std::vector<std::string> names;
+    for (const auto& [name, record] : records) {
+        const Views views = views_of(store, nodes, name, Detail::checksums);
+        for (const auto& [node, view] : views) {
+            settings.epoch = std::max(settings.epoch, view.fence.epoch);
+        }
+        const Finding finding = assess(name, views, record);
+        if (!finding.newest) {
+            continue;
+        }
+        for (const std::string& member : finding.newest->members) {
+            if (!finding.newest->is_gone &&
+                std::ranges::count(settings.nodes, member, &catalog::NodeEntry::name) == 0) {
+                throw Error(
+                    Fault::node_down,
+                    concat("node ", quote(member), ", which keeps ", quote(name), ", is not accounted for"),
+                    "name it with --node, or with --lost if it is gone");
+            }
+        }
+        names.push_back(name);
+        if (!finding.risk.empty()) {
+            risks.push_back(finding.risk);
+        }
+    }
+    expect_accepted(risks, plan);
+
+    ++settings.epoch;
+    if (!lease->commit(encode(settings))) {
+        throw Error(Fault::lease_lost, "the lease on the store's settings was lost", "run the command again");
+    }
+    std::vector<Recovered> results;
+    results.reserve(names.size());
+    std::size_t done = 0;
+    for (const std::string& name : names) {
+        plan.on_progress(done++, names.size());
+        if (Recovered result = recover_repository(store, nodes, name, plan);
+            result.generation > 0 || !result.risk.empty()) {
+            results.push_back(std::move(result));
+        }
+    }
+    plan.on_progress(done, done);
+    lease->release();
+    return results;
+}
+
+} // namespace maka::store

@@ -1,0 +1,35 @@
+// Rebuilds a lost or stale catalog from the nodes.
+//
+// A push is acknowledged once a majority has applied it, so any majority of the members includes one that has
+// every acknowledged push. An intent proves nothing: it may never have been decided.
+#pragma once
+
+#include "store/repair.h"
+
+namespace maka::store {
+
+struct RecoveryPlan {
+    // The nodes that are there.
+    std::vector<catalog::NodeEntry> nodes;
+    NodeNames lost = {};
+    // For a catalog that has no settings.
+    std::size_t replicas = 3;
+    bool accept_data_loss = false;
+    std::function<void(std::size_t done, std::size_t total)> on_progress = [](std::size_t, std::size_t) {};
+};
+
+struct Recovered {
+    std::string name;
+    // Of the adopted state; zero if no replica was good, and the record is as it was.
+    std::uint64_t generation = 0;
+    // What may be lost; empty if nothing can be.
+    std::string risk = {};
+    // Members that `repair` has yet to bring back, and why.
+    std::string shortfall = {};
+};
+
+// Throws `data_loss`, before it changes anything, if some repository lacks more than a minority of its
+// members. It can be killed and run again.
+std::vector<Recovered> recover(Store& store, const RecoveryPlan& plan);
+
+} // namespace maka::store

@@ -1,0 +1,138 @@
+#include "store/remote_node.h"
+
+#include "store/json.h"
+#include "store/parcel.h"
+
+namespace maka::store {
+namespace {
+
+using catalog::Connection;
+using catalog::Wire;
+
+class RemoteNode final : public Node, public Upkeep {
+public:
+    RemoteNode(std::shared_ptr<Connection> connection, Json place)
+        : connection_(std::move(connection)), place_(std::move(place)) {}
+
+    [[nodiscard]] bool is_on_this_host() const override { return false; }
+    Upkeep& upkeep() override { return *this; }
+
+    std::vector<std::string> repositories() override {
+        return call<std::vector<std::string>>("repositories", {}, {});
+    }
+
+    ReplicaView inspect(const std::string& name, Detail detail) override {
+        return call<ReplicaView>("inspect", name, {{"detail", detail}});
+    }
+
+    std::string check_objects(const std::string& name) override {
+        return call<std::string>("check", name, {});
+    }
+
+    std::shared_ptr<const Cargo> collect(const std::string& name, const Order& order) override {
+        std::shared_ptr<IncomingParcel> parcel;
+        const auto take_parcel = [&](Wire& wire, const Json& has_cargo) {
+            if (has_cargo.get<bool>()) {
+                parcel = std::make_shared<IncomingParcel>(order.held.hash(), Recipient::client);
+                parcel->receive(wire);
+            }
+        };
+        exchange("collect", name,
+                 {{"wanted", order.wanted},
+                  {"held", order.held},
+                  {"only_if_small", order.only_if_small},
+                  {"also_held", order.also_held}},
+                 {.receive = take_parcel});
+        return parcel;
+    }
+
+    bool receive(const std::string& name, const Destination& destination, const Cargo& cargo) override {
+        const OutgoingParcel parcel(cargo, destination.hash, Recipient::host);
+        return exchange("receive", name, {{"copy", destination}},
+                        {.send = [&](Wire& wire) { parcel.send(wire); }}) == true;
+    }
+
+    Reply prepare(const std::string& name, const Proposal& proposal) override {
+        return call<Reply>("prepare", name, {{"proposal", proposal}});
+    }
+
+    std::optional<State> apply(const std::string& name, const std::string& transaction) override {
+        return call<std::optional<State>>("apply", name, {{"transaction", transaction}});
+    }
+
+    Reply restore(const std::string& name, const Restoration& to) override {
+        return call<Reply>("restore", name,
+                           {{"token", to.token},
+                            {"fingerprint", to.fingerprint},
+                            {"state", to.state},
+                            {"refs", to.refs},
+                            {"is_rebuild", to.is_rebuild},
+                            {"author", to.author},
+                            {"kind", to.kind}});
+    }
+
+    Reply fence(const std::string& name, const Token& token) override {
+        return call<Reply>("fence", name, {{"token", token}});
+    }
+
+    NodeFacts describe() override { return call<NodeFacts>("describe", {}, {}); }
+
+    void write_stamp(const Stamp& stamp) override { exchange("stamp", {}, {{"stamp", stamp}}, {}); }
+
+    std::vector<JournalEntry> journal(const std::string& name, std::size_t most) override {
+        return call<std::vector<JournalEntry>>("journal", name, {{"most", most}});
+    }
+
+    Compacted compact(const std::string& name, const Compaction& how) override {
+        return call<Compacted>("compact", name, {{"how", how}});
+    }
+
+    void lend(const std::string& lender, const std::string& name, const Destination& copy) override {
+        exchange("lend", name, {{"lender", lender}, {"copy", copy}}, {});
+    }
+
+    Reply discard(const std::string& name, const Token& token, const Token& newest) override {
+        return call<Reply>("discard", name, {{"token", token}, {"newest", newest}});
+    }
+
+    std::optional<git::Repository> open_here(const std::string& /*name*/) override { return std::nullopt; }
+
+    int serve(const std::string& name, const RefTable& refs, const std::string& service,
+              std::int64_t protocol) override {
+        exchange("serve", name, {{"refs", refs}, {"service", service}, {"protocol", protocol}},
+                 {.relays = true});
+        return 0; // Git's own protocol tells the client if it was cut short.
+    }
+
+private:
+    Json exchange(std::string_view call, const std::string& name, Json request,
+                  const Connection::Attachments& attachments) {
+        request["call"] = call;
+        request["node"] = place_;
+        request["name"] = name;
+        return connection_->call(std::move(request), attachments);
+    }
+
+    template <typename Result>
+    Result call(std::string_view call, const std::string& name, Json request) {
+        Result result{};
+        exchange(call, name, std::move(request),
+                 {.receive = [&](Wire&, const Json& sent) { sent.get_to(result); }});
+        return result;
+    }
+
+    std::shared_ptr<Connection> connection_;
+    Json place_;
+};
+
+} // namespace
+
+std::shared_ptr<Node> open_remote_node(std::shared_ptr<Connection> connection, const std::string& path,
+                                       const std::string& store, const std::string& identity,
+                                       platform::Duration longest_lock_wait) {
+    return std::make_shared<RemoteNode>(
+        std::move(connection),
+        Json{{"path", path}, {"store", store}, {"identity", identity}, {"wait", longest_lock_wait.count()}});
+}
+
+} // namespace maka::store

@@ -1,0 +1,296 @@
+#include "store/repair.h"
+
+#include "platform/log.h"
+#include "platform/text.h"
+
+#include <algorithm>
+
+namespace maka::store {
+namespace {
+
+bool is_fault_of_source(const Error& error) {
+    return error.fault() == Fault::damaged_object || error.fault() == Fault::missing_object ||
+           error.fault() == Fault::git_failed;
+}
+
+ReplicaView view_with_refs(Store& store, const std::string& name, const std::string& node) {
+    return store.ask_one(node, [name](Node& opened) { return opened.inspect(name, Detail::refs); });
+}
+
+// A damaged replica comes last, but may still have the objects that another lacks: all that is copied is
+// checked.
+NodeNames sources_in(const Survey& found) {
+    NodeNames sources;
+    for (const Replica& replica : found.replicas) {
+        if (replica.is_usable()) {
+            sources.push_back(replica.node);
+        }
+    }
+    for (const Replica& replica : found.replicas) {
+        if (replica.condition == Condition::damaged) {
+            sources.push_back(replica.node);
+        }
+    }
+    return sources;
+}
+
+// How far a replica is from a state.
+struct Gap {
+    bool is_rebuild;
+    RefTable held;
+
+    Gap(const ReplicaView& view, const State& state, bool rebuild)
+        : is_rebuild(rebuild || !view.refs || !view.applied || view.applied->identity != state.identity),
+          held(!is_rebuild && view.is_consistent() ? *view.refs : RefTable(state.hash, state.head)) {}
+};
+
+Survey survey_under(Tenure& tenure, Goal goal) {
+    Survey found = survey(tenure.store(), tenure.name(), tenure.record(), goal);
+    if (found.record != tenure.record() || !found.is_settled) {
+        throw Error(Fault::lease_lost, concat("the lease on ", quote(found.name), " was lost"),
+                    "run the command again");
+    }
+    finish_pending(tenure.store(), found);
+    return found;
+}
+
+// From any replica that has them, even one whose objects are damaged.
+std::optional<RefTable> find_refs(Store& store, const Survey& found) {
+    const std::string& checksum = found.record.state.checksum;
+    for (const Replica& replica : found.replicas) {
+        // One that is behind may have the same refs by chance, but then a record could name any past state.
+        const bool has_seen_it =
+            replica.view.applied == found.record.state || replica.view.intent == found.record.state;
+        if (has_seen_it &&
+            (replica.view.checksum == checksum || replica.view.intended_checksum == checksum)) {
+            const ReplicaView view = view_with_refs(store, found.name, replica.node);
+            if (view.checksum == checksum || view.intended_checksum == checksum) {
+                return view.checksum == checksum ? view.refs : view.intended_refs;
+            }
+        }
+    }
+    return std::nullopt;
+}
+
+// By node, for those that have damage. It takes as long as it takes: `git fsck` shows no progress.
+std::map<std::string, std::string> find_damaged_objects(Store& store, const std::string& name,
+                                                        const NodeNames& nodes) {
+    std::map<std::string, std::string> damage;
+    for (const std::string& node : nodes) {
+        if (std::string problem = store.node(node)->check_objects(name); !problem.empty()) {
+            damage[node] = std::move(problem);
+        }
+    }
+    return damage;
+}
+
+bool needs_repair(const Replica& replica) {
+    return replica.condition == Condition::behind || replica.condition == Condition::damaged;
+}
+
+NodeNames repair_once(Store& store, const std::string& name, std::set<std::string>& suspects) {
+    std::map<std::string, std::optional<RefTable>> preloaded;
+    Survey found = survey(store, name, Goal::report);
+    found.refs = find_refs(store, found);
+    for (const Replica& replica : found.replicas) {
+        if (found.usable() > 0 && needs_repair(replica)) {
+            preloaded[replica.node] =
+                preload(store, found, replica.node, replica.condition == Condition::damaged);
+        }
+    }
+
+    Tenure tenure(store, name);
+    found = survey_under(tenure, Goal::report);
+    found.refs = find_refs(store, found);
+    NodeNames repaired;
+    for (Replica& replica : found.replicas) {
+        if (found.refs && needs_repair(replica)) {
+            const NodeNames failed = mend_from_peers(
+                tenure, found, replica,
+                {.rebuild = replica.condition == Condition::damaged, .preloaded = preloaded[replica.node]});
+            suspects.insert(failed.begin(), failed.end());
+            if (!replica.is_usable()) {
+                log::warning(concat(quote(name), " on ", replica.node, ": ", replica.note));
+                continue;
+            }
+            repaired.push_back(replica.node);
+            if (Record record = tenure.record(); record.damaged.erase(replica.node) > 0) {
+                tenure.expect_decided(record);
+            }
+        }
+    }
+    tenure.release();
+    return repaired;
+}
+
+// Also marks the replicas whose refs fail their own checksum. Returns what is wrong with each that it marked.
+std::map<std::string, std::string> mark_damage(Store& store, const std::string& name,
+                                               std::map<std::string, std::string> damage) {
+    Tenure tenure(store, name);
+    for (const Replica& replica : survey_under(tenure, Goal::report).replicas) {
+        const ReplicaView& view = replica.view;
+        if (replica.condition == Condition::behind &&
+            (!view.problem.empty() || (view.applied && !view.is_consistent()))) {
+            damage.emplace(replica.node, replica.note);
+        }
+    }
+    Record record = tenure.record();
+    for (const auto& [node, problem] : damage) {
+        if (record.state.has_member(node)) {
+            record.damaged.insert(node);
+        }
+    }
+    if (record != tenure.record()) {
+        tenure.expect_decided(record);
+    }
+    tenure.release();
+    return damage;
+}
+
+} // namespace
+
+Supplier supplier_at(Store& store, const std::string& name, const std::string& node) {
+    return [&store, name, node](const Order& order) {
+        return store.ask_one(node, [name, order](Node& source) { return source.collect(name, order); });
+    };
+}
+
+bool restore_replica(Tenure& tenure, const std::string& node, const State& state, const RefTable& refs,
+                     const Supplier& supplier, const Mending& how) {
+    Store& store = tenure.store();
+    const std::string& name = tenure.name();
+    const ReplicaView view = view_with_refs(store, name, node);
+    if (view.key_grants) {
+        throw Error(Fault::not_granted, "that needs a key that its host does not restrict");
+    }
+    const Gap gap(view, state, how.rebuild);
+    const RefTable& held = how.preloaded ? *how.preloaded : gap.held;
+    const std::shared_ptr<const Cargo> cargo =
+        supplier({new_tips(held.changes_to(refs)), held, how.effort == Effort::only_small});
+    if (!cargo) {
+        return false;
+    }
+    const Restoration restoration{tenure.token(), view.fingerprint(), state,   refs,
+                                  gap.is_rebuild, store.author(),     how.kind};
+    const Reply reply = store.ask_one(node, [name, cargo, restoration](Node& target) {
+        target.receive(name, {restoration.state.identity, restoration.state.hash, restoration.is_rebuild},
+                       *cargo);
+        return target.restore(name, restoration);
+    });
+    if (reply.kind != Reply::Kind::done) {
+        throw Error(reply.kind == Reply::Kind::fenced ? Fault::lease_lost : Fault::io_error, reply.detail);
+    }
+    return true;
+}
+
+std::optional<RefTable> preload(Store& store, const Survey& found, const std::string& node, bool rebuild) {
+    const State& state = found.record.state;
+    try {
+        const RefTable& refs = found.expect_refs();
+        const Gap gap(view_with_refs(store, found.name, node), state, rebuild);
+        const auto cargo = supplier_at(store, found.name, sources_in(found).at(0))(
+            {new_tips(gap.held.changes_to(refs)), gap.held});
+        store.ask_one(node,
+                      [name = found.name, copy = Destination{state.identity, state.hash, gap.is_rebuild},
+                       cargo](Node& target) { return target.receive(name, copy, *cargo); });
+        return refs;
+    } catch (const Error& error) {
+        log::debug("preload", {{"node", node}, {"cause", error.what()}});
+        return std::nullopt;
+    }
+}
+
+NodeNames mend_from_peers(Tenure& tenure, const Survey& found, Replica& target, Mending how) {
+    NodeNames suspects;
+    NodeNames sources = sources_in(found);
+    // If what was preloaded is not there after all, the same source deserves another try.
+    if (how.preloaded && !sources.empty()) {
+        sources.insert(sources.begin(), sources.front());
+    }
+    for (const std::string& source : sources) {
+        try {
+            if (restore_replica(tenure, target.node, found.record.state, found.expect_refs(),
+                                supplier_at(tenure.store(), found.name, source), how)) {
+                log::debug("repair", {{"node", target.node}, {"source", source}});
+                target = {target.node, Condition::current};
+            }
+            break;
+        } catch (const Error& error) {
+            target.note = concat("its repair from ", source, " failed: ", error.what());
+            if (is_fault_of_source(error)) {
+                suspects.push_back(source);
+            }
+        }
+        how.preloaded.reset();
+    }
+    return suspects;
+}
+
+Survey restore_quorum(Tenure& tenure) {
+    Survey found = survey_under(tenure, Goal::write);
+    // The nearest first, so that a long catch-up is made only if it is needed.
+    const auto generation = [](const Replica& replica) {
+        return replica.view.applied ? replica.view.applied->generation : 0;
+    };
+    std::ranges::stable_sort(found.replicas, std::greater(), generation);
+    for (Replica& replica : found.replicas) {
+        if (found.refs && replica.condition == Condition::behind) {
+            mend_from_peers(tenure, found, replica,
+                            {.effort = found.has_quorum() ? Effort::only_small : Effort::any});
+        }
+    }
+    if (!found.refs || !found.has_quorum()) {
+        found.fail_for_quorum(
+            concat("needs ", found.record.state.majority(), " current replicas, and has ", found.usable()));
+    }
+    return found;
+}
+
+RepairReport repair(Store& store, const std::string& name) {
+    RepairReport report{{}, survey(store, name, Goal::report)};
+    if (report.survey.count(Condition::current) + report.survey.count(Condition::down) ==
+        report.survey.replicas.size()) {
+        return report;
+    }
+    std::set<std::string> suspects;
+    report.repaired = repair_once(store, name, suspects);
+    // A source that turned out to be damaged is rebuilt too, from the copies that are good.
+    if (const auto damage = find_damaged_objects(store, name, {suspects.begin(), suspects.end()});
+        !damage.empty()) {
+        const Survey after = survey(store, name, Goal::report);
+        const auto is_good = [&](const Replica& replica) {
+            return replica.is_usable() && !damage.contains(replica.node);
+        };
+        if (std::ranges::any_of(after.replicas, is_good)) {
+            mark_damage(store, name, damage);
+            const NodeNames more = repair_once(store, name, suspects);
+            report.repaired.insert(report.repaired.end(), more.begin(), more.end());
+        }
+    }
+    report.survey = survey(store, name, Goal::report);
+    return report;
+}
+
+Survey verify(Store& store, const std::string& name, bool objects) {
+    Survey found = survey(store, name, Goal::report);
+    NodeNames with_objects;
+    for (const Replica& replica : found.replicas) {
+        if (objects && replica.view.applied && replica.condition != Condition::damaged) {
+            with_objects.push_back(replica.node);
+        }
+    }
+    auto damage = find_damaged_objects(store, name, with_objects);
+    if (damage.empty() && found.count(Condition::behind) == 0) {
+        return found;
+    }
+    damage = mark_damage(store, name, std::move(damage));
+    found = survey(store, name, Goal::report);
+    for (Replica& replica : found.replicas) {
+        if (damage.contains(replica.node)) {
+            replica.note = damage.at(replica.node);
+        }
+    }
+    return found;
+}
+
+} // namespace maka::store

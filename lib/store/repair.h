@@ -1,0 +1,55 @@
+// Brings replicas back to the record. It reads only what it can check, is fenced like a push, and overwrites
+// no tip that is not in the journal and no object at all.
+#pragma once
+
+#include "store/transaction.h"
+
+namespace maka::store {
+
+// Where a repair gets its objects.
+using Supplier = std::function<std::shared_ptr<const Cargo>(const Order&)>;
+
+enum class Effort { any, only_small };
+
+struct Mending {
+    // Make it anew beside the old one, as also happens when there is nothing to mend.
+    bool rebuild = false;
+    Effort effort = Effort::any;
+    std::string kind = "repair";
+    // From `preload`.
+    std::optional<RefTable> preloaded = std::nullopt;
+};
+
+// Sets one replica to a decided state. False if that would be more than the effort. Throws if it fails;
+// `damaged_object` and `missing_object` are the supplier's fault.
+bool restore_replica(Tenure& tenure, const std::string& node, const State& state, const RefTable& refs,
+                     const Supplier& supplier, const Mending& how);
+
+// Sends a node the objects that `mend_from_peers` would, but under no lease, so that pushes go on meanwhile.
+// Nothing if that fails.
+std::optional<RefTable> preload(Store& store, const Survey& found, const std::string& node, bool rebuild);
+
+// Restores `target` from each source in turn until one works, and updates it with the result. Returns the
+// sources that had damaged objects.
+NodeNames mend_from_peers(Tenure& tenure, const Survey& found, Replica& target, Mending how);
+
+Supplier supplier_at(Store& store, const std::string& name, const std::string& node);
+
+// Surveys under the lease, and catches up the replicas that are behind: at any cost while the majority needs
+// them, and otherwise only if that is quick. Afterwards a majority has durably applied the record, or it
+// throws `no_quorum`.
+Survey restore_quorum(Tenure& tenure);
+
+struct RepairReport {
+    NodeNames repaired;
+    // As the replicas are afterwards.
+    Survey survey;
+};
+
+// Repairs every replica that is up, whatever it costs.
+RepairReport repair(Store& store, const std::string& name);
+
+// Checks each replica's refs, and with `objects` every object, and marks those that fail as damaged.
+Survey verify(Store& store, const std::string& name, bool objects);
+
+} // namespace maka::store

@@ -1,0 +1,305 @@
+#include "store/replica_files.h"
+
+#include "git/ref_name.h"
+#include "git/ref_reader.h"
+#include "platform/durable.h"
+#include "platform/error.h"
+#include "platform/machine.h"
+#include "platform/path.h"
+#include "platform/process_table.h"
+#include "platform/scheduler.h"
+#include "platform/sync_batch.h"
+#include "platform/temporary_directory.h"
+#include "platform/temporary_file.h"
+#include "platform/text.h"
+#include "store/bare_repository.h"
+#include "store/cargo.h"
+#include "store/formats.h"
+#include "store/journal.h"
+#include "transfer/route.h"
+
+#include <algorithm>
+
+namespace maka::store {
+namespace {
+
+using platform::join;
+using platform::PathLock;
+
+constexpr const char* applied_file = "maka-state";
+constexpr const char* intent_file = "maka-intent";
+constexpr const char* journal_file = "maka-journal";
+constexpr std::string_view staged_prefix = "maka-next-";
+
+std::optional<StoredState> read_state(const std::string& path) {
+    const auto text = platform::read_file(path);
+    return text ? std::optional(decode_stored_state(*text, path)) : std::nullopt;
+}
+
+// The files below `refs` that git would take for refs. Maka writes none.
+std::vector<std::string> loose_refs(const std::string& git_dir) {
+    std::vector<std::string> names;
+    for (std::vector<std::string> directories{"refs"}; !directories.empty();) {
+        const std::string directory = std::move(directories.back());
+        directories.pop_back();
+        for (const auto& [entry, kind] : platform::list_directory(join(git_dir, directory))) {
+            const std::string name = join(directory, entry);
+            if (kind == platform::FileKind::directory) {
+                directories.push_back(name);
+            } else if (git::is_valid_ref_name(name)) {
+                names.push_back(name);
+            }
+        }
+    }
+    return names;
+}
+
+void sync(const std::string& path) {
+    check(platform::sync_path(path), "sync", path);
+}
+
+} // namespace
+
+ReplicaFiles::ReplicaFiles(std::string node_directory, const std::string& name,
+                           platform::Duration longest_lock_wait)
+    : node_directory_(std::move(node_directory)), path_(concat(node_directory_, "/", name, ".git")),
+      flat_name_(to_lower(name)), longest_lock_wait_(longest_lock_wait) {
+    std::ranges::replace(flat_name_, '/', '=');
+}
+
+std::string ReplicaFiles::file(std::string_view name) const {
+    return join(path_, name);
+}
+
+std::string ReplicaFiles::staged_refs_file(const State& intent) const {
+    return file(concat(staged_prefix, "refs-", intent.transaction));
+}
+
+std::string ReplicaFiles::own_directory(std::string_view purpose, std::string_view entry) const {
+    return concat(node_directory_, "/.maka/", purpose, "/", entry);
+}
+
+git::Repository ReplicaFiles::open(const Destination& copy) {
+    if (copy.is_rebuild) {
+        const std::string path = own_directory("rebuilding", copy.identity);
+        if (!platform::exists(join(path, "HEAD"))) {
+            lay_out_replica(path, copy.hash, "refs/heads/main");
+        }
+        return open_bare(path, copy.hash);
+    }
+    if (const auto applied = read_applied();
+        !applied || applied->state.identity != copy.identity || applied->state.hash != copy.hash) {
+        throw Error(Fault::node_down, concat(quote(path_), " is not a replica of this repository"));
+    }
+    return open_bare(path_, copy.hash);
+}
+
+git::Repository ReplicaFiles::open() {
+    const std::optional<StoredState> applied = read_applied();
+    if (!applied) {
+        throw Error(Fault::node_down, concat(quote(path_), " does not exist"));
+    }
+    return open_bare(path_, applied->state.hash);
+}
+
+std::string ReplicaFiles::journal_path() const {
+    return file(journal_file);
+}
+
+std::string ReplicaFiles::journal_path(const Destination& copy) const {
+    return join(own_directory("rebuilding", copy.identity), journal_file);
+}
+
+std::optional<PathLock> ReplicaFiles::try_lock_compaction() const {
+    PathLock lock = PathLock::on_new_file(own_directory("locks", flat_name_ + "@packing"));
+    return lock.try_take() == PathLock::Attempt::taken ? std::optional(std::move(lock)) : std::nullopt;
+}
+
+PathLock ReplicaFiles::lock_compaction() const {
+    PathLock lock = PathLock::on_new_file(own_directory("locks", flat_name_ + "@packing"));
+    if (lock.try_take() == PathLock::Attempt::busy && !lock.take_within(std::chrono::hours(1))) {
+        throw Error(Fault::node_down,
+                    concat(quote(path_),
+                           " has been packed or checked for an hour, by a process that may be stopped"));
+    }
+    return lock;
+}
+
+std::string ReplicaFiles::incoming_directory() const {
+    std::string directory = own_directory("incoming", flat_name_);
+    platform::make_directories_durably(directory);
+    return directory;
+}
+
+void ReplicaFiles::lock() {
+    // Outside the replica, which may not exist yet or be swapped for another.
+    PathLock& lock = lock_.emplace(PathLock::on_new_file(own_directory("locks", flat_name_)));
+    const PathLock::Attempt attempt = lock.try_take();
+    if (attempt == PathLock::Attempt::unsupported) {
+        throw Error(Fault::node_down, concat("the filesystem of ", quote(node_directory_), " has no locks"));
+    }
+    if (attempt == PathLock::Attempt::busy && !lock.take_within(longest_lock_wait_)) {
+        const auto holder = lock.shown_tag();
+        throw Error(Fault::node_down, concat(quote(path_), " is locked by ",
+                                             holder ? concat("process ", *holder) : "another process", " on ",
+                                             platform::host_name(), ", which may be stopped"));
+    }
+    lock.show_tag(static_cast<std::uint64_t>(platform::current_process()));
+}
+
+std::optional<StoredState> ReplicaFiles::read_applied() {
+    auto applied = read_state(file(applied_file));
+    if (!applied && platform::exists(path_) && !platform::exists(file(applied_file))) {
+        throw Error(Fault::damaged_state, concat(quote(file(applied_file)), " is missing"));
+    }
+    return applied;
+}
+
+std::optional<StoredState> ReplicaFiles::read_intent() {
+    return read_state(file(intent_file));
+}
+
+RefTable ReplicaFiles::read_refs(git::HashAlgorithm hash) {
+    const std::string content = git::read_ref_file(file("HEAD")).value_or("");
+    std::string_view head = trim(content);
+    take_prefix(head, "ref: ");
+    if (loose_refs(path_).empty()) {
+        auto text = platform::read_file(file("packed-refs"));
+        return text ? RefTable(hash, std::string(head), std::move(*text)) : RefTable(hash, std::string(head));
+    }
+    const git::RefSnapshot edited =
+        git::RefReader({path_, path_, file("objects")}, hash).snapshot_without_head();
+    return RefTable::collect(hash, std::string(head), [&](const git::RefVisitor& visit) {
+        edited.for_each([&](git::RefView ref) {
+            // Even one with the right value would hide the next push, so it must never match a checksum.
+            ref.peeled = ref.peel_is_known ? ref.peeled : git::ObjectId(hash);
+            visit(ref);
+        });
+    });
+}
+
+std::optional<RefTable> ReplicaFiles::read_staged_refs(const State& intent) {
+    auto text = platform::read_file(staged_refs_file(intent));
+    return text ? std::optional(RefTable(intent.hash, intent.head, std::move(*text))) : std::nullopt;
+}
+
+bool ReplicaFiles::has_objects(const Destination& copy, const std::vector<git::ObjectId>& tips,
+                               const RefTable& trusted) {
+    return is_complete(open(copy), tips, trusted);
+}
+
+std::string ReplicaFiles::obstacle_to(const std::vector<Change>& changes) {
+    if (platform::exists(file("hooks"))) {
+        if (const transfer::Cause hook = transfer::cause_in_hooks(open())) {
+            return concat(*hook, ", and a store runs no hooks");
+        }
+    }
+    std::string path = file(changes.empty() ? "HEAD.lock" : "packed-refs.lock");
+    for (auto change = changes.begin(); !platform::exists(path); ++change) {
+        if (change == changes.end()) {
+            return {};
+        }
+        path = file(change->name + ".lock");
+    }
+    return concat("ref-locked: ", quote(path), " exists");
+}
+
+void ReplicaFiles::store_intent(const StoredState& intent, const RefTable& refs, const Note& note) {
+    platform::TemporaryFile staged(file(staged_prefix), 0666);
+    platform::TemporaryFile next(file(staged_prefix), 0666);
+    staged.file().write(refs.text());
+    staged.close();
+    next.file().write(encode(intent));
+    next.close();
+    append_to_journal(file(journal_file), intent.state, note);
+    platform::SyncBatch syncs;
+    // The directory too, so that the last promotion is durable before the name of its intent is used again.
+    for (const std::string& path : {staged.path(), next.path(), file(journal_file), path_}) {
+        syncs.add(path);
+    }
+    syncs.flush();
+    const std::string staged_path = staged_refs_file(intent.state);
+    check(staged.rename_to(staged_path), "create", staged_path);
+    check(next.rename_to(file(intent_file)), "replace", file(intent_file));
+    sync(path_);
+    remove_leftovers(staged_path);
+}
+
+void ReplicaFiles::remove_leftovers(const std::string& kept) const {
+    for (const auto& [name, kind] : platform::list_directory(path_)) {
+        if (name.starts_with(staged_prefix) && file(name) != kept) {
+            platform::remove_file(file(name));
+        }
+    }
+}
+
+void ReplicaFiles::drop_intent() {
+    const std::error_code error = platform::remove_file(file(intent_file));
+    check(platform::is_absent(error) ? std::error_code() : error, "remove", file(intent_file));
+    sync(path_);
+    remove_leftovers("");
+}
+
+void ReplicaFiles::install_refs(const StoredState& intent) {
+    // A repair's journal has their values. They go first: until the staged refs move, a crash is seen as
+    // such.
+    if (platform::SyncBatch directories; intent.is_decided) {
+        for (const std::string& name : loose_refs(path_)) {
+            check(platform::remove_file(file(name)), "remove", file(name));
+            directories.add(file(platform::parent_of(name)));
+        }
+        directories.flush();
+    }
+    const std::error_code error = platform::rename_file(staged_refs_file(intent.state), file("packed-refs"));
+    check(platform::is_absent(error) ? std::error_code() : error, "replace", file("packed-refs"));
+    if (const std::string head = head_file_for(intent.state.head); git::read_ref_file(file("HEAD")) != head) {
+        platform::replace_file_durably(file("HEAD"), head);
+    } else {
+        sync(path_);
+    }
+}
+
+void ReplicaFiles::promote_intent(bool durable) {
+    check(platform::rename_file(file(intent_file), file(applied_file)), "replace", file(applied_file));
+    if (durable) {
+        sync(path_);
+    }
+}
+
+void ReplicaFiles::store_applied(const StoredState& applied) {
+    platform::replace_file_durably(file(applied_file), encode(applied));
+}
+
+void ReplicaFiles::swap_in(const StoredState& applied, const RefTable& refs, const Note& note) {
+    const State& state = applied.state;
+    const std::string copy = own_directory("rebuilding", state.identity);
+    lay_out_replica(copy, state.hash, state.head);
+    platform::replace_file_durably(join(copy, "packed-refs"), refs.text());
+    // Unless it has been lent one, it goes on with the old replica's journal.
+    const std::string journal = join(copy, journal_file);
+    if (!platform::exists(journal)) {
+        platform::replace_file_durably(journal, platform::read_file(file(journal_file)).value_or(""));
+    }
+    append_to_journal(journal, state, note);
+    sync(journal);
+    platform::replace_file_durably(join(copy, applied_file), encode(applied));
+    if (platform::exists(path_)) {
+        platform::rename_durably(
+            path_, own_directory(
+                       "kept", concat(flat_name_, "-", platform::system_scheduler().unique_name(), ".git")));
+    }
+    platform::rename_durably(copy, path_);
+}
+
+void ReplicaFiles::remove() {
+    // In one step, so that a crash leaves all of it or none.
+    const std::string trash = own_directory("discarded", flat_name_);
+    platform::remove_tree(trash);
+    if (platform::exists(path_)) {
+        platform::rename_durably(path_, trash);
+        platform::remove_tree(trash);
+    }
+    platform::remove_tree(own_directory("incoming", flat_name_));
+}
+
+} // namespace maka::store

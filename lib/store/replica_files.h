@@ -1,0 +1,66 @@
+// A replica on a local disk: the bare repository `<node>/<name>.git`, with Maka's state in files beside its
+// refs.
+//
+// All refs are in `packed-refs`, which is replaced whole under an OS lock. So Maka takes none of git's lock
+// files here, and never has to judge whose a leftover one is.
+#pragma once
+
+#include "platform/path_lock.h"
+#include "store/replica_protocol.h"
+
+#include <optional>
+#include <string>
+
+namespace maka::store {
+
+class ReplicaFiles final : public ReplicaDisk {
+public:
+    ReplicaFiles(std::string node_directory, const std::string& name, platform::Duration longest_lock_wait);
+
+    [[nodiscard]] const std::string& path() const { return path_; }
+    // The replica, or the copy that is being rebuilt, which this makes if need be.
+    git::Repository open(const Destination& copy);
+
+    // With the hash that its state names.
+    git::Repository open();
+    [[nodiscard]] std::string journal_path() const;
+    // Of the copy that is being rebuilt.
+    [[nodiscard]] std::string journal_path(const Destination& copy) const;
+    // Keeps compactions apart; nothing if another has it.
+    [[nodiscard]] std::optional<platform::PathLock> try_lock_compaction() const;
+    // Waits for it instead.
+    [[nodiscard]] platform::PathLock lock_compaction() const;
+    // Makes a directory on the node's own disk for files on their way in.
+    [[nodiscard]] std::string incoming_directory() const;
+
+    void lock() override;
+    std::optional<StoredState> read_applied() override;
+    std::optional<StoredState> read_intent() override;
+    RefTable read_refs(git::HashAlgorithm hash) override;
+    std::optional<RefTable> read_staged_refs(const State& intent) override;
+    bool has_objects(const Destination& copy, const std::vector<git::ObjectId>& tips,
+                     const RefTable& trusted) override;
+    std::string obstacle_to(const std::vector<Change>& changes) override;
+    void store_intent(const StoredState& intent, const RefTable& refs, const Note& note) override;
+    void drop_intent() override;
+    void install_refs(const StoredState& intent) override;
+    void promote_intent(bool durable) override;
+    void store_applied(const StoredState& applied) override;
+    void swap_in(const StoredState& applied, const RefTable& refs, const Note& note) override;
+    void remove() override;
+
+private:
+    [[nodiscard]] std::string file(std::string_view name) const;
+    [[nodiscard]] std::string staged_refs_file(const State& intent) const;
+    [[nodiscard]] std::string own_directory(std::string_view purpose, std::string_view entry) const;
+    void remove_leftovers(const std::string& kept) const;
+
+    std::string node_directory_;
+    std::string path_;
+    // Stands for the repository's name where a path may not have slashes.
+    std::string flat_name_;
+    platform::Duration longest_lock_wait_;
+    std::optional<platform::PathLock> lock_;
+};
+
+} // namespace maka::store

@@ -1,0 +1,225 @@
+#include "store/store.h"
+
+#include "platform/text.h"
+#include "store/names.h"
+
+#include <algorithm>
+#include <utility>
+
+namespace maka::store {
+namespace {
+
+using platform::Duration;
+
+// What the calls of one `ask` share with it.
+struct Round {
+    Answers<std::any> answers;
+    std::map<std::string, platform::Pulse> pulses;
+
+    [[nodiscard]] bool has_answer(const std::string& node) const {
+        return answers.values.contains(node) || answers.failures.contains(node);
+    }
+    [[nodiscard]] std::size_t answer_count() const { return answers.values.size() + answers.failures.size(); }
+};
+
+void call_node(platform::Scheduler& scheduler, Round& round, const std::string& name,
+               const std::function<std::any()>& call) {
+    std::any value;
+    std::optional<Error> failure;
+    platform::thread_pulse = &round.pulses.at(name);
+    try {
+        value = call();
+    } catch (const Error& error) {
+        failure = error;
+    } catch (const std::exception& error) {
+        failure = Error(Fault::internal, error.what());
+    }
+    platform::thread_pulse = nullptr;
+    scheduler.update([&] {
+        if (failure) {
+            round.answers.failures.emplace(name, std::move(*failure));
+        } else {
+            round.answers.values.emplace(name, std::move(value));
+        }
+    });
+}
+
+} // namespace
+
+Store::Store(platform::Scheduler& scheduler, std::shared_ptr<catalog::Catalog> catalog, NodeOpener open_node,
+             std::string identity, std::string author, std::string holder, Timeouts timeouts)
+    : scheduler_(scheduler), catalog_(std::move(catalog)), open_node_(std::move(open_node)),
+      identity_(std::move(identity)), author_(std::move(author)), holder_(std::move(holder)),
+      timeouts_(timeouts) {}
+
+const catalog::Settings& Store::settings() {
+    if (!settings_) {
+        adopt(catalog::Reading{std::nullopt, catalog_->read(catalog::settings_key).settings});
+    }
+    return settings_.value();
+}
+
+void Store::adopt(catalog::Settings settings) {
+    if (settings.store != identity_) {
+        throw Error(Fault::catalog_stale, "the catalog belongs to another store",
+                    "check the catalog's address; 'git maka recover' rebuilds a lost one");
+    }
+    if (!settings.moved_to.empty()) {
+        throw Error(
+            Fault::catalog_moved, concat("the store's catalog has moved to ", quote(settings.moved_to)),
+            concat("follow it with: git maka init <store> --catalog ", shell_quote(settings.moved_to)));
+    }
+    if (!settings_ || settings_->nodes != settings.nodes) {
+        nodes_.clear();
+    }
+    settings_ = std::move(settings);
+}
+
+std::optional<Record> Store::adopt(const catalog::Reading& reading) {
+    if (!reading.settings) {
+        throw Error(Fault::catalog_stale, "the catalog is empty",
+                    "'git maka recover' rebuilds it from the nodes");
+    }
+    adopt(catalog::decode_settings(*reading.settings));
+    return reading.value ? std::optional(catalog::decode_record(*reading.value)) : std::nullopt;
+}
+
+std::optional<Record> Store::find(const std::string& name) {
+    return adopt(catalog_->read(record_key(name)));
+}
+
+std::map<std::string, Record> Store::records() {
+    settings();
+    std::map<std::string, Record> records;
+    for (const auto& [key, value] : catalog_->list(std::string(record_prefix))) {
+        records.emplace(key.substr(record_prefix.size()), catalog::decode_record(value));
+    }
+    return records;
+}
+
+void Store::change_settings(const std::function<void(catalog::Settings&)>& change) {
+    const std::unique_ptr<catalog::Lease> held = lease(catalog::settings_key);
+    adopt(catalog::Reading{std::nullopt, held->reading().settings});
+    catalog::Settings next = settings();
+    change(next);
+    if (!held->commit(encode(next))) {
+        throw Error(Fault::lease_lost, "the lease on the store's settings was lost", "run the command again");
+    }
+    held->release();
+    adopt(std::move(next));
+}
+
+NodeNames Store::node_names() {
+    NodeNames names;
+    std::ranges::transform(settings().nodes, std::back_inserter(names), &catalog::NodeEntry::name);
+    return names;
+}
+
+std::unique_ptr<catalog::Lease> Store::lease(const std::string& key) {
+    return std::make_unique<catalog::Lease>(scheduler_, catalog_, key, holder_, timeouts_.lease, progress_);
+}
+
+std::shared_ptr<Node> Store::node(const std::string& name) {
+    const std::vector<catalog::NodeEntry>& entries = settings().nodes;
+    std::shared_ptr<Node>& node = nodes_[name];
+    if (!node) {
+        const auto entry = std::ranges::find(entries, name, &catalog::NodeEntry::name);
+        node = open_node_(entry != entries.end() ? *entry : catalog::NodeEntry{name, "", ""});
+    }
+    return node;
+}
+
+Answers<std::any> Store::ask_each(const NodeNames& nodes,
+                                  std::function<std::any(Node&, const std::string&)> call,
+                                  const Enough<std::any>& enough) {
+    const auto round = std::make_shared<Round>();
+    const auto shared_call = std::make_shared<decltype(call)>(std::move(call));
+    const Duration start = scheduler_.now();
+    // For each node, its beats so far and when they last rose.
+    std::map<std::string, std::pair<std::uint64_t, Duration>> signs_of_life;
+    for (const std::string& name : nodes) {
+        round->pulses.try_emplace(name, 0);
+        signs_of_life[name] = {0, start};
+    }
+    std::erase_if(resting_nodes_, [&](const auto& resting) { return resting.second.first <= start; });
+    for (const auto& [name, rest] : resting_nodes_) {
+        if (round->pulses.contains(name)) {
+            round->answers.failures.emplace(name, rest.second);
+        }
+    }
+    for (const std::string& name : nodes) {
+        if (resting_nodes_.contains(name)) {
+            continue;
+        }
+        scheduler_.start([&scheduler = scheduler_, round, shared_call, name, node = node(name)] {
+            call_node(scheduler, *round, name, [&] { return (*shared_call)(*node, name); });
+        });
+    }
+
+    std::optional<Duration> end_of_grace;
+    if (enough.suffice && enough.is_read && enough.suffice({})) {
+        end_of_grace = start + timeouts_.read_grace;
+    }
+    Answers<std::any> answers;
+    std::size_t answers_seen = 0;
+    for (bool is_over = nodes.empty(); !is_over;) {
+        const Duration tick = scheduler_.now() + timeouts_.node / 8;
+        scheduler_.wait_until([&] { return round->answer_count() > answers_seen; },
+                              std::min(tick, end_of_grace.value_or(tick)));
+        const Duration now = scheduler_.now();
+        scheduler_.update([&] {
+            *progress_ += round->answer_count() - answers_seen;
+            answers_seen = round->answer_count();
+            NodeNames voters;
+            for (const auto& [name, value] : round->answers.values) {
+                if (enough.counts(value)) {
+                    voters.push_back(name);
+                }
+            }
+            if (!end_of_grace && enough.suffice && enough.suffice(voters)) {
+                end_of_grace =
+                    now + (enough.is_read ? timeouts_.read_grace : now - start + timeouts_.write_grace);
+            }
+            is_over = true;
+            for (auto& [name, sign] : signs_of_life) {
+                if (const std::uint64_t beats = round->pulses.at(name); beats != sign.first) {
+                    sign = {beats, now};
+                    ++*progress_;
+                }
+                const bool has_no_grace =
+                    end_of_grace && (now >= *end_of_grace || slow_nodes_.contains(name));
+                is_over = is_over &&
+                          (round->has_answer(name) || has_no_grace || now - sign.second >= timeouts_.node);
+            }
+            if (is_over) {
+                answers = std::move(round->answers);
+            }
+        });
+    }
+    for (const std::string& name : nodes) {
+        if (answers.values.contains(name) || answers.failures.contains(name)) {
+            slow_nodes_.erase(name);
+        } else {
+            slow_nodes_.insert(name);
+            answers.failures.emplace(name, Error(Fault::node_down, "it did not answer in time"));
+        }
+        const auto failure = answers.failures.find(name);
+        if (rests_failed_nodes_ && failure != answers.failures.end() &&
+            failure->second.fault() == Fault::node_down) {
+            const Duration now = scheduler_.now();
+            resting_nodes_.try_emplace(name, now + 10 * std::min(now - start, timeouts_.node),
+                                       failure->second);
+        }
+    }
+    return answers;
+}
+
+const Record& expect_repository(const std::string& name, const std::optional<Record>& record) {
+    if (!record || record->state.is_gone) {
+        throw Error(Fault::repository_missing, concat("the store has no repository ", quote(name)),
+                    "'git maka list <store>' shows them, and 'git maka create <store> <name>' makes one");
+    }
+    return *record;
+}
+
+} // namespace maka::store

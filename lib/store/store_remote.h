@@ -1,0 +1,11 @@
+// A store's repository as the remote of a git command.
+#pragma once
+
+#include "transfer/remote.h"
+
+namespace maka::store {
+
+// `config` is the client's. Nothing is opened until a ticket is spent.
+std::unique_ptr<transfer::Remote> open_store_remote(const git::Config& config);
+
+} // namespace maka::store

@@ -1,0 +1,165 @@
+#include "store/survey.h"
+
+#include "platform/text.h"
+
+#include <algorithm>
+#include <array>
+
+namespace maka::store {
+namespace {
+
+NodeNames spread(Store& store, NodeNames members) {
+    const auto start = parse_integer(store.scheduler().unique_name().substr(0, 8), 16).value_or(0);
+    std::rotate(members.begin(), members.begin() + start % std::max<std::ptrdiff_t>(std::ssize(members), 1),
+                members.end());
+    return members;
+}
+
+// Only the first member is asked for its refs, unless `all_refs`: they may be large and far away.
+Survey look(Store& store, const std::string& name, const Record& record, Goal goal, bool all_refs) {
+    NodeNames members = spread(store, record.state.members);
+    const auto elsewhere = std::ranges::stable_partition(
+        members, [&](const std::string& node) { return store.node(node)->is_on_this_host(); });
+    // A read troubles other hosts only if this one's replicas are of no use.
+    const bool stays_here = goal == Goal::read && !all_refs && elsewhere.begin() != members.begin();
+    const NodeNames asked(members.begin(), stays_here ? elsewhere.begin() : members.end());
+    const auto detail_for = [goal, all_refs,
+                             first = members.empty() ? "" : members.front()](const std::string& node) {
+        if (goal != Goal::report && (all_refs || node == first)) {
+            return Detail::refs;
+        }
+        return goal == Goal::read ? Detail::states : Detail::checksums;
+    };
+    Enough<Replica> enough{.counts = &Replica::is_usable, .is_read = goal == Goal::read};
+    if (asked.size() < members.size()) {
+        enough.suffice = [](const NodeNames&) { return true; };
+    } else if (goal != Goal::report) {
+        enough.suffice = [&](const NodeNames& voters) {
+            return voters.size() >= (goal == Goal::read ? 1 : record.state.majority());
+        };
+    }
+    auto answers = store.ask(
+        asked,
+        [=](Node& node, const std::string& member) {
+            return judge_replica(record, member, node.inspect(name, detail_for(member)), detail_for(member));
+        },
+        enough);
+
+    Survey result{name, record};
+    for (const std::string& member : asked) {
+        const auto answer = answers.values.find(member);
+        const Replica& replica = result.replicas.emplace_back(
+            answer != answers.values.end()
+                ? std::move(answer->second)
+                : Replica{member, Condition::down, answers.failures.at(member).what()});
+        if (!result.refs && replica.is_usable()) {
+            result.refs =
+                replica.condition == Condition::current ? replica.view.refs : replica.view.intended_refs;
+        }
+    }
+    return result;
+}
+
+bool meets(const Survey& result, Goal goal) {
+    return goal == Goal::read ? result.refs.has_value()
+                              : goal == Goal::write && result.refs && result.has_quorum();
+}
+
+void expect_none_ahead(const Survey& result, const Record& fresh) {
+    for (const Replica& replica : result.replicas) {
+        if (replica.view.applied && replica.view.applied->token > fresh.state.token) {
+            throw Error(Fault::catalog_stale,
+                        concat("node ", quote(replica.node), " has a later state of ", quote(result.name),
+                               " than the catalog, which may have been restored from a backup"),
+                        "run 'git maka recover' on the store");
+        }
+    }
+}
+
+} // namespace
+
+std::string_view name_of(Condition condition) {
+    constexpr std::array names = {"current", "pending", "behind", "damaged", "down", "current"};
+    return names.at(static_cast<std::size_t>(condition));
+}
+
+std::size_t Survey::count(Condition condition) const {
+    return static_cast<std::size_t>(std::ranges::count(replicas, condition, &Replica::condition));
+}
+
+const RefTable& Survey::expect_refs() const {
+    if (!refs) {
+        fail_for_quorum("has no replica that matches its record");
+    }
+    return *refs;
+}
+
+void Survey::fail_for_quorum(std::string_view problem) const {
+    std::string message = concat(quote(name), " ", problem);
+    for (const Replica& replica : replicas) {
+        if (!replica.is_usable() && replica.condition != Condition::ahead) {
+            message += concat("; ", replica.node, " is ", name_of(replica.condition), ": ", replica.note);
+        }
+    }
+    throw Error(Fault::no_quorum, message,
+                "bring the nodes back, or see 'git maka status' and 'git maka repair'");
+}
+
+Replica judge_replica(const Record& record, const std::string& node, ReplicaView view, Detail detail) {
+    const State& state = record.state;
+    const auto as = [&](Condition condition, std::string note = {}) {
+        return Replica{node, condition, std::move(note), std::move(view)};
+    };
+    const auto is_record = [&](const std::optional<State>& stored, const std::string& checksum) {
+        return stored && *stored == state && (detail == Detail::states || checksum == state.checksum);
+    };
+    if (record.damaged.contains(node)) {
+        return as(Condition::damaged, "it failed a check, and awaits repair");
+    }
+    if (view.applied && view.applied->token > state.token) {
+        return as(Condition::ahead);
+    }
+    if (is_record(view.applied, view.checksum)) {
+        return as(Condition::current);
+    }
+    if (view.applied && is_record(view.intent, view.intended_checksum)) {
+        return as(Condition::pending);
+    }
+    if (!view.problem.empty()) {
+        return as(Condition::behind, view.problem);
+    }
+    if (!view.applied || view.applied->identity != state.identity) {
+        return as(Condition::behind, "it has no replica of this repository");
+    }
+    if (detail != Detail::states && !view.is_consistent()) {
+        return as(Condition::behind, "its refs do not match its checksum");
+    }
+    return as(Condition::behind,
+              concat("it is at generation ", view.applied->generation, " of ", state.generation));
+}
+
+Survey survey(Store& store, const std::string& name, Goal goal) {
+    return survey(store, name, expect_repository(name, store.find(name)), goal);
+}
+
+Survey survey(Store& store, const std::string& name, Record record, Goal goal) {
+    const platform::Duration deadline = store.scheduler().now() + store.timeouts().node;
+    for (bool all_refs = false;; all_refs = true) {
+        Survey result = look(store, name, record, goal, all_refs);
+        const bool all_match = result.count(Condition::behind) + result.count(Condition::ahead) == 0;
+        // A mismatch may only mean that a push has come in between.
+        const Record fresh = all_match ? record : expect_repository(name, store.find(name));
+        expect_none_ahead(result, fresh);
+        result.is_settled = fresh == record;
+        const bool refs_may_be_elsewhere =
+            goal != Goal::report && !result.refs && !all_refs &&
+            (result.usable() > 0 || result.replicas.size() < record.state.members.size());
+        if (meets(result, goal) || (result.is_settled && !refs_may_be_elsewhere) ||
+            (all_refs && store.scheduler().now() > deadline)) {
+            return result;
+        }
+        record = fresh;
+    }
+}
+
+} // namespace maka::store
