@@ -41,9 +41,14 @@ PackWriter::PackWriter(const platform::File& file, std::size_t count, HashAlgori
     append(header);
 }
 
-std::uint64_t PackWriter::add_object(const ObjectId& id, const Object& object) {
+std::string PackWriter::entry_for(const Object& object) {
     std::string entry = entry_header(static_cast<unsigned>(object.type), object.data.size());
     append_deflated(entry, object.data, Effort::packed);
+    return entry;
+}
+
+std::uint64_t PackWriter::add_object(const ObjectId& id, const Object& object) {
+    const std::string entry = entry_for(object);
     return add_stored(id, entry, crc_of(entry));
 }
 

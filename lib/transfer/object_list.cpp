@@ -14,10 +14,12 @@
 namespace maka::transfer {
 namespace {
 
-// In packed objects. Below the first, any walk is quick. Above the second, a scan costs more than git's walk
-// of a transfer that is only just too long for the walk in process.
+// Below this many packed objects, any walk is quick.
 constexpr std::size_t fewest_to_scan = 1000;
-constexpr std::size_t most_to_scan_for_a_part = 30 * longest_walk_in_process;
+// A scan takes in this many packed objects in the time that the walk in process reads one commit or tree.
+constexpr std::size_t scanned_per_read = 8;
+// Past this, git's larger cache of delta bases pays.
+constexpr std::size_t largest_budget = 100'000;
 
 ObjectList list_with_git(const Endpoint& source, Holdings& holdings,
                          const std::vector<git::ObjectId>& wanted) {
@@ -112,13 +114,19 @@ ObjectList list_missing_objects(Endpoint& source, Holdings& holdings,
     const std::optional<Route> route = source.repository.is_incomplete() ? Route::in_process : forced_route();
     const bool is_most = route != Route::in_process && wants_most(source, holdings, wanted);
     if (route != Route::bulk && !(is_most && count_packed(source) > fewest_to_scan)) {
-        const std::size_t budget = route == Route::in_process ? SIZE_MAX : longest_walk_in_process;
-        if (auto list = walk_objects(source, holdings, wanted, budget)) {
+        // Counting would open the packs, which most small pushes never do.
+        const auto budget = [&] {
+            return route == Route::in_process
+                       ? SIZE_MAX
+                       : std::min(count_packed(source) / scanned_per_read, largest_budget);
+        };
+        if (auto list = walk_objects(source, holdings, wanted, longest_walk_in_process, budget)) {
             log_route(Route::in_process, concat(list->size(), " objects"));
             return std::move(*list);
         }
     }
-    return list_in_bulk(source, holdings, wanted, is_most || count_packed(source) <= most_to_scan_for_a_part);
+    return list_in_bulk(source, holdings, wanted,
+                        is_most || count_packed(source) <= 4 * scanned_per_read * largest_budget);
 }
 
 } // namespace maka::transfer

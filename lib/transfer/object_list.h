@@ -29,7 +29,7 @@ inline std::uint32_t path_hash_of(std::string_view path, std::uint32_t start = r
     return start;
 }
 
-// Past this many commits and trees, a bulk walk repays the time that it takes to start.
+// Past this many commits and trees, a bulk walk may be quicker. In a large repository it takes more.
 constexpr std::size_t longest_walk_in_process = 4000;
 
 // Picks the route by the size of the job, and logs it. Throws `missing_object` or `damaged_object`.

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <memory>
+#include <utility>
 
 namespace maka::transfer {
 namespace {
@@ -49,8 +50,8 @@ private:
 
 class Walk {
 public:
-    Walk(Endpoint& source, Holdings& holdings, std::size_t budget)
-        : source_(source), holdings_(holdings), budget_(budget) {}
+    Walk(Endpoint& source, Holdings& holdings, std::size_t budget, std::function<std::size_t()> larger_budget)
+        : source_(source), holdings_(holdings), budget_(budget), larger_budget_(std::move(larger_budget)) {}
 
     std::optional<ObjectList> run(const std::vector<ObjectId>& wanted) {
         for (const ObjectId& id : wanted) {
@@ -77,7 +78,15 @@ public:
     }
 
 private:
-    bool spend() { return budget_ > 0 && --budget_ > 0; }
+    // Commits are read first, and each is taken to bring two trees, so a long walk is given up early.
+    bool spend() {
+        const std::size_t expected = std::max(++reads_, 3 * commits_read_);
+        if (expected >= budget_ && larger_budget_) {
+            budget_ = std::exchange(larger_budget_, nullptr)();
+        }
+        budget_ = expected < budget_ ? budget_ : 0;
+        return budget_ > 0;
+    }
 
     void add_wanted(ObjectId id) {
         while (budget_ > 0 && !seen_.contains(id) && !holdings_.reach(id)) {
@@ -113,6 +122,7 @@ private:
                 source_.objects.missing(id);
             }
             stack.push_back({id, commit});
+            ++commits_read_;
             spend();
         };
         seen_.insert(tip);
@@ -234,7 +244,11 @@ private:
 
     Endpoint& source_;
     Holdings& holdings_;
+    // Zero once it is used up.
     std::size_t budget_;
+    std::function<std::size_t()> larger_budget_;
+    std::size_t reads_ = 0;
+    std::size_t commits_read_ = 0;
     git::IdSet seen_;
     ObjectList list_;
     ObjectList commit_list_;
@@ -252,8 +266,9 @@ private:
 } // namespace
 
 std::optional<ObjectList> walk_objects(Endpoint& source, Holdings& holdings,
-                                       const std::vector<ObjectId>& wanted, std::size_t budget) {
-    return Walk(source, holdings, budget).run(wanted);
+                                       const std::vector<ObjectId>& wanted, std::size_t budget,
+                                       const std::function<std::size_t()>& larger_budget) {
+    return Walk(source, holdings, budget, larger_budget).run(wanted);
 }
 
 } // namespace maka::transfer

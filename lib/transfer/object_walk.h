@@ -3,12 +3,15 @@
 
 #include "transfer/object_list.h"
 
+#include <functional>
 #include <optional>
 
 namespace maka::transfer {
 
-// Nothing if it would have to read more than `budget` commits and trees.
+// Nothing if it would have to read more than about `budget` commits and trees. Before it gives up, it
+// asks `larger_budget` once for another total.
 std::optional<ObjectList> walk_objects(Endpoint& source, Holdings& holdings,
-                                       const std::vector<git::ObjectId>& wanted, std::size_t budget);
+                                       const std::vector<git::ObjectId>& wanted, std::size_t budget,
+                                       const std::function<std::size_t()>& larger_budget = {});
 
 } // namespace maka::transfer

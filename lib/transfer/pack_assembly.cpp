@@ -2,10 +2,12 @@
 
 #include "git/compression.h"
 #include "git/delta.h"
+#include "platform/parallel.h"
 #include "platform/text.h"
 
 #include <algorithm>
 #include <map>
+#include <utility>
 
 namespace maka::transfer {
 namespace {
@@ -83,34 +85,68 @@ private:
     std::vector<std::uint64_t> offsets_;
 };
 
+struct Fresh {
+    Item* item;
+    git::Object object;
+    // Whether the one before it is worth trying as a base.
+    bool may_be_alike = false;
+    // Of the delta in `compressed`. Without one, that is a whole entry.
+    std::optional<std::size_t> delta_size = std::nullopt;
+    std::string compressed = {};
+};
+
+// The first of the batch has been written already, and is there only as a base.
+void write_batch(std::vector<Fresh>& batch, std::size_t bytes, git::PackWriter& writer) {
+    constexpr std::size_t bytes_worth_a_thread = 128U << 10U;
+    const std::size_t threads = bytes < bytes_worth_a_thread
+                                    ? 1
+                                    : std::min(platform::processor_count(), 1 + bytes / bytes_worth_a_thread);
+    platform::parallel_for(batch.size() - 1, threads, [&](std::size_t before) {
+        Fresh& fresh = batch[before + 1];
+        const std::string& base = batch[before].object.data;
+        if (const auto delta = fresh.may_be_alike ? git::make_delta(base, fresh.object.data) : std::nullopt) {
+            fresh.delta_size = delta->size();
+            git::append_deflated(fresh.compressed, *delta, git::Effort::packed);
+        } else {
+            fresh.compressed = git::PackWriter::entry_for(fresh.object);
+        }
+    });
+    for (std::size_t index = 1; index < batch.size(); ++index) {
+        const Fresh& fresh = batch[index];
+        const git::ObjectId& id = fresh.item->object->id;
+        fresh.item->new_offset =
+            fresh.delta_size
+                ? writer.add_delta(id, batch[index - 1].item->new_offset, *fresh.delta_size, fresh.compressed)
+                : writer.add_stored(id, fresh.compressed, git::crc_of(fresh.compressed));
+    }
+    batch.erase(batch.begin(), batch.end() - 1);
+}
+
 // Each version of a path becomes a delta of the one before it.
 void write_fresh(git::ObjectDatabase& source, std::vector<Item*> items, git::PackWriter& writer,
                  Progress& progress) {
     constexpr std::size_t longest_chain = 50;
     constexpr std::size_t largest_for_delta = 64U << 20U;
+    constexpr std::size_t bytes_per_batch = 2U << 20U;
     std::ranges::sort(items, {},
                       [](const Item* item) { return std::pair(item->object->path_hash, item->object); });
-    const Item* previous_item = nullptr;
-    git::Object previous{};
+    std::vector<Fresh> batch(1);
+    std::size_t bytes = 0;
     std::size_t chain = 0;
     for (Item* item : items) {
-        const git::ObjectId& id = item->object->id;
-        git::Object object = source.read(id);
-        const bool may_be_alike = previous_item != nullptr && item->object->path_hash != 0 &&
-                                  previous_item->object->path_hash == item->object->path_hash &&
-                                  previous.type == object.type && chain < longest_chain &&
-                                  std::max(previous.data.size(), object.data.size()) <= largest_for_delta;
-        if (const auto delta = may_be_alike ? git::make_delta(previous.data, object.data) : std::nullopt) {
-            std::string deflated;
-            git::append_deflated(deflated, *delta, git::Effort::packed);
-            item->new_offset = writer.add_delta(id, previous_item->new_offset, delta->size(), deflated);
-            ++chain;
-        } else {
-            item->new_offset = writer.add_object(id, object);
-            chain = 0;
+        Fresh fresh{item, source.read(item->object->id)};
+        const Fresh& previous = batch.back();
+        fresh.may_be_alike =
+            previous.item != nullptr && item->object->path_hash != 0 &&
+            previous.item->object->path_hash == item->object->path_hash &&
+            previous.object.type == fresh.object.type && chain < longest_chain &&
+            std::max(previous.object.data.size(), fresh.object.data.size()) <= largest_for_delta;
+        chain = fresh.may_be_alike ? chain + 1 : 0;
+        bytes += fresh.object.data.size();
+        batch.push_back(std::move(fresh));
+        if (bytes >= bytes_per_batch || item == items.back()) {
+            write_batch(batch, std::exchange(bytes, 0), writer);
         }
-        previous_item = item;
-        previous = std::move(object);
         progress.advance();
     }
 }
