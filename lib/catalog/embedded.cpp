@@ -21,7 +21,7 @@ using platform::Duration;
 using platform::join;
 using platform::PathLock;
 
-constexpr std::string_view format_version = "1";
+constexpr std::string_view schema_version = "1";
 constexpr const char* database_name = "catalog.sqlite";
 
 const std::string& on_local_filesystem(const std::string& directory) {
@@ -55,10 +55,10 @@ public:
                         concat("the catalog ", quote(database_.path()), " is empty"),
                         "'git maka recover' rebuilds it from the nodes");
         }
-        if (version != format_version) {
+        if (version != schema_version) {
             throw Error(Fault::unknown_format,
                         concat(quote(database_.path()), " has format ", version,
-                               ", but this Maka knows only ", format_version),
+                               ", but this Maka knows only ", schema_version),
                         "upgrade Maka on this machine");
         }
     }
@@ -254,7 +254,7 @@ void create_embedded(const std::string& directory) {
         database.run("CREATE TABLE leases (key TEXT PRIMARY KEY, holder TEXT, counter INT, boot TEXT, expiry "
                      "INT, has_turn INT) WITHOUT ROWID");
         database.run("CREATE TABLE grants AS SELECT 0 AS counter");
-        database.run(concat("PRAGMA user_version = ", format_version).c_str());
+        database.run(concat("PRAGMA user_version = ", schema_version).c_str());
     });
     check(platform::sync_path(directory), "sync", directory);
 }

@@ -17,7 +17,7 @@ namespace {
 
 using transfer::Direction;
 
-constexpr const char* synopsis = R"(usage: git maka adopt [<remote>] [--undo]
+constexpr const char* adopt_synopsis = R"(usage: git maka adopt [<remote>] [--undo]
 
 Rewrites the paths and file:// URLs of a remote as Maka URLs. The default is the only
 remote, or else 'origin'.)";
@@ -168,7 +168,7 @@ private:
 } // namespace
 
 int adopt(const Arguments& arguments) {
-    CommandLine line{synopsis};
+    CommandLine line{adopt_synopsis};
     line.options.add_options()("undo", "switch the remote back to git's own transport");
     const auto values = line.parse(arguments);
     if (!values) {

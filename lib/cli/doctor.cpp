@@ -128,7 +128,7 @@ Examination examine(const std::optional<std::string>& target) {
     return examination;
 }
 
-void print_text(const Examination& examination) {
+void print_examination(const Examination& examination) {
     for (const auto& [name, tone, message] : examination.checks) {
         print_line(tone, label_of(tone), concat(name, ": ", message));
     }
@@ -138,7 +138,7 @@ void print_text(const Examination& examination) {
     }
 }
 
-Json as_json(const Examination& examination) {
+Json examination_json(const Examination& examination) {
     Json json = {{"sound", examination.is_sound()},
                  {"checks", Json::array()},
                  {"locks", Json::array()},
@@ -165,9 +165,9 @@ Json as_json(const Examination& examination) {
 int run_doctor(const std::optional<std::string>& target, bool wants_json) {
     const Examination examination = examine(target);
     if (wants_json) {
-        print_json(as_json(examination));
+        print_json(examination_json(examination));
     } else {
-        print_text(examination);
+        print_examination(examination);
     }
     return examination.is_sound() ? 0 : exit_failure;
 }

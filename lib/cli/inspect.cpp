@@ -28,7 +28,7 @@ using admission::Action;
 using transfer::Cause;
 using transfer::Direction;
 
-constexpr const char* synopsis =
+constexpr const char* inspect_synopsis =
     R"(usage: maka-inspect [--op <operation>] [--ref <ref>]... [--json] <url|path|remote>
        maka-inspect --doctor [--json] [<url|path|remote>]
 
@@ -202,7 +202,7 @@ int explain(const Inspection& question, const std::string& target, bool wants_js
 } // namespace
 
 int inspect(const Arguments& arguments) {
-    CommandLine line{synopsis};
+    CommandLine line{inspect_synopsis};
     line.options.add_options()("op", po::value<std::string>()->value_name("<operation>"),
                                "read (the default), write (the default with --ref), force, delete or index");
     line.options.add_options()("ref", po::value<Arguments>()->value_name("<ref>"),

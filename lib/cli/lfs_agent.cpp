@@ -17,7 +17,7 @@ namespace {
 using admission::Refusal;
 using transfer::Direction;
 
-constexpr const char* synopsis = R"(usage: git maka lfs-agent
+constexpr const char* lfs_agent_synopsis = R"(usage: git maka lfs-agent
 
 The Git LFS transfer agent for Maka URLs. After 'git maka setup', git-lfs starts it by itself
 and talks to it in JSON lines.)";
@@ -187,7 +187,7 @@ private:
 } // namespace
 
 int lfs_agent(const Arguments& arguments) {
-    CommandLine line{synopsis};
+    CommandLine line{lfs_agent_synopsis};
     if (!line.parse(arguments)) {
         return 0;
     }

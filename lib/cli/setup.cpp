@@ -13,7 +13,7 @@
 namespace maka::cli {
 namespace {
 
-constexpr const char* synopsis = R"(usage: git maka setup [--undo]
+constexpr const char* setup_synopsis = R"(usage: git maka setup [--undo]
 
 Adds what submodules and Git LFS need to your global git config, and prints each change.
 Clone, fetch and push work without it.)";
@@ -25,7 +25,7 @@ struct Setting {
     bool is_list = false;
 };
 
-constexpr std::array settings = {
+constexpr std::array wanted_settings = {
     // Admission has its own rule for URLs that the user did not type.
     Setting{"protocol.maka.allow", "always"},
     Setting{"lfs.customtransfer.maka.path", "git"},
@@ -76,7 +76,7 @@ bool apply(const ConfigFile& file, const Setting& setting) {
     return true;
 }
 
-void restore(const ConfigFile& file, const Setting& setting, const Arguments& record) {
+void put_back(const ConfigFile& file, const Setting& setting, const Arguments& record) {
     Arguments before;
     for (std::string_view note : record) {
         if (take_prefix(note, concat(setting.key, "="))) {
@@ -95,7 +95,8 @@ void restore(const ConfigFile& file, const Setting& setting, const Arguments& re
 }
 
 void set_up(const ConfigFile& file) {
-    if (std::ranges::count_if(settings, [&](const Setting& setting) { return apply(file, setting); }) == 0) {
+    if (std::ranges::count_if(wanted_settings,
+                              [&](const Setting& setting) { return apply(file, setting); }) == 0) {
         print_line("nothing to change: it is all set up");
     }
     for (const std::string& key : missing_setup(Workspace().config())) {
@@ -105,9 +106,9 @@ void set_up(const ConfigFile& file) {
 
 void undo(const ConfigFile& file) {
     const Arguments record = file.values(record_key);
-    for (const Setting& setting : settings) {
+    for (const Setting& setting : wanted_settings) {
         if (std::ranges::count(record, setting.key) > 0) {
-            restore(file, setting, record);
+            put_back(file, setting, record);
         }
     }
     file.assign(record_key, {});
@@ -120,7 +121,7 @@ void undo(const ConfigFile& file) {
 
 std::vector<std::string> missing_setup(const git::Config& config) {
     std::vector<std::string> keys;
-    for (const Setting& setting : settings) {
+    for (const Setting& setting : wanted_settings) {
         Arguments values;
         for (const git::ConfigEntry& entry : config.all(setting.key)) {
             values.push_back(entry.value.value_or(""));
@@ -133,7 +134,7 @@ std::vector<std::string> missing_setup(const git::Config& config) {
 }
 
 int setup(const Arguments& arguments) {
-    CommandLine line{synopsis};
+    CommandLine line{setup_synopsis};
     line.options.add_options()("undo", "put back what was there before");
     const auto values = line.parse(arguments);
     if (!values) {

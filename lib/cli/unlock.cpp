@@ -12,7 +12,7 @@
 namespace maka::cli {
 namespace {
 
-constexpr const char* synopsis = R"(usage: git maka unlock <repo> [--remove <lock> [--force]]
+constexpr const char* unlock_synopsis = R"(usage: git maka unlock <repo> [--remove <lock> [--force]]
 
 Lists the lock files of a repository (a path, URL or remote), what each one blocks, and
 whether a live process may own it. It sees only the processes of this machine or container.)";
@@ -65,7 +65,7 @@ int remove(const Lock& lock, bool force) {
 } // namespace
 
 int unlock(const Arguments& arguments) {
-    CommandLine line{synopsis};
+    CommandLine line{unlock_synopsis};
     line.options.add_options()("remove", boost::program_options::value<std::string>()->value_name("<lock>"),
                                "remove this lock, named as in the list or by its path");
     line.options.add_options()("force", "remove it even if a live process may own it");

@@ -24,8 +24,8 @@ bool is_set(const State& state, std::string_view key) {
 // A clone could not check such a name out.
 bool is_too_long(std::string_view name) {
     constexpr std::size_t longest_part = 250;
-    constexpr std::size_t longest_name = 3000;
-    return name.size() > longest_name || std::ranges::any_of(split(name, '/'), [](std::string_view part) {
+    constexpr std::size_t longest_ref = 3000;
+    return name.size() > longest_ref || std::ranges::any_of(split(name, '/'), [](std::string_view part) {
                return part.size() > longest_part;
            });
 }
