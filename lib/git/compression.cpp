@@ -33,7 +33,7 @@ void append_deflated(std::string& output, std::string_view data, Effort effort) 
                   libdeflate_zlib_compress(compressor.get(), data.data(), data.size(), &output[start], room));
 }
 
-std::optional<std::string> inflated(std::string_view stream, std::uint64_t size) {
+std::optional<std::string> inflated(std::string_view stream, std::uint64_t size, std::size_t* used) {
     constexpr std::uint64_t best_possible_ratio = 1032;
     if (size / best_possible_ratio > stream.size()) {
         return std::nullopt;
@@ -41,8 +41,8 @@ std::optional<std::string> inflated(std::string_view stream, std::uint64_t size)
     thread_local const Handle<libdeflate_decompressor, libdeflate_free_decompressor> decompressor(
         allocated(libdeflate_alloc_decompressor()));
     std::string data(size, '\0');
-    if (libdeflate_zlib_decompress(decompressor.get(), stream.data(), stream.size(), data.data(), size,
-                                   nullptr) != LIBDEFLATE_SUCCESS) {
+    if (libdeflate_zlib_decompress_ex(decompressor.get(), stream.data(), stream.size(), data.data(), size,
+                                      used, nullptr) != LIBDEFLATE_SUCCESS) {
         return std::nullopt;
     }
     return data;

@@ -12,8 +12,9 @@ namespace maka::git {
 enum class Effort { loose, packed };
 
 void append_deflated(std::string& output, std::string_view data, Effort effort);
-// `stream` may be followed by other data. Nothing unless it is sound and holds exactly `size` bytes.
-std::optional<std::string> inflated(std::string_view stream, std::uint64_t size);
+// Nothing unless `stream` is sound and holds exactly `size` bytes. Other data may follow it: `used` gets its
+// length.
+std::optional<std::string> inflated(std::string_view stream, std::uint64_t size, std::size_t* used = nullptr);
 std::uint32_t crc_of(std::string_view data, std::uint32_t crc_so_far = 0);
 
 } // namespace maka::git

@@ -43,6 +43,21 @@ public:
         return {buffer.data(), buffer.size() - zlib_.avail_out};
     }
 
+    // All of the data, several times faster, straight after the header. Nothing if the file is large or
+    // unsound, and then `inflate_into` goes on as if this had not been called.
+    std::optional<std::string> inflate_at_once(std::uint64_t size) {
+        constexpr std::uint64_t largest = 16U << 20U;
+        if (ended_ || size > largest || file_.status().size > largest) {
+            return std::nullopt;
+        }
+        stored_ += file_.read_rest();
+        zlib_.next_in = reinterpret_cast<const Bytef*>(stored_.data()) + zlib_.total_in;
+        zlib_.avail_in = static_cast<uInt>(stored_.size() - zlib_.total_in);
+        std::size_t used = 0;
+        auto data = inflated(stored_, size, &used);
+        return used == stored_.size() ? std::move(data) : std::nullopt;
+    }
+
     // Sends the file's bytes there, those that were already read included.
     void copy_stored_bytes_to(const platform::File& destination) {
         destination.write(stored_);
@@ -142,6 +157,13 @@ void LooseObject::drain(const Sink& on_data) {
 }
 
 Object LooseObject::read() && {
+    constexpr std::uint64_t worth_starting_again = 2048;
+    const std::size_t header_size = start_.find('\0') + 1;
+    if (auto data =
+            size_ > worth_starting_again ? stream_->inflate_at_once(header_size + size_) : std::nullopt;
+        data && Hasher(id_.hash()).add(*data).finish() == id_) {
+        return {type_, std::move(data->erase(0, header_size))};
+    }
     Object object{type_, {}};
     drain([&](std::string_view piece) { object.data += piece; });
     return object;

@@ -1,10 +1,13 @@
 // git-remote-floor: a remote helper that does nothing, so its time is what git itself spends on any helper.
 // The address in `floor::<address>` is a file that holds the answer to `list`. Every push is answered `ok`
-// and every fetch is taken as done. It uses only the C library, to start as fast as a program can.
+// and every fetch is taken as done. With `floor::upload-pack:<repository>` it becomes `git upload-pack`
+// instead. It uses only the C library, to start as fast as a program can.
 
 #include <cstdio>
+#include <cstdlib>
 #include <cstring>
 #include <string_view>
+#include <unistd.h>
 
 namespace {
 
@@ -20,6 +23,16 @@ bool print_file(const char* path) {
     return std::fclose(file) == 0;
 }
 
+int become_upload_pack(const char* repository) {
+    std::fputs("\n", stdout);
+    std::fflush(stdout);
+    ::unsetenv("GIT_DIR");
+    ::setenv("GIT_PROTOCOL", "version=2", 1);
+    ::execlp("git", "git", "upload-pack", repository, nullptr);
+    std::perror("git");
+    return 1;
+}
+
 } // namespace
 
 int main(int argc, char** argv) {
@@ -27,12 +40,16 @@ int main(int argc, char** argv) {
         std::fputs("usage: git-remote-floor <remote> <listing>\n", stderr);
         return 2;
     }
+    constexpr std::string_view hand_over = "upload-pack:";
+    const bool hands_over = std::string_view(argv[2]).starts_with(hand_over);
     bool in_batch = false;
     static char line[1 << 16];
     while (std::fgets(line, sizeof line, stdin) != nullptr) {
         const std::string_view command = line;
         if (command == "capabilities\n") {
-            std::fputs("option\nfetch\npush\n\n", stdout);
+            std::fputs(hands_over ? "option\nconnect\n\n" : "option\nfetch\npush\n\n", stdout);
+        } else if (command == "connect git-upload-pack\n") {
+            return become_upload_pack(argv[2] + hand_over.size());
         } else if (command.starts_with("option ")) {
             std::fputs("ok\n", stdout);
         } else if (command.starts_with("list")) {

@@ -11,6 +11,7 @@ class Side(Enum):
     STOCK = "file://"
     MAKA = "maka::"
     FLOOR = "floor::"  # see floor-helper.cpp
+    HAND_OVER_FLOOR = "floor::upload-pack:"
     PATH = "path"
 
     def url(self, remote: Path) -> str:

@@ -36,6 +36,8 @@ def _beside(result: Comparison, side: Side) -> str:
 def _notes(result: Comparison) -> Iterator[str]:
     if isinstance(result.target, ExtraTime):
         yield f"{result.maka_ms - result.stock_ms:+.1f} ms"
+        if floor := result.sides.get(Side.HAND_OVER_FLOOR):
+            yield f"floor {floor.median - result.stock_ms:+.1f} ms"
     if Side.PATH in result.sides:
         yield f"git's path clone: {_beside(result, Side.PATH)}"
     for label in result.sides[Side.STOCK].observed:
@@ -51,7 +53,7 @@ def _comparison(result: Comparison) -> list[str]:
         _time(result.maka_ms),
         f"{result.stock_ms / result.maka_ms:.2f}x",
         _verdict(str(result.target), result.met),
-        _beside(result, Side.FLOOR),
+        _beside(result, Side.FLOOR) or _beside(result, Side.HAND_OVER_FLOOR),
         " / ".join(f"{result.sides[side].peak_mib:.0f}" for side in (Side.STOCK, Side.MAKA)),
         "; ".join(_notes(result)),
     ]

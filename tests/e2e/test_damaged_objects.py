@@ -13,6 +13,7 @@ LOOSE_DAMAGE = {
     "content": swap_content,
     "bit": lambda path: flip_bit(path, path.stat().st_size // 2),
     "cut off": lambda path: overwrite(path, path.read_bytes()[:-6]),
+    "followed": lambda path: overwrite(path, path.read_bytes() + b"more"),
     "empty": lambda path: overwrite(path, b""),
 }
 
@@ -46,6 +47,15 @@ def test_a_damaged_loose_object(box, route, direction, revision, damage):
     add_history(box, source, 3)
     LOOSE_DAMAGE[damage](loose_file(source, box.out(source, "rev-parse", revision)))
     expect_refused(box, direction, source, route)
+
+
+@pytest.mark.parametrize("damage", LOOSE_DAMAGE)
+def test_a_damaged_loose_object_on_its_way_into_a_pack(box, damage):
+    source = box.init("source.git", "--bare")
+    add_history(box, source, 3)
+    box.git(source, "config", "--global", "receive.unpackLimit", "1")
+    LOOSE_DAMAGE[damage](loose_file(source, box.out(source, "rev-parse", "main:notes/text")))
+    expect_refused(box, "push", source, "in-process")
 
 
 @pytest.mark.parametrize("route", FAST_ROUTES)

@@ -4,13 +4,14 @@ import itertools
 from collections.abc import Iterator
 from dataclasses import replace
 from functools import partial
+from pathlib import Path
 
 from .. import repository
 from ..lab import Lab
-from ..measure import Step, simple_row
+from ..measure import BIG_RUNS, Row, Step, compare, simple_row
 from ..pair import Pair, Side
 from ..process import BenchError
-from ..results import ExtraTime
+from ..results import ExtraTime, Result
 from .fetch import fetch_nothing
 from .push import push_steps
 
@@ -37,24 +38,57 @@ def shallow_fetch(lab: Lab, side: Side) -> Iterator[Step]:
         yield Step([command], partial(check, tip))
 
 
-def hooked_push(lab: Lab, side: Side) -> Iterator[Step]:
-    pair = Pair(lab, side)
-    hook, trace = pair.remote / "hooks" / "pre-receive", pair.remote / "hook-ran"
+def _add_hook(remote: Path) -> Path:
+    """Returns the file that the hook makes."""
+    hook, trace = remote / "hooks" / "pre-receive", remote / "hook-ran"
     hook.parent.mkdir(exist_ok=True)
     hook.write_text(f"#!/bin/sh\n: >{trace.name}\n")
     hook.chmod(0o755)
+    return trace
+
+
+def hooked_refs(lab: Lab) -> Iterator[Result]:
+    """`git send-pack` compares each ref that it is given with every other."""
+    count, local = lab.scaled(2000), lab.new_duplicate()
+    repository.add_refs(lab.git, local, "refs/tags/bench/{}", count)
+
+    def check(remote: Path) -> None:
+        if repository.refs(lab.git, remote) != repository.refs(lab.git, local):
+            raise BenchError(f"a pushed tag is missing from '{remote}'")
+
+    def push(lab: Lab, side: Side) -> Iterator[Step]:
+        while True:
+            remote = lab.new_duplicate()
+            _add_hook(remote)
+            yield Step([lab.git.command(local, "push", "--tags", side.url(remote))], partial(check, remote))
+
+    yield compare(lab, f"handed over: push of {count:,} tags past a hook", push, ExtraTime(), runs=BIG_RUNS)
+
+
+def hooked_push(lab: Lab, side: Side) -> Iterator[Step]:
+    pair = Pair(lab, side)
+    trace = _add_hook(pair.remote)
 
     def check(step: Step) -> None:
         step.check()
         if not trace.exists():
-            raise BenchError(f"'{hook}' did not run")
+            raise BenchError(f"the hook of '{pair.remote}' did not run")
         trace.unlink()
 
     return (replace(step, check=partial(check, step)) for step in push_steps(pair))
 
 
 ROWS = [
-    simple_row("handed-fetch", "handed over: no-op fetch", forced_fetch, ExtraTime(2)),
-    simple_row("handed-shallow", "handed over: `--depth 1` fetch of one commit", shallow_fetch, ExtraTime(2)),
+    simple_row(
+        "handed-fetch", "handed over: no-op fetch", forced_fetch, ExtraTime(2), beside=Side.HAND_OVER_FLOOR
+    ),
+    simple_row(
+        "handed-shallow",
+        "handed over: `--depth 1` fetch of one commit",
+        shallow_fetch,
+        ExtraTime(2),
+        beside=Side.HAND_OVER_FLOOR,
+    ),
     simple_row("handed-push", "handed over: push of one commit past a hook", hooked_push, ExtraTime()),
+    Row("handed-many-refs", "handed over: push of 2,000 tags past a hook", hooked_refs),
 ]

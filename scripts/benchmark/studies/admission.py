@@ -14,6 +14,10 @@ def admission(lab: Lab) -> Iterator[Result]:
         "a small repository": lab.generated(Shape(commits=10, files=10)).source,
         f"a repository with {lab.many_refs:,} refs": lab.with_many_refs().source,
     }
+    including = lab.new_duplicate()
+    (including / "rules").write_text("[maka]\naccept = read,write\n")
+    lab.git(including, "config", f"includeIf.gitdir:{including}.path", "rules")
+    sources["a repository whose config includes a file"] = including
     for label, source in sources.items():
         output = run([lab.bin / "maka-admission-bench", source], lab.git.env)
         try:
