@@ -7,6 +7,7 @@
 #include "platform/log.h"
 #include "platform/text.h"
 #include "transfer/directory_watch.h"
+#include "transfer/ref_stage.h"
 
 #include <algorithm>
 #include <array>
@@ -77,13 +78,18 @@ void read_status(std::string_view output, Results& results) {
     }
 }
 
-void send_batch(platform::Command command, std::span<const RefUpdate> updates, Results& results) {
-    std::string refspecs;
-    for (const RefUpdate& update : updates) {
-        command.arguments.push_back(lease_argument(update));
-        refspecs += concat(hex_or_empty(update.to), ":", update.name, "\n");
+void send_batch(platform::Command command, std::span<const RefUpdate> updates, const RefStage* stage,
+                Results& results) {
+    if (stage != nullptr) {
+        stage->apply_to(command);
+    } else {
+        std::string refspecs;
+        for (const RefUpdate& update : updates) {
+            command.arguments.push_back(lease_argument(update));
+            refspecs += concat(hex_or_empty(update.to), ":", update.name, "\n");
+        }
+        command.input = std::move(refspecs);
     }
-    command.input = std::move(refspecs);
     // It fails whenever a ref does, so its lines decide; a ref that has none has failed.
     read_status(git::capture(command).output, results);
 }
@@ -123,9 +129,9 @@ void run_send_pack(const git::Repository& remote, const git::RefSnapshot& listed
     DirectoryWatch watch(remote);
     Results results;
     for (std::span<const RefUpdate> rest = updates; !rest.empty();) {
-        const std::size_t count = batch_size(command, rest);
-        send_batch(command, rest.first(count), results);
-        rest = rest.subspan(count);
+        const auto batch = rest.first(batch_size(command, rest));
+        send_batch(command, batch, RefStage::make(remote, local, batch, options).get(), results);
+        rest = rest.subspan(batch.size());
     }
     if (!options.dry_run &&
         std::ranges::any_of(results, [](const auto& entry) { return entry.second.is_ok; })) {

@@ -48,7 +48,6 @@ def _add_hook(remote: Path) -> Path:
 
 
 def hooked_refs(lab: Lab) -> Iterator[Result]:
-    """`git send-pack` compares each ref that it is given with every other."""
     count, local = lab.scaled(2000), lab.new_duplicate()
     repository.add_refs(lab.git, local, "refs/tags/bench/{}", count)
 

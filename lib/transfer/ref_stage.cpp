@@ -1,0 +1,68 @@
+#include "transfer/ref_stage.h"
+
+#include "git/permissions.h"
+#include "git/programs.h"
+#include "platform/error.h"
+#include "platform/file.h"
+#include "platform/path.h"
+#include "platform/text.h"
+
+#include <algorithm>
+
+namespace maka::transfer {
+
+std::unique_ptr<RefStage> RefStage::make(const git::Repository& remote, const git::Repository& local,
+                                         std::span<const RefUpdate> updates, const PushOptions& options) {
+    constexpr std::size_t fewest_worth_it = 32;
+    const std::string& url = remote.layout.git_dir;
+    const auto rewrites_url = [&](const git::ConfigEntry& entry) {
+        return glob_matches("url.*.insteadof", entry.key) && url.starts_with(entry.value.value_or(""));
+    };
+    // A signing key may be set for this worktree alone, and a lazy fetch would meet the scratch refs.
+    if (updates.size() < fewest_worth_it || options.signing != Signing::no || !local.has_file_refs ||
+        local.is_incomplete() || std::ranges::any_of(local.config.entries(), rewrites_url)) {
+        return nullptr;
+    }
+    try {
+        auto stage = std::make_unique<RefStage>();
+        stage->url_ = url;
+        const std::string& git_dir = stage->git_dir_.path();
+        platform::write_new_file(platform::join(git_dir, "HEAD"), "ref: refs/worktree/none\n");
+        platform::write_new_file(platform::join(git_dir, "commondir"), local.layout.common_dir + "\n");
+        for (const RefUpdate& update : updates) {
+            if (update.from) {
+                stage->add_ref("from", update.name, *update.from);
+            }
+            if (update.to) {
+                stage->add_ref("to", update.name, *update.to);
+            } else {
+                stage->refspecs_ += concat(":", update.name, "\n");
+            }
+        }
+        return stage;
+    } catch (const Error&) {
+        return nullptr; // No space, or names that the filesystem cannot hold side by side.
+    }
+}
+
+void RefStage::add_ref(std::string_view group, const std::string& name, const git::ObjectId& value) const {
+    const std::string path = concat(git_dir_.path(), "/refs/worktree/", group, name.substr(name.find('/')));
+    if (const std::string directory(platform::parent_of(path)); !platform::is_directory(directory)) {
+        check(git::Permissions(git::Config()).make_directories(directory), "create", directory);
+    }
+    platform::write_new_file(path, value.hex() + "\n");
+}
+
+void RefStage::apply_to(platform::Command& send_pack) const {
+    send_pack.arguments.insert(send_pack.arguments.end(), {"--remote=maka-stage", "--force-with-lease"});
+    send_pack.input = refspecs_;
+    platform::Environment& environment = send_pack.environment;
+    environment["GIT_DIR"] = git_dir_.path();
+    git::add_config(environment, "remote.maka-stage.url", url_);
+    git::add_config(environment, "remote.maka-stage.fetch", "+refs/*:refs/worktree/from/*");
+    // Afterwards git updates the scratch refs, which is nobody's business.
+    git::add_config(environment, "core.hooksPath", platform::join(git_dir_.path(), "hooks"));
+    git::add_config(environment, "core.fsync", "none");
+}
+
+} // namespace maka::transfer

@@ -1,0 +1,35 @@
+// Gives many refs to `git send-pack` at a cost that grows only with their number.
+//
+// Git compares each refspec and each lease that it is given with every ref of the remote. So the new and the
+// expected values become the private refs of a scratch worktree of the local repository, in the system's
+// temporary directory; one pattern sends the former, and the latter serve as remote-tracking refs for a
+// lease.
+#pragma once
+
+#include "platform/process.h"
+#include "platform/temporary_directory.h"
+#include "transfer/push.h"
+
+#include <memory>
+#include <span>
+
+namespace maka::transfer {
+
+class RefStage {
+public:
+    // Null for a few refs, and wherever `send-pack` might act differently in such a worktree.
+    static std::unique_ptr<RefStage> make(const git::Repository& remote, const git::Repository& local,
+                                          std::span<const RefUpdate> updates, const PushOptions& options);
+
+    // Sets the refspecs and the lease. This must outlive the command's run.
+    void apply_to(platform::Command& send_pack) const;
+
+private:
+    void add_ref(std::string_view group, const std::string& name, const git::ObjectId& value) const;
+
+    platform::TemporaryDirectory git_dir_;
+    std::string url_;
+    std::string refspecs_ = "refs/worktree/to/*:refs/*\n";
+};
+
+} // namespace maka::transfer
