@@ -215,7 +215,7 @@ private:
     void for_each_from(const std::string& prefix,
                        const std::function<void(const std::string&, const json&)>& visit) {
         json range = all_keys_from(prefix);
-        range["limit"] = "500";
+        range["limit"] = "250";
         for (bool has_more = true; has_more;) {
             const json page = post("kv/range", range);
             for (const json& entry : entries_in(page)) {

@@ -1,7 +1,6 @@
 #include "catalog/etcd_gateway.h"
 
 #include "platform/error.h"
-#include "platform/log.h"
 #include "platform/pulse.h"
 #include "platform/text.h"
 
@@ -105,7 +104,6 @@ std::optional<json> EtcdGateway::post(std::string_view method, const json& body,
     std::map<std::string, std::string> problems;
     for (std::size_t tries = 1;; ++tries) {
         const std::string& endpoint = address_.endpoints[member_];
-        log::debug("etcd", {{"member", endpoint}, {"method", method}});
         Response response = send(concat(endpoint, "/v3/", method), body.dump(), longest_try);
         platform::beat();
         if (response.problem.empty()) {

@@ -14,7 +14,7 @@ Json id_or_null(const std::optional<store::Target>& target) {
     return target ? Json(target->id.hex()) : Json();
 }
 
-Json as_json(const store::Event& event) {
+Json event_json(const store::Event& event) {
     const auto& [state, note, time] = event.entry;
     Json changes = Json::array();
     for (const store::Change& change : note.changes) {
@@ -111,7 +111,7 @@ git fetch origin <old id> && git push --force origin <old id>:<ref>)");
             continue;
         }
         if (command.has("json")) {
-            items.push_back(as_json(event));
+            items.push_back(event_json(event));
         } else {
             print_event(event);
         }

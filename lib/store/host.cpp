@@ -28,7 +28,7 @@ Need need_of(std::string_view call) {
                                                                           {"prepare", Need::some_write},
                                                                           {"apply", Need::some_write},
                                                                           {"compact", Need::some_write},
-                                                                          {"confirm", Need::some_write},
+                                                                          {"confirm", Need::anything},
                                                                           {"acquire", Need::some_write},
                                                                           {"renew", Need::some_write},
                                                                           {"release", Need::some_write},

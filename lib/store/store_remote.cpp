@@ -73,6 +73,27 @@ void settle(transfer::PushPlan& plan, const std::vector<transfer::RefUpdate>& pe
     }
 }
 
+void take_in(const Cargo& cargo, git::IncomingObjects& incoming, bool shows_progress) {
+    transfer::Progress progress(shows_progress, Direction::fetch, cargo.count());
+    cargo.unload(incoming, 0);
+    platform::SyncBatch syncs;
+    incoming.install(syncs);
+    progress.finish(incoming.size());
+}
+
+// The annotated tags that `local` lacks, of objects that it has.
+std::vector<ObjectId> tags_to_follow(const git::RefSnapshot& refs, const git::Repository& local) {
+    git::ObjectDatabase objects(local);
+    std::vector<ObjectId> tags;
+    refs.for_each([&](const git::RefView& ref) {
+        if (ref.peeled && ref.name.starts_with("refs/tags/") && objects.seems_to_have(*ref.peeled) &&
+            !objects.seems_to_have(ref.id)) {
+            tags.push_back(ref.id);
+        }
+    });
+    return tags;
+}
+
 class StoreRemote final : public transfer::Remote {
 public:
     explicit StoreRemote(git::Config config) : config_(std::move(config)) {}
@@ -215,6 +236,10 @@ private:
             throw Error(Fault::not_granted, refusal->message, refusal->hint);
         }
         refs_ = found_->expect_refs().snapshot();
+        // Its pusher may have died before the decision was synced, and a power cut would then take it back.
+        if (found_->count(Condition::current) == 0) {
+            store_->catalog().confirm_durable();
+        }
     }
 
     std::optional<git::Repository> replica_here() {
@@ -237,15 +262,16 @@ private:
             throw Error(Fault::unsupported, "this fetch cannot turn to another host half way",
                         "run it again");
         }
-        const auto cargo = supplier_at(*store_, name_, node)(
-            {wanted, RefTable(hash(), "HEAD"), false, transfer::tips_of(local)});
+        const Supplier supplier = supplier_at(*store_, name_, node);
+        Order order{wanted, RefTable(hash(), "HEAD"), false, transfer::tips_of(local)};
         transfer::Fetched fetched{.is_connected = true};
         git::IncomingObjects& incoming = fetched.guard.emplace(local);
-        transfer::Progress progress(options.progress, Direction::fetch, cargo->count());
-        cargo->unload(incoming, 0);
-        progress.finish(incoming.size());
-        platform::SyncBatch syncs;
-        incoming.install(syncs);
+        take_in(*supplier(order), incoming, options.progress);
+        order.also_held.insert(order.also_held.end(), wanted.begin(), wanted.end());
+        order.wanted = options.follow_tags ? tags_to_follow(refs(), local) : std::vector<ObjectId>();
+        if (!order.wanted.empty()) {
+            take_in(*supplier(order), incoming, false);
+        }
         if (incoming.keeps_a_pack()) {
             fetched.pack_lock = incoming.release_last_keep();
         }

@@ -7,6 +7,7 @@ import contextlib
 import os
 import shutil
 import subprocess
+import time
 
 import pytest
 
@@ -48,10 +49,16 @@ class PowerCutDisk:
         """Makes everything so far durable."""
         _run("sync", "--file-system", self.path)
 
-    def cut_power(self):
-        """Drops whatever has not been synced, then mounts the disk again."""
+    def cut_power(self, end_users=lambda: None):
+        """Drops whatever has not been synced, calls `end_users`, then mounts the disk again."""
         _run("xfs_io", "-x", "-c", "shutdown", self.path)
-        _run("umount", self.path)
+        end_users()
+        # A process that has been killed takes a moment to close its files.
+        for _ in range(500):
+            if subprocess.run(["umount", self.path], capture_output=True, check=False).returncode == 0:
+                break
+            time.sleep(0.01)
+        assert not self.path.is_mount()
         self._mount()
 
     def _mount(self, or_skip=False):
