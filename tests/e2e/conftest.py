@@ -3,6 +3,8 @@
 import pytest
 from sandbox import GITS, Sandbox
 
+pytest_plugins = ["servers"]
+
 
 @pytest.fixture
 def box(tmp_path):

@@ -13,7 +13,6 @@ from servers import start_etcd
 from stores import Store, settings, use_fake_ssh
 from testbed.proxy import DOWN, UP, Proxy
 
-pytest_plugins = ["servers"]
 both_releases = pytest.mark.parametrize("etcd", ["system", "newest"], indirect=True)
 
 

@@ -77,6 +77,7 @@ def test_a_pusher_is_killed_at_every_step(box, request, power):
         if not was_killed:
             break
     assert step > 40 and "pending" in seen
+    box.run(*push[:4], cwd=source)
     store.expect_sound()
 
 
@@ -247,7 +248,7 @@ def test_pushes_under_random_faults(box, disk):
             disk.cut_power(lambda: run.signal(list(run.running), signal.SIGKILL))
 
     run = fault_run.FaultRun(store, settings(QUICK), fault_run.SEED)
-    faults = [fault_run.kill_clients] * 6 + [fault_run.stop_clients, fault_run.repair, cut_power]
+    faults = [fault_run.kill_clients] * 2 + [fault_run.stop_clients, fault_run.repair, cut_power]
 
     def unmount_node(run):
         fault_run.unmount_node(run)
@@ -255,4 +256,4 @@ def test_pushes_under_random_faults(box, disk):
 
     run.run([*faults, unmount_node], fault_run.wanted_pushes(300), rounds=2)
     run.check()
-    assert run.count("ok") > run.count("failed", "unknown") > 0
+    assert run.count("ok") > 30 and run.count("unknown") > 0

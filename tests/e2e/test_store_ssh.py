@@ -13,8 +13,6 @@ from specimens import add_history, noise, write_script
 from stores import Store, settings, use_fake_ssh
 from testbed.proxy import DOWN, UP, Proxy
 
-pytest_plugins = ["servers"]
-
 
 @pytest.fixture
 def proxies(sshd):
