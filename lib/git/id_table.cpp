@@ -46,7 +46,7 @@ std::optional<std::uint32_t> IdTable::find(const ObjectId& id) const {
         const std::uint32_t middle =
             low + static_cast<std::uint32_t>(
                       step < most_guesses ? (key - low_key) * count / (high_key - low_key + 1) : count / 2);
-        const std::string_view found(&ids_[middle * wanted.size()], wanted.size());
+        const std::string_view found = raw_at(middle);
         const std::uint64_t found_key = key_of(found);
         const int order = found_key == key ? found.compare(wanted) : found_key < key ? -1 : 1;
         if (order == 0) {

@@ -34,8 +34,11 @@ public:
 
     [[nodiscard]] std::uint32_t count() const { return count_; }
     [[nodiscard]] std::optional<std::uint32_t> find(const ObjectId& id) const;
+    [[nodiscard]] std::string_view raw_at(std::uint32_t position) const {
+        return {&ids_[position * raw_size(hash_)], raw_size(hash_)};
+    }
     [[nodiscard]] ObjectId at(std::uint32_t position) const {
-        return ObjectId::from_raw(&ids_[position * raw_size(hash_)], hash_);
+        return ObjectId::from_raw(raw_at(position).data(), hash_);
     }
 
 private:

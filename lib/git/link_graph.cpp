@@ -45,6 +45,10 @@ public:
             member.node_by_position[position] = first_ + rank;
         }
         offsets_.push_back(pack_.entries_end());
+        member.position_by_prefix.assign(2 * std::size_t{count_} + 1, count_);
+        for (std::uint32_t position = count_; position-- > 0;) {
+            member.position_by_prefix[member.prefix_of(pack_.ids().raw_at(position))] = position;
+        }
     }
 
     void run(const Member& member) {
@@ -240,7 +244,7 @@ private:
 LinkGraph::LinkGraph(const std::vector<const Pack*>& packs) {
     std::size_t count = 0;
     for (const Pack* pack : packs) {
-        members_.push_back({pack, static_cast<Node>(count), {}});
+        members_.push_back({pack, static_cast<Node>(count)});
         count += pack->ids().count();
     }
     if (count > none / 2) {
@@ -261,7 +265,14 @@ LinkGraph::LinkGraph(const std::vector<const Pack*>& packs) {
 LinkGraph::Node LinkGraph::node_of(const ObjectId& id) {
     // Always in the same order, so an object that is in several packs has one number.
     for (const Member& member : members_) {
-        if (const auto position = member.pack->ids().find(id)) {
+        const IdTable& ids = member.pack->ids();
+        const std::uint32_t first = member.position_by_prefix[member.prefix_of(id.raw())];
+        for (std::uint32_t position = first; position < std::min(first + 3, ids.count()); ++position) {
+            if (ids.raw_at(position) == id.raw()) {
+                return member.node_by_position[position];
+            }
+        }
+        if (const auto position = first < ids.count() ? ids.find(id) : std::nullopt) {
             return member.node_by_position[*position];
         }
     }

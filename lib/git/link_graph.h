@@ -74,7 +74,14 @@ private:
     struct Member {
         const Pack* pack;
         Node first;
-        std::vector<Node> node_by_position;
+        std::vector<Node> node_by_position = {};
+        // A finer fan-out table than the index's: most look-ups end at the position that it gives, or the
+        // next.
+        std::vector<std::uint32_t> position_by_prefix = {};
+
+        [[nodiscard]] std::size_t prefix_of(std::string_view id) const {
+            return number_at<std::uint32_t>(id, 0) * std::uint64_t{position_by_prefix.size()} >> 32U;
+        }
     };
 
     struct Run {

@@ -1,6 +1,5 @@
 #include "git/pack.h"
 
-#include "git/hasher.h"
 #include "platform/error.h"
 #include "platform/text.h"
 
@@ -121,8 +120,16 @@ std::vector<std::uint64_t> Pack::ends_of(std::span<const std::uint64_t> offsets)
     return ends;
 }
 
+void Pack::start_verifying(const std::atomic<bool>& stop) const {
+    constexpr std::size_t step = 1U << 20U;
+    for (; !stop && hashed_size_ + step <= entries_end_; hashed_size_ += step) {
+        hashed_.add(data_.bytes().substr(hashed_size_, step));
+    }
+}
+
 void Pack::verify() const {
-    if (!ends_with_own_checksum(data_.bytes(), hash_)) {
+    if (Hasher(hashed_).add(data_.bytes().substr(hashed_size_, entries_end_ - hashed_size_)).finish() !=
+        checksum()) {
         damaged("does not match its checksum");
     }
     if (!ends_with_own_checksum(index_.bytes(), hash_)) {

@@ -2,10 +2,12 @@
 // interface for that. A pack stays readable after `git gc` removes its files.
 #pragma once
 
+#include "git/hasher.h"
 #include "git/id_table.h"
 #include "git/object.h"
 #include "platform/file.h"
 
+#include <atomic>
 #include <memory>
 #include <optional>
 #include <span>
@@ -56,6 +58,9 @@ public:
 
     // Checks the checksums of both files.
     void verify() const;
+    // Does some of that work ahead, until `stop` is set. Meanwhile other threads may call anything but
+    // `verify`.
+    void start_verifying(const std::atomic<bool>& stop) const;
     [[noreturn]] void damaged(std::string_view problem) const;
 
 private:
@@ -68,6 +73,8 @@ private:
     std::string_view offsets_;
     std::string_view large_offsets_;
     std::uint64_t entries_end_ = 0;
+    mutable Hasher hashed_{hash_};
+    mutable std::size_t hashed_size_ = 0;
 };
 
 } // namespace maka::git

@@ -1,9 +1,11 @@
 #include "transfer/graph_walk.h"
 
 #include "git/link_graph.h"
+#include "platform/parallel.h"
 #include "platform/pulse.h"
 
-#include <algorithm>
+#include <atomic>
+#include <span>
 
 namespace maka::transfer {
 namespace {
@@ -123,7 +125,24 @@ private:
 } // namespace
 
 ObjectList walk_link_graph(Endpoint& source, Holdings& holdings, const std::vector<git::ObjectId>& wanted) {
-    return GraphWalk(source, holdings).run(wanted);
+    // Parts of the walk keep only one processor busy, and the largest pack is likely to be wanted whole.
+    const std::vector<const git::Pack*> packs = source.objects.packs();
+    const bool verifies_ahead = !packs.empty() && holdings.is_empty() && platform::processor_count() > 1;
+    std::atomic<bool> has_ended = false;
+    ObjectList list;
+    platform::parallel_for(verifies_ahead ? 2 : 1, 2, [&](std::size_t task) {
+        if (task == 1) {
+            return packs.front()->start_verifying(has_ended);
+        }
+        try {
+            list = GraphWalk(source, holdings).run(wanted);
+        } catch (...) {
+            has_ended = true;
+            throw;
+        }
+        has_ended = true;
+    });
+    return list;
 }
 
 } // namespace maka::transfer

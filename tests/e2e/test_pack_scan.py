@@ -3,8 +3,8 @@
 import random
 
 import pytest
-from outcomes import on_route, reachable_objects, stored_objects
-from specimens import add_history, flip_bit, packs_of
+from outcomes import expect_named, on_route, reachable_objects, stored_objects
+from specimens import add_history, flip_bit, noise, packs_of
 
 SCANNED = "by a scan of the packs"
 
@@ -69,3 +69,18 @@ def test_damage_in_what_stays_behind_does_not_stop_a_transfer(box):
     assert "by git's walk" in box.git(source, "push", f"maka::{target}", "main", env=on_route("bulk")).stderr
     assert stored_objects(box, target) == reachable_objects(box, source, "main")
     box.fsck(target)
+
+
+def test_the_checksum_covers_what_was_hashed_during_the_scan(box):
+    source = box.init("source")
+    add_history(box, source, 300)
+    box.commit(source, "big", noise(5 << 20))
+    box.git(source, "repack", "-ad")
+    (pack,) = packs_of(source)
+    clone = ["git", "clone", "--bare", f"maka::{source}", "clone"]
+    for offset in (1 << 19, 3 << 20, 5 << 20):
+        flip_bit(pack, offset)
+        expect_named(box.run(*clone, ok=False), "damaged-object", "checksum")
+        flip_bit(pack, offset)
+    assert SCANNED in box.run(*clone, env=on_route(None)).stderr
+    assert packs_of(box.path / "clone")[0].read_bytes() == pack.read_bytes()
