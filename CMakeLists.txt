@@ -70,6 +70,7 @@ set_source_files_properties(lib/platform/process-posix.cpp PROPERTIES
     COMPILE_DEFINITIONS "BOOST_PROCESS_VERSION=1;BOOST_PROCESS_USE_STD_FS" SKIP_PRECOMPILE_HEADERS ON)
 target_include_directories(maka_catalog SYSTEM PRIVATE ${curl_INCLUDE_DIRS})
 target_compile_definitions(maka_cli PRIVATE MAKA_VERSION="${PROJECT_VERSION}")
+include(cmake/Embed.cmake)
 
 file(GLOB entry_points CONFIGURE_DEPENDS git-remote-maka/*.cpp)
 foreach(source IN LISTS entry_points)

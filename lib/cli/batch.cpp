@@ -6,6 +6,12 @@
 #include "store/health.h"
 
 namespace maka::cli {
+namespace {
+
+// One dead node would otherwise fill the log with a line for each of its repositories.
+constexpr std::size_t most_node_failures_shown = 5;
+
+} // namespace
 
 Batch::Batch(const StoreCommand& command)
     : wants_json_(command.has("json")), is_dry_run_(command.has("dry-run")),
@@ -65,11 +71,18 @@ void Batch::report_failure(const std::string& name, const Error& error) {
                         {"message", error.what()},
                         {"reason", name_of(error.fault())},
                         {"hint", error.hint()}});
-    clear_progress();
-    log::failure(name_of(error.fault()), concat(name, ": ", error.what()), error.hint());
+    if (error.fault() != Fault::node_down || ++node_failures_ <= most_node_failures_shown) {
+        clear_progress();
+        log::failure(name_of(error.fault()), concat(name, ": ", error.what()), error.hint());
+    }
 }
 
 int Batch::finish(bool mentions_idleness) {
+    if (const std::size_t count = std::exchange(node_failures_, 0); count > most_node_failures_shown) {
+        log::failure(name_of(Fault::node_down),
+                     concat(count - most_node_failures_shown, " more failure(s) of this kind"),
+                     "--json lists them all");
+    }
     if (wants_json_) {
         print_json({{"ok", !has_failure_}, {"dry_run", is_dry_run_}, {"results", results_}});
     } else if (results_.empty() && mentions_idleness) {

@@ -38,6 +38,7 @@ private:
     platform::Duration last_progress_ = {};
     Json results_ = Json::array();
     bool has_failure_ = false;
+    std::size_t node_failures_ = 0;
 };
 
 // Those of `only`, or else of all that are not gone.

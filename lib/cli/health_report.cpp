@@ -25,6 +25,10 @@ std::string describe(const store::NodeHealth& node) {
                                        : ": " + node.problem);
 }
 
+Json id_or_null(const std::optional<store::Target>& target) {
+    return target ? Json(target->id.hex()) : Json();
+}
+
 // Names of nodes and repositories hold nothing that a label's value would have to escape.
 class Metrics {
 public:
@@ -66,6 +70,15 @@ private:
     std::string name_;
 };
 
+Metrics overall_metrics(bool has_catalog, Health health) {
+    Metrics metrics;
+    metrics.begin("store_health", "0 if all is current, 1 if degraded, 3 if some repository has no quorum.");
+    metrics.add({}, static_cast<std::uint64_t>(exit_code_of(health)));
+    metrics.begin("catalog_up", "Whether the catalog could be read.");
+    metrics.add({}, has_catalog ? 1 : 0);
+    return metrics;
+}
+
 } // namespace
 
 int exit_code_of(Health health) {
@@ -73,21 +86,33 @@ int exit_code_of(Health health) {
     return health == Health::no_quorum ? exit_no_quorum : health == Health::degraded ? 1 : 0;
 }
 
-std::string remedy_for(const std::string& directory, const RepositoryHealth& repository,
-                       const Replica& replica) {
-    const std::string store = shell_word(directory);
+std::string recovery_command(const std::string& directory, const catalog::Settings& settings) {
+    std::string command = "git maka recover " + shell_word(directory);
+    for (const catalog::NodeEntry& node : settings.nodes) {
+        command += node.location.empty() ? " --lost " + node.name
+                                         : " --node " + shell_word(concat(node.name, "=", node.location));
+    }
+    return command + (settings.nodes.empty() ? " --node <name>=<location>..." : "");
+}
+
+std::string replacement_command(const std::string& directory, const std::string& node) {
+    return concat("git maka node replace ", shell_word(directory), " ", node, " <location>");
+}
+
+std::string remedy_for(const std::string& directory, const catalog::Settings& settings,
+                       const RepositoryHealth& repository, const Replica& replica) {
     const std::string& name = repository.survey.name;
-    if (repository.problem && repository.problem->fault() == Fault::catalog_stale) {
-        return concat("git maka recover ", store, " --node <name>=<location>...");
+    if (repository.has_stale_record()) {
+        return recovery_command(directory, settings);
     }
     if (replica.condition == Condition::down) {
-        return concat("git maka node replace ", store, " ", replica.node, " <location>");
+        return replacement_command(directory, replica.node);
     }
     const bool needs_repair =
         replica.condition == Condition::behind || replica.condition == Condition::damaged;
-    return needs_repair
-               ? concat("git maka repair ", store, name.starts_with(store::removed_prefix) ? "" : " " + name)
-               : "";
+    return needs_repair ? concat("git maka repair ", shell_word(directory),
+                                 name.starts_with(store::removed_prefix) ? "" : " " + name)
+                        : "";
 }
 
 void print_repository(const catalog::Settings& settings, const RepositoryHealth& repository) {
@@ -115,18 +140,27 @@ void print_health(const std::string& directory, const catalog::Settings& setting
                    describe(node));
     }
     std::set<std::string> remedies;
+    const auto for_down_node = [&](const std::string& node) {
+        remedies.insert("bring the node back, or: " + replacement_command(directory, node));
+    };
+    for (const store::NodeHealth& node : health.nodes) {
+        if (!node.problem.empty() && (health.is_whole || node.replicas > 0)) {
+            for_down_node(node.entry.name);
+        }
+    }
     for (const RepositoryHealth& repository : health.repositories) {
         print_repository(settings, repository);
         for (const Replica& replica : repository.survey.replicas) {
-            if (const std::string remedy = remedy_for(directory, repository, replica); !remedy.empty()) {
-                const bool is_for_all =
-                    health.repositories.size() > 1 && replica.condition != Condition::down;
-                remedies.insert(is_for_all
-                                    ? "git maka repair " + shell_word(directory)
-                                    : concat(replica.condition == Condition::down && !repository.problem
-                                                 ? "bring the node back, or: "
-                                                 : "",
-                                             remedy));
+            if (const std::string remedy = remedy_for(directory, settings, repository, replica);
+                !remedy.empty()) {
+                if (replica.condition != Condition::down) {
+                    remedies.insert(
+                        health.repositories.size() > 1 ? "git maka repair " + shell_word(directory) : remedy);
+                } else if (repository.problem) {
+                    remedies.insert(remedy);
+                } else {
+                    for_down_node(replica.node);
+                }
             }
         }
     }
@@ -135,6 +169,37 @@ void print_health(const std::string& directory, const catalog::Settings& setting
                       " nodes"));
     std::for_each_n(remedies.begin(), std::min(remedies.size(), most_remedies),
                     [](const std::string& remedy) { print_detail("hint: " + remedy); });
+}
+
+Json as_json(const store::Event& event) {
+    const auto& [state, note, time] = event.entry;
+    Json changes = Json::array();
+    for (const store::Change& change : note.changes) {
+        changes.push_back(
+            {{"ref", change.name}, {"from", id_or_null(change.from)}, {"to", id_or_null(change.to)}});
+    }
+    Json policy = Json::object();
+    for (const catalog::PolicyEntry& entry : state.policy) {
+        policy[entry.key] = entry.value;
+    }
+    return {{"kind", event.kind()},        {"time", time},
+            {"author", note.author},       {"generation", state.generation},
+            {"token", state.token.text()}, {"node", event.node.empty() ? Json() : Json(event.node)},
+            {"head", state.head},          {"members", state.members},
+            {"policy", std::move(policy)}, {"changes", std::move(changes)}};
+}
+
+Json as_json(const store::NodeHealth& node) {
+    return {{"name", node.entry.name},
+            {"location", node.entry.location},
+            {"up", node.problem.empty()},
+            {"problem", text_or_null(node.problem)},
+            {"zone", text_or_null(node.entry.zone)},
+            {"weight", node.entry.weight},
+            {"draining", node.entry.is_draining},
+            {"replicas", node.replicas},
+            {"free_bytes", node.facts.free_bytes},
+            {"total_bytes", node.facts.total_bytes}};
 }
 
 Json as_json(const catalog::Settings& settings, const RepositoryHealth& repository) {
@@ -166,16 +231,7 @@ Json as_json(const catalog::Settings& settings, const store::StoreHealth& health
                  {"nodes", Json::array()},
                  {"repositories", Json::array()}};
     for (const store::NodeHealth& node : health.nodes) {
-        json["nodes"].push_back({{"name", node.entry.name},
-                                 {"location", node.entry.location},
-                                 {"up", node.problem.empty()},
-                                 {"problem", text_or_null(node.problem)},
-                                 {"zone", text_or_null(node.entry.zone)},
-                                 {"weight", node.entry.weight},
-                                 {"draining", node.entry.is_draining},
-                                 {"replicas", node.replicas},
-                                 {"free_bytes", node.facts.free_bytes},
-                                 {"total_bytes", node.facts.total_bytes}});
+        json["nodes"].push_back(as_json(node));
     }
     for (const RepositoryHealth& repository : health.repositories) {
         json["repositories"].push_back(as_json(settings, repository));
@@ -185,9 +241,7 @@ Json as_json(const catalog::Settings& settings, const store::StoreHealth& health
 
 std::string as_metrics(const store::StoreHealth& health) {
     using store::NodeHealth;
-    Metrics metrics;
-    metrics.begin("store_health", "0 if all is current, 1 if degraded, 3 if some repository has no quorum.");
-    metrics.add({}, static_cast<std::uint64_t>(exit_code_of(health.health())));
+    Metrics metrics = overall_metrics(true, health.health());
     metrics.begin("repositories", "How many repositories have this health.");
     for (const Health kind : {Health::healthy, Health::degraded, Health::no_quorum}) {
         metrics.add({{"health", name_of(kind)}}, static_cast<std::uint64_t>(std::ranges::count(
@@ -218,6 +272,17 @@ std::string as_metrics(const store::StoreHealth& health) {
                         1);
         }
     }
+    return metrics.text;
+}
+
+std::string metrics_without_catalog() {
+    return overall_metrics(false, Health::no_quorum).text;
+}
+
+std::string scan_time_metric(std::int64_t seconds) {
+    Metrics metrics;
+    metrics.begin("scan_timestamp_seconds", "When the scan ended that these figures come from.");
+    metrics.add({}, static_cast<std::uint64_t>(seconds));
     return metrics.text;
 }
 

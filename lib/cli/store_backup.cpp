@@ -2,27 +2,41 @@
 
 #include "cli/batch.h"
 #include "cli/subcommands.h"
+#include "platform/filesystem.h"
 #include "platform/path.h"
 #include "platform/text.h"
 #include "store/backup.h"
 #include "store/names.h"
 
 namespace maka::cli {
+namespace {
+
+std::string backup_directory(const StoreCommand& command) {
+    const std::string& typed = command.operands()[1];
+    if (typed.empty() || (platform::exists(typed) && !platform::is_directory(typed))) {
+        throw Error(Fault::bad_request, concat(quote(typed), " is not a directory"));
+    }
+    return platform::normal_path(typed);
+}
+
+} // namespace
 
 int backup(const Arguments& arguments) {
-    StoreCommand command(R"(usage: git maka backup <store> <directory>
+    StoreCommand command(R"(usage: git maka backup <store> <directory> [--full]
 
 Writes one consistent Git bundle for each repository that has changed, holding only what is new.)");
+    command.flag("full", "start again with whole bundles, and move the old ones to earlier/");
     if (!command.batch_flags(true).parse(arguments, 2, 2)) {
         return 0;
     }
     store::Store store = command.open(admission::Action::read);
-    const std::string directory = platform::normal_path(command.operands()[1]);
+    const std::string directory = backup_directory(command);
     std::vector<std::string> names = repository_names(store, std::nullopt);
     std::erase_if(names, [](const std::string& name) { return name.starts_with(store::removed_prefix); });
     Batch batch(command);
     batch.for_each("Backing up", names, [&](const std::string& name) {
-        if (const store::BackedUp result = back_up(store, name, directory, batch.is_dry_run());
+        if (const store::BackedUp result =
+                back_up(store, name, directory, {command.has("full"), batch.is_dry_run()});
             result.has_changed) {
             batch.report(
                 name, "saved", result.bundle,
@@ -40,7 +54,7 @@ Reads a backup into a store, such as a new one. It never overwrites a repository
         return 0;
     }
     store::Store store = command.open(admission::Action::write);
-    const std::string directory = platform::normal_path(command.operands()[1]);
+    const std::string directory = backup_directory(command);
     std::vector<std::string> names;
     std::transform(command.operands().begin() + 2, command.operands().end(), std::back_inserter(names),
                    store::repository_name);

@@ -1,6 +1,7 @@
 // The subcommands that list a store's repositories, and what has happened to one.
 
 #include "cli/batch.h"
+#include "cli/health_report.h"
 #include "cli/subcommands.h"
 #include "platform/text.h"
 #include "store/health.h"
@@ -9,28 +10,6 @@
 
 namespace maka::cli {
 namespace {
-
-Json id_or_null(const std::optional<store::Target>& target) {
-    return target ? Json(target->id.hex()) : Json();
-}
-
-Json event_json(const store::Event& event) {
-    const auto& [state, note, time] = event.entry;
-    Json changes = Json::array();
-    for (const store::Change& change : note.changes) {
-        changes.push_back(
-            {{"ref", change.name}, {"from", id_or_null(change.from)}, {"to", id_or_null(change.to)}});
-    }
-    Json policy = Json::object();
-    for (const catalog::PolicyEntry& entry : state.policy) {
-        policy[entry.key] = entry.value;
-    }
-    return {{"kind", event.kind()},        {"time", time},
-            {"author", note.author},       {"generation", state.generation},
-            {"token", state.token.text()}, {"node", event.node.empty() ? Json() : Json(event.node)},
-            {"head", state.head},          {"members", state.members},
-            {"policy", std::move(policy)}, {"changes", std::move(changes)}};
-}
 
 void print_event(const store::Event& event) {
     const auto& [state, note, time] = event.entry;
@@ -111,7 +90,7 @@ git fetch origin <old id> && git push --force origin <old id>:<ref>)");
             continue;
         }
         if (command.has("json")) {
-            items.push_back(event_json(event));
+            items.push_back(as_json(event));
         } else {
             print_event(event);
         }

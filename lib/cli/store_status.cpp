@@ -30,6 +30,9 @@ int report_health(const StoreCommand& command, admission::Action action,
             throw;
         }
         log::failure(error);
+        if (command.has("prometheus")) {
+            platform::standard_output().write(metrics_without_catalog());
+        }
         return exit_code_of(store::Health::no_quorum);
     }
 }

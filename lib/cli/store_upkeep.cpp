@@ -41,35 +41,43 @@ void repair_one(store::Store& store, const std::string& name, Batch& batch) {
     }
 }
 
+void pack_replica(store::Store& store, const std::string& name, const std::string& node,
+                  const Compaction& how, Batch& batch) {
+    const store::Compacted result = store.node(node)->upkeep().compact(name, how);
+    const bool has_work = result.loose_objects > 0 || result.packs > 1 || how.prune_after;
+    if (!result.is_busy &&
+        (how.depth == Compaction::Depth::routine ? result.bytes_after != result.bytes_before : has_work)) {
+        batch.report(
+            name, how.prune_after ? "pruned" : "packed",
+            concat("on ", node, ", ", result.loose_objects, " loose object(s) and ", result.packs,
+                   " pack(s), ",
+                   how.prune_after ? concat(result.expired_entries, " expired journal entries, ") : "",
+                   readable_size(result.bytes_before),
+                   batch.is_dry_run() ? "" : " -> " + readable_size(result.bytes_after)),
+            {{"node", node},
+             {"loose_objects", result.loose_objects},
+             {"packs", result.packs},
+             {"expired_entries", result.expired_entries},
+             {"bytes_before", result.bytes_before},
+             {"bytes_after", result.bytes_after}});
+    }
+}
+
+// One replica's failure does not keep the others from being packed.
 void pack_one(store::Store& store, const std::string& name, const Compaction& how, Batch& batch) {
-    const store::Record record = store::expect_repository(name, store.find(name));
-    for (const store::Replica& replica : survey(store, name, record, store::Goal::report).replicas) {
-        if (replica.condition == Condition::down) {
-            batch.report_failure(name, Error(Fault::node_down, concat("node ", quote(replica.node),
-                                                                      " is down: ", replica.note)));
-        }
-        // What is not current is left as it is for `repair`: it may hold the only copy of something.
-        if (!replica.is_usable() && replica.condition != Condition::ahead) {
-            continue;
-        }
-        const store::Compacted result = store.node(replica.node)->upkeep().compact(name, how);
-        const bool has_work = result.loose_objects > 0 || result.packs > 1 || how.prune_after;
-        if (!result.is_busy &&
-            (how.depth == Compaction::Depth::routine ? result.bytes_after != result.bytes_before
-                                                     : has_work)) {
-            batch.report(
-                name, how.prune_after ? "pruned" : "packed",
-                concat("on ", replica.node, ", ", result.loose_objects, " loose object(s) and ", result.packs,
-                       " pack(s), ",
-                       how.prune_after ? concat(result.expired_entries, " expired journal entries, ") : "",
-                       readable_size(result.bytes_before),
-                       batch.is_dry_run() ? "" : " -> " + readable_size(result.bytes_after)),
-                {{"node", replica.node},
-                 {"loose_objects", result.loose_objects},
-                 {"packs", result.packs},
-                 {"expired_entries", result.expired_entries},
-                 {"bytes_before", result.bytes_before},
-                 {"bytes_after", result.bytes_after}});
+    for (const store::Replica& replica : survey(store, name, store::Goal::report).replicas) {
+        try {
+            if (replica.condition == Condition::down) {
+                throw Error(Fault::node_down, replica.note);
+            }
+            // What is not current is left as it is for `repair`: it may hold the only copy of something.
+            if (replica.is_usable() || replica.condition == Condition::ahead) {
+                pack_replica(store, name, replica.node, how, batch);
+            }
+        } catch (const Error& error) {
+            batch.report_failure(name, Error(error.fault(),
+                                             concat("on node ", quote(replica.node), ": ", error.what()),
+                                             error.hint()));
         }
     }
 }
@@ -105,7 +113,10 @@ void watch_once(const StoreCommand& command, Batch& batch) {
         next_start = clock.now() + pause;
         if (chosen.contains(name)) {
             const std::size_t damaged = store::verify(store, name, true).count(Condition::damaged);
-            batch.report(name, "verified", damaged > 0 ? concat(damaged, " replica(s) damaged") : "");
+            // Good news would have cron send mail after every pass.
+            if (damaged > 0 || command.has("json")) {
+                batch.report(name, "verified", damaged > 0 ? concat(damaged, " replica(s) damaged") : "");
+            }
         }
         repair_one(store, name, batch);
         if (chosen.contains(name)) {

@@ -30,6 +30,7 @@ constexpr std::array subcommands = {
     Subcommand{"remove", remove, "remove a repository, bring it back, or purge it"},
     Subcommand{"lock", lock, "hold off pushes while a command runs"},
     Subcommand{"status", status, "show each node's and replica's state"},
+    Subcommand{"dashboard", dashboard, "show a store's health in a browser, and serve metrics"},
     Subcommand{"verify", verify, "check replicas, and mark those that are damaged"},
     Subcommand{"repair", repair, "bring replicas back to current"},
     Subcommand{"gc", gc, "pack replicas, and prune them if told to"},

@@ -18,6 +18,7 @@ int add_node(const Arguments& arguments);
 int backup(const Arguments& arguments);
 int config(const Arguments& arguments);
 int create(const Arguments& arguments);
+int dashboard(const Arguments& arguments);
 int drain_node(const Arguments& arguments);
 int gc(const Arguments& arguments);
 int head(const Arguments& arguments);

@@ -22,9 +22,11 @@ constexpr const char* manifest_name = "manifest.json";
 struct Manifest {
     RefTable refs;
     std::vector<catalog::PolicyEntry> policy = {};
-    // Those from `first` to `last` are needed, in that order.
+    // The bundles that are needed are numbered from `first` on, and have these sizes.
     std::size_t first = 1;
-    std::size_t last = 0;
+    std::vector<std::uint64_t> sizes = {};
+
+    [[nodiscard]] std::size_t next() const { return first + sizes.size(); }
 };
 
 std::string home_of(const std::string& directory, const std::string& name) {
@@ -46,7 +48,7 @@ std::optional<Manifest> read_manifest(const std::string& home) {
     try {
         const Json content = catalog::parse_document(*text, quote(path));
         Manifest manifest{content.at("refs").get<RefTable>(), content.at("policy"), content.at("first"),
-                          content.at("last")};
+                          content.at("sizes")};
         if (manifest.refs.checksum() != content.at("checksum")) {
             catalog::damaged_document(quote(path), "its refs do not match its checksum");
         }
@@ -62,7 +64,28 @@ void write_manifest(const std::string& home, const Manifest& manifest) {
                                                          {"checksum", manifest.refs.checksum()},
                                                          {"policy", manifest.policy},
                                                          {"first", manifest.first},
-                                                         {"last", manifest.last}}));
+                                                         {"sizes", manifest.sizes}}));
+}
+
+// Sizes by number.
+std::map<std::size_t, std::uint64_t> bundles_in(const std::string& home) {
+    std::map<std::size_t, std::uint64_t> bundles;
+    for (const platform::DirectoryEntry& entry : platform::list_directory(home)) {
+        const auto number =
+            static_cast<std::size_t>(parse_integer(entry.name.substr(0, entry.name.find('.'))).value_or(0));
+        if (const auto status = platform::status_of(bundle_path(home, number))) {
+            bundles[number] = status->size;
+        }
+    }
+    return bundles;
+}
+
+bool is_whole(const Manifest& manifest, const std::map<std::size_t, std::uint64_t>& bundles) {
+    std::size_t number = manifest.first;
+    return std::ranges::all_of(manifest.sizes, [&](std::uint64_t size) {
+        const auto bundle = bundles.find(number++);
+        return bundle != bundles.end() && bundle->second == size;
+    });
 }
 
 std::string bundle_header(const RefTable& refs, const RefTable& earlier) {
@@ -122,39 +145,50 @@ std::uint64_t write_bundle(Store& store, const Survey& found, const RefTable& ea
 
 } // namespace
 
-BackedUp back_up(Store& store, const std::string& name, const std::string& directory, bool dry_run) {
+BackedUp back_up(Store& store, const std::string& name, const std::string& directory,
+                 const BackupOptions& how) {
     const std::string home = home_of(directory, name);
     std::optional<platform::PathLock> alone;
-    if (!dry_run) {
+    if (!how.is_dry_run) {
         platform::make_directories_durably(home);
         if (alone.emplace(home).try_take() == platform::PathLock::Attempt::busy) {
             throw Error(Fault::io_error, concat("another backup is writing to ", quote(home)));
         }
         for (const platform::DirectoryEntry& entry : platform::list_directory(home)) {
-            if (entry.name.starts_with("maka-")) {
-                platform::remove_tree(join(home, entry.name)); // The scratch of one that was killed.
+            if (entry.name.starts_with("maka-") || entry.name.starts_with(concat(manifest_name, ".new-"))) {
+                platform::remove_tree(join(home, entry.name)); // Left by one that was killed.
             }
         }
     }
     const Survey found = survey(store, name, Goal::write);
     const RefTable& refs = found.expect_refs();
     const RefTable none(refs.hash(), refs.head());
-    const std::optional<Manifest> old = read_manifest(home);
-    Manifest manifest = old.value_or(Manifest{none});
-    // It starts again with a whole one if the chain is broken, or of another hash.
-    for (std::size_t number = manifest.first; number <= manifest.last; ++number) {
-        if (manifest.refs.hash() != refs.hash() || !platform::exists(bundle_path(home, number))) {
-            manifest = {none, {}, manifest.last + 1, manifest.last};
-        }
+    const std::map<std::size_t, std::uint64_t> bundles = bundles_in(home);
+    std::optional<Manifest> old = how.starts_anew ? std::nullopt : read_manifest(home);
+    if (old && (old->refs.hash() != refs.hash() || !is_whole(*old, bundles))) {
+        log::warning(concat("the bundles in ", quote(home),
+                            " cannot be added to, so it starts again with a whole one"));
+        old.reset();
     }
+    Manifest manifest = old.value_or(Manifest{none, {}, bundles.empty() ? 1 : bundles.rbegin()->first + 1});
     BackedUp result{.has_changed = !old || manifest.refs.checksum() != refs.checksum() ||
                                    manifest.policy != found.record.state.policy};
     if (manifest.refs.text() != refs.text() && refs.text() != none.text()) {
-        result.bundle = bundle_path(home, ++manifest.last);
-        result.bytes = dry_run ? 0 : write_bundle(store, found, manifest.refs, result.bundle);
+        result.bundle = bundle_path(home, manifest.next());
+        result.bytes = how.is_dry_run ? 0 : write_bundle(store, found, manifest.refs, result.bundle);
+        manifest.sizes.push_back(result.bytes);
     }
-    if (result.has_changed && !dry_run) {
-        write_manifest(home, {refs, found.record.state.policy, manifest.first, manifest.last});
+    if (how.is_dry_run) {
+        return result;
+    }
+    if (result.has_changed) {
+        write_manifest(home, {refs, found.record.state.policy, manifest.first, manifest.sizes});
+    }
+    // They are kept, since they may hold what the repository has lost since.
+    for (const auto& [number, size] : bundles) {
+        if (number < manifest.first || number >= manifest.next()) {
+            platform::rename_durably(bundle_path(home, number), bundle_path(join(home, "earlier"), number));
+        }
     }
     return result;
 }
@@ -200,7 +234,7 @@ bool restore_backup(Store& store, const std::string& name, const std::string& di
         return true;
     }
     const SnapshotRepository scratch(RefTable(manifest.refs.hash(), manifest.refs.head()));
-    for (std::size_t number = manifest.first; number <= manifest.last; ++number) {
+    for (std::size_t number = manifest.first; number < manifest.next(); ++number) {
         // Only the pack: git would look for the earlier bundles' commits among the refs, and there are none.
         const std::string path = bundle_path(home, number);
         const auto bundle = platform::MappedFile::open(path);

@@ -14,8 +14,15 @@ struct BackedUp {
     bool has_changed = false;
 };
 
-// The manifest is replaced last, so a kill leaves the earlier backup whole. A `dry_run` writes nothing.
-BackedUp back_up(Store& store, const std::string& name, const std::string& directory, bool dry_run);
+struct BackupOptions {
+    // With a whole bundle, as also happens if one is missing or cut short. The old ones go to `earlier/`.
+    bool starts_anew = false;
+    bool is_dry_run = false;
+};
+
+// The manifest is replaced after the bundle is written, so a kill leaves the earlier backup whole.
+BackedUp back_up(Store& store, const std::string& name, const std::string& directory,
+                 const BackupOptions& how);
 
 // The names of the repositories in a backup.
 std::vector<std::string> backed_up_names(const std::string& directory);

@@ -1,6 +1,7 @@
 #include "store/health.h"
 
 #include "platform/text.h"
+#include "store/each_replica.h"
 #include "store/local_node.h"
 #include "store/names.h"
 
@@ -26,6 +27,54 @@ std::vector<NodeHealth> examine_nodes(Store& store) {
     return nodes;
 }
 
+// A store's worth of whole views would take much memory.
+void drop_details(Replica& replica) {
+    ReplicaView kept{.fence = replica.view.fence};
+    if (replica.view.applied) {
+        kept.applied.emplace().generation = replica.view.applied->generation;
+    }
+    replica.view = std::move(kept);
+}
+
+// Leaves out each repository whose record may have moved meanwhile, or may be stale: `survey` tells which.
+std::map<std::string, Survey> survey_at_rest(Store& store, const std::map<std::string, Record>& records) {
+    auto answers =
+        ask_each_replica(store, records,
+                         [copy = std::make_shared<std::map<std::string, Record>>(records)](
+                             Node& node, const std::string& member, const std::string& name) {
+                             const Record& record = copy->at(name);
+                             Replica replica = judge_replica(
+                                 record, member, node.inspect(name, Detail::checksums), Detail::checksums);
+                             if (replica.view.applied && replica.view.applied->token > record.state.token) {
+                                 replica.condition = Condition::ahead;
+                             }
+                             drop_details(replica);
+                             return replica;
+                         });
+    std::map<std::string, Survey> surveys;
+    std::optional<std::map<std::string, Record>> fresh;
+    for (const auto& [name, record] : records) {
+        Survey found{name, record};
+        Answers<Replica> replicas = std::move(answers[name]);
+        for (auto& [node, replica] : replicas.values) {
+            found.replicas.push_back(std::move(replica));
+        }
+        for (const auto& [node, error] : replicas.failures) {
+            found.replicas.push_back({node, Condition::down, error.what()});
+        }
+        if (found.count(Condition::behind) > 0) {
+            if (!fresh) {
+                fresh = store.records();
+            }
+            found.is_settled = (*fresh)[name] == record;
+        }
+        if (found.is_settled && found.count(Condition::ahead) == 0) {
+            surveys.emplace(name, std::move(found));
+        }
+    }
+    return surveys;
+}
+
 } // namespace
 
 std::string_view name_of(Health health) {
@@ -43,8 +92,7 @@ Health RepositoryHealth::health() const {
 
 Health StoreHealth::health() const {
     Health worst =
-        repositories.empty() &&
-                std::ranges::any_of(nodes, [](const NodeHealth& node) { return !node.problem.empty(); })
+        is_whole && std::ranges::any_of(nodes, [](const NodeHealth& node) { return !node.problem.empty(); })
             ? Health::degraded
             : Health::healthy;
     for (const RepositoryHealth& repository : repositories) {
@@ -66,11 +114,18 @@ StoreHealth examine(Store& store, const std::optional<std::string>& only, const 
     store.rest_failed_nodes();
     const std::map<std::string, Record> records = select_records(store, only);
     std::map<std::string, std::string> holders = store.catalog().holders();
-    StoreHealth result{examine_nodes(store), {}};
+    StoreHealth result{examine_nodes(store), {}, !only};
+    std::map<std::string, Survey> at_rest;
+    if (!only && !surveyor) {
+        at_rest = survey_at_rest(store, records);
+    }
     for (const auto& [name, record] : records) {
         RepositoryHealth repository{{name, record}, catalog::who_is(holders[record_key(name)])};
         try {
-            repository.survey = surveyor ? surveyor(name, record) : survey(store, name, record, Goal::report);
+            const auto known = at_rest.find(name);
+            repository.survey = known != at_rest.end() ? std::move(known->second)
+                                : surveyor             ? surveyor(name, record)
+                                                       : survey(store, name, record, Goal::report);
         } catch (const Error& error) {
             if (error.fault() == Fault::repository_missing) {
                 continue;
@@ -86,9 +141,7 @@ StoreHealth examine(Store& store, const std::optional<std::string>& only, const 
         }
         repository.survey.refs.reset();
         std::ranges::sort(repository.survey.replicas, {}, &Replica::node);
-        for (Replica& replica : repository.survey.replicas) {
-            replica.view = {.applied = std::move(replica.view.applied)};
-        }
+        std::ranges::for_each(repository.survey.replicas, drop_details);
         for (NodeHealth& node : result.nodes) {
             node.replicas += repository.survey.record.state.has_member(node.entry.name) ? 1 : 0;
         }

@@ -9,7 +9,7 @@ enum class Health { healthy, degraded, no_quorum };
 std::string_view name_of(Health health);
 
 struct RepositoryHealth {
-    // Without the refs.
+    // Of each replica's view it has only the fence, and the applied generation.
     Survey survey;
     // Who holds its lease; empty if nobody does.
     std::string holder = {};
@@ -17,6 +17,9 @@ struct RepositoryHealth {
     std::optional<Error> problem = std::nullopt;
 
     [[nodiscard]] Health health() const;
+    [[nodiscard]] bool has_stale_record() const {
+        return problem && problem->fault() == Fault::catalog_stale;
+    }
 };
 
 struct NodeHealth {
@@ -32,8 +35,10 @@ struct StoreHealth {
     std::vector<NodeHealth> nodes;
     // By name.
     std::vector<RepositoryHealth> repositories;
+    // No repository was singled out.
+    bool is_whole = true;
 
-    // The worst of the repositories'. A node that is down degrades even an empty store.
+    // The worst of the repositories'. A node that is down degrades the whole store, even if it keeps nothing.
     [[nodiscard]] Health health() const;
 };
 

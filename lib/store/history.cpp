@@ -4,6 +4,10 @@
 
 namespace maka::store {
 
+bool concerns_one_replica(const JournalEntry& entry) {
+    return entry.note.kind == "repair" || entry.note.kind == "move";
+}
+
 std::vector<Event> history_of(Store& store, const std::string& name, const State& state, std::size_t most) {
     // Some entries are not shown, so it reads more.
     const std::size_t most_read = std::min<std::size_t>(most, SIZE_MAX / 4) * 2 + 16;
@@ -23,8 +27,7 @@ std::vector<Event> history_of(Store& store, const std::string& name, const State
     std::vector<Event> events;
     for (auto& [node, entries] : journals.values) {
         for (JournalEntry& entry : entries) {
-            const std::string& kind = entry.note.kind;
-            if (kind == "repair" || kind == "move") {
+            if (concerns_one_replica(entry)) {
                 events.push_back({std::move(entry), node});
             } else if (decided.erase(entry.state.transaction) > 0) {
                 events.push_back({std::move(entry)});

@@ -19,6 +19,9 @@ struct Event {
     }
 };
 
+// A repair or a move, which is not a transaction.
+bool concerns_one_replica(const JournalEntry& entry);
+
 // At most `most`, newest first. A transaction that was prepared and never decided is left out.
 std::vector<Event> history_of(Store& store, const std::string& name, const State& state, std::size_t most);
 

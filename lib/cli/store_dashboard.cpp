@@ -1,0 +1,144 @@
+// The subcommand that shows a store in a browser. A thread scans now and then, and requests get what it last
+// found.
+
+#include "cli/dashboard_report.h"
+#include "cli/health_report.h"
+#include "cli/store_command.h"
+#include "cli/subcommands.h"
+#include "platform/durable.h"
+#include "platform/file.h"
+#include "platform/filesystem.h"
+#include "platform/http_server.h"
+#include "platform/log.h"
+#include "platform/path.h"
+#include "platform/text.h"
+
+#include <nlohmann/json.hpp>
+
+namespace maka::cli {
+namespace {
+
+using platform::HttpDocument;
+// By path.
+using Site = std::map<std::string, std::shared_ptr<const HttpDocument>, std::less<>>;
+
+class Scanner {
+public:
+    // `interval` is in seconds, and 0 for a page that no server stands behind.
+    Scanner(std::string directory, git::Config config, std::int64_t interval)
+        : directory_(std::move(directory)), config_(std::move(config)) {
+        data_ = {
+            {"store", directory_}, {"version", version_text()}, {"interval", interval}, {"report", nullptr}};
+    }
+
+    // If it fails, the page says why, and keeps the last report.
+    Site scan() {
+        std::string metrics = metrics_without_catalog();
+        try {
+            store::Store store = store::open_store(directory_, config_);
+            const store::StoreHealth health = examine(store, std::nullopt);
+            data_["report"] =
+                dashboard_report(directory_, store.settings(), health, activity_.look(store, health));
+            data_["failure"] = nullptr;
+            metrics = as_metrics(health);
+        } catch (const Error& error) {
+            note_failure(error);
+        } catch (const std::exception& error) {
+            note_failure(Error(Fault::internal, error.what()));
+        }
+        const std::int64_t now = platform::wall_time().seconds;
+        data_["time"] = now;
+        const std::string json = json_line(data_);
+        const auto document = [](std::string type, std::string body) {
+            return std::make_shared<const HttpDocument>(HttpDocument{std::move(type), std::move(body)});
+        };
+        return {{"/", document("text/html; charset=utf-8", dashboard_page(json))},
+                {"/data.json", document("application/json", json)},
+                {"/metrics", document("text/plain; version=0.0.4", metrics + scan_time_metric(now))}};
+    }
+
+private:
+    void note_failure(const Error& error) {
+        if (Json failure = dashboard_failure(directory_, error); data_["failure"] != failure) {
+            log::failure(error);
+            data_["failure"] = std::move(failure);
+        }
+    }
+
+    static constexpr std::size_t most_events = 12;
+
+    std::string directory_;
+    git::Config config_;
+    store::Activity activity_{most_events};
+    Json data_;
+};
+
+void write_page(const std::string& typed, std::string_view page) {
+    if (typed == "-") {
+        platform::standard_output().write(page);
+        return;
+    }
+    const std::string path = platform::resolved_path(typed);
+    if (const auto status = platform::status_of(path); status && status->kind != platform::FileKind::file) {
+        throw Error(Fault::bad_request, concat(quote(typed), " is not a regular file"),
+                    "name a file, or - for standard output");
+    }
+    platform::replace_file_durably(path, page);
+}
+
+void serve_site(const std::shared_ptr<Scanner>& scanner, std::uint16_t port, std::chrono::seconds interval) {
+    platform::Scheduler& scheduler = platform::system_scheduler();
+    const auto site = std::make_shared<Site>();
+    platform::HttpServer server(port, [&](std::string_view path) {
+        std::shared_ptr<const HttpDocument> document;
+        scheduler.update([&] {
+            const auto found = site->find(path);
+            document = found == site->end() ? nullptr : found->second;
+        });
+        return document;
+    });
+    *site = scanner->scan();
+    scheduler.start([&scheduler, scanner, site, interval] {
+        while (true) {
+            scheduler.sleep(interval);
+            Site next = scanner->scan();
+            scheduler.update([&] { site->swap(next); });
+        }
+    });
+    print_line(Tone::good, "serving", concat("http://127.0.0.1:", server.port(), "/"));
+    server.run();
+}
+
+} // namespace
+
+int dashboard(const Arguments& arguments) {
+    constexpr std::int64_t default_port = 7425;
+    StoreCommand command(R"(usage: git maka dashboard <store> [--port <port>] [--interval <seconds>]
+       git maka dashboard <store> --output <file>
+
+Serves a read-only page on the store's health, and /metrics for Prometheus, on 127.0.0.1.)");
+    command.option("port", "<port>", "the port (default 7425); 0 takes a free one")
+        .option("interval", "<seconds>", "the pause between scans (default 15)")
+        .option("output", "<file>", "only write the page, as one file; - is standard output");
+    if (!command.parse(arguments, 1, 1)) {
+        return 0;
+    }
+    const auto output = command.value("output");
+    if (output && (command.has("port") || command.has("interval"))) {
+        throw UsageError("--output serves nothing, so it takes neither --port nor --interval");
+    }
+    const auto port = static_cast<std::uint16_t>(command.number("port", default_port, 0, UINT16_MAX));
+    const std::int64_t interval = output ? 0 : command.number("interval", 15, 1, 86'400);
+    // Bad config is the user's to hear of now, and no trouble of the store's.
+    store::timeouts_in(command.config());
+    const auto scanner =
+        std::make_shared<Scanner>(command.directory(admission::Action::read), command.config(), interval);
+    if (output) {
+        write_page(*output, scanner->scan().at("/")->body);
+    } else {
+        serve_site(scanner, port, std::chrono::seconds(interval));
+    }
+    return 0;
+}
+
+} // namespace maka::cli
