@@ -152,12 +152,13 @@ Json dashboard_report(const std::string& directory, const catalog::Settings& set
     return report;
 }
 
-Json dashboard_failure(const std::string& directory, const Error& error) {
+Json dashboard_failure(const std::string& directory, const catalog::Settings& last_known,
+                       const Error& error) {
     const bool has_moved = error.fault() == Fault::catalog_moved;
     return problem("bad", concat(name_of(error.fault()), ": ", error.what()),
                    has_moved ? error.hint()
                              : "Bring the catalog back. Only if it is lost, rebuild it from the nodes:",
-                   has_moved ? "" : recovery_command(directory, {}));
+                   has_moved ? "" : recovery_command(directory, last_known));
 }
 
 std::string dashboard_page(std::string_view json) {

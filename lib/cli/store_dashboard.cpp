@@ -37,8 +37,8 @@ public:
         try {
             store::Store store = store::open_store(directory_, config_);
             const store::StoreHealth health = examine(store, std::nullopt);
-            data_["report"] =
-                dashboard_report(directory_, store.settings(), health, activity_.look(store, health));
+            settings_ = store.settings();
+            data_["report"] = dashboard_report(directory_, settings_, health, activity_.look(store, health));
             data_["failure"] = nullptr;
             metrics = as_metrics(health);
         } catch (const Error& error) {
@@ -59,7 +59,7 @@ public:
 
 private:
     void note_failure(const Error& error) {
-        if (Json failure = dashboard_failure(directory_, error); data_["failure"] != failure) {
+        if (Json failure = dashboard_failure(directory_, settings_, error); data_["failure"] != failure) {
             log::failure(error);
             data_["failure"] = std::move(failure);
         }
@@ -70,6 +70,7 @@ private:
     std::string directory_;
     git::Config config_;
     store::Activity activity_{most_events};
+    catalog::Settings settings_;
     Json data_;
 };
 
