@@ -15,14 +15,18 @@ namespace {
     throw Error(Fault::repository_exists, concat("the store already has a repository ", quote(name)));
 }
 
-// Someone else may have called the rename off meanwhile, and pushes have come since.
+// Meanwhile another repository may have taken the name, or a rename been begun or called off.
+void expect_unchanged(const std::string& name, const State& state, const State& earlier) {
+    if (state.identity != earlier.identity || state.successor != earlier.successor) {
+        throw Error(Fault::repository_replaced, concat(quote(name), " changed meanwhile"),
+                    "run the command again");
+    }
+}
+
 void change_frozen(Store& store, const std::string& name, const State& frozen,
                    const std::function<void(State&)>& change) {
     change_state(store, name, [&](State& next, Tenure& /*tenure*/, const Survey& /*found*/) {
-        if (next.successor != frozen.successor) {
-            throw Error(Fault::repository_replaced, concat(quote(name), " changed meanwhile"),
-                        "run the command again");
-        }
+        expect_unchanged(name, next, frozen);
         change(next);
     });
 }
@@ -33,6 +37,9 @@ bool establish_successor(Store& store, const std::string& name, const Survey& ol
     Tenure tenure(store, frozen.moved_to);
     const std::optional<Record> there = tenure.find_record();
     if (!there || (there->state.is_gone && there->state.identity != frozen.successor)) {
+        // The new name is also free if another has finished this rename, and the repository has moved on.
+        const std::optional<Record> here = store.find(name);
+        expect_unchanged(name, expect_repository(name, here).state, frozen);
         State state = frozen;
         state.identity = std::exchange(state.successor, {});
         state.former_name = std::exchange(state.moved_to, {}).starts_with(removed_prefix) ? name : "";
@@ -74,8 +81,11 @@ bool sweep(Store& store, const std::string& name) {
             nodes.push_back(node.name);
         }
     }
-    const auto views = store.ask(
-        nodes, [name](Node& node, const std::string&) { return node.inspect(name, Detail::states); });
+    const auto views = store.ask(nodes, [name, marker = tenure.find_record().value().state.transaction](
+                                            Node& node, const std::string&) {
+        node.apply(name, marker); // Its writer may have died just after the decision.
+        return node.inspect(name, Detail::states);
+    });
     NodeNames marked;
     NodeNames unmarked;
     for (const auto& [node, view] : views.values) {
@@ -88,6 +98,15 @@ bool sweep(Store& store, const std::string& name) {
     }
     tenure.release();
     return !tenure.find_record();
+}
+
+// A rename to this repository that was cut off would bring it back, as it was then, once its name is free.
+void finish_arriving(Store& store, const State& state) {
+    for (const auto& [name, record] : store.records()) {
+        if (record.state.successor == state.identity) {
+            finish_leaving(store, name);
+        }
+    }
 }
 
 } // namespace
@@ -121,7 +140,9 @@ void rename(Store& store, const std::string& from, const std::string& to, bool d
         return;
     }
     if (record.value().state.moved_to != to) {
+        finish_arriving(store, record->state);
         change_state(store, from, [&](State& next, Tenure& /*tenure*/, const Survey& /*found*/) {
+            expect_unchanged(from, next, record->state);
             if (next.moved_to.empty()) {
                 next.moved_to = to;
                 next.successor = store.scheduler().unique_name();
@@ -150,8 +171,12 @@ std::vector<std::string> removed_as(Store& store, const std::string& name) {
 }
 
 void purge(Store& store, const std::string& name) {
-    change_state(store, name,
-                 [](State& next, Tenure& /*tenure*/, const Survey& /*found*/) { next.is_gone = true; });
+    const State found = expect_repository(name, store.find(name)).state;
+    finish_arriving(store, found);
+    change_state(store, name, [&](State& next, Tenure& /*tenure*/, const Survey& /*found*/) {
+        expect_unchanged(name, next, found);
+        next.is_gone = true;
+    });
     if (!sweep(store, name)) {
         log::warning("a node is away, so the data goes only at a later 'git maka gc'");
     }

@@ -93,8 +93,10 @@ NodeNames send_objects(Store& store, Survey& found, const std::vector<Change>& c
         }
         if (const auto failure = answers.failures.find(replica.node); failure != answers.failures.end()) {
             const Fault fault = failure->second.fault();
-            if (fault == Fault::damaged_object || fault == Fault::missing_object) {
-                throw Error(failure->second); // The client's objects are at fault, not the node.
+            // The client's objects are at fault, unless most replicas could take them.
+            if ((fault == Fault::damaged_object || fault == Fault::missing_object) &&
+                answers.values.size() < state.majority()) {
+                throw Error(failure->second);
             }
             replica = {replica.node, Condition::down, failure->second.what()};
         }

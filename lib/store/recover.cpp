@@ -26,12 +26,24 @@ Views views_of(Store& store, const NodeNames& nodes, const std::string& name, De
     return ask_all(store, nodes, [name, detail](Node& node) { return node.inspect(name, detail); });
 }
 
+std::set<std::string> names_on(Store& store, const NodeNames& nodes) {
+    std::set<std::string> all;
+    for (const auto& [node, names] : ask_all(store, nodes, [](Node& one) { return one.repositories(); })) {
+        all.insert(names.begin(), names.end());
+    }
+    return all;
+}
+
 // What a replica has applied, counting an apply that a crash cut short after the refs had moved.
 std::optional<State> sound_state_of(const ReplicaView& view) {
     if (view.is_consistent()) {
         return view.applied;
     }
     return view.intent && view.intent->checksum == view.checksum ? view.intent : std::nullopt;
+}
+
+bool is_absent(const ReplicaView& view) {
+    return !view.applied && view.problem.empty();
 }
 
 bool is_newer(const State& state, const std::optional<State>& other) {
@@ -81,9 +93,12 @@ Finding assess(const std::string& name, const Views& views, const std::optional<
         }
     }
     if (present < newest.majority()) {
-        finding.risk = finding.best ? concat(quote(name), " may lose pushes after generation ",
-                                             finding.best->generation, " that only ", missing, " had")
-                                    : concat(quote(name), " has no good replica, and may be lost altogether");
+        finding.risk =
+            finding.best
+                ? concat(quote(name), " may lose pushes after generation ", finding.best->generation,
+                         " that only ", missing, " had")
+                : concat(quote(name), " has no good replica, and may be lost altogether",
+                         record ? ", unless it was renamed or removed since the catalog was saved" : "");
     }
     return finding;
 }
@@ -103,6 +118,33 @@ void expect_accepted(const std::vector<std::string>& risks, const RecoveryPlan& 
                 "bring more nodes back; only if they are gone for good, add --accept-data-loss");
 }
 
+// The source's refs prove nothing about its objects, so the other nodes stand in for it.
+void restore_member(Tenure& tenure, const std::string& member, const State& state, const Views& views,
+                    const std::string& source) {
+    NodeNames suppliers = {source};
+    for (const auto& [node, view] : views) {
+        if (node != source && view.applied && view.applied->identity == state.identity) {
+            suppliers.push_back(node);
+        }
+    }
+    std::optional<Error> first_failure;
+    for (const std::string& supplier : suppliers) {
+        try {
+            restore_replica(tenure, member, state, views.at(source).refs.value(),
+                            supplier_at(tenure.store(), tenure.name(), supplier), {.kind = "recover"});
+            return;
+        } catch (const Error& error) {
+            if (!is_fault_of_source(error)) {
+                throw;
+            }
+            if (!first_failure) {
+                first_failure.emplace(error.fault(), concat("copying from ", supplier, ": ", error.what()));
+            }
+        }
+    }
+    throw Error(first_failure.value());
+}
+
 Recovered recover_repository(Store& store, const NodeNames& nodes, const std::string& name,
                              const RecoveryPlan& plan) {
     Tenure tenure(store, name);
@@ -115,13 +157,18 @@ Recovered recover_repository(Store& store, const NodeNames& nodes, const std::st
         }
     }
     const Views views = views_of(store, nodes, name, Detail::refs);
-    const Finding finding = assess(name, views, tenure.find_record());
+    const std::optional<Record> old = tenure.find_record();
+    const Finding finding = assess(name, views, old);
     expect_accepted(finding.risk.empty() ? std::vector<std::string>() : std::vector{finding.risk}, plan);
     if (finding.newest && finding.newest->is_gone) {
         tenure.expect_decided({*finding.newest});
         return {name};
     }
     if (!finding.best) {
+        // A record with no replica at all could never be removed, and would block its name for good.
+        if (old && std::ranges::all_of(views, [](const auto& view) { return is_absent(view.second); })) {
+            tenure.expect_erased();
+        }
         return {name, 0, finding.risk};
     }
 
@@ -134,13 +181,13 @@ Recovered recover_repository(Store& store, const NodeNames& nodes, const std::st
     Record record{state};
     Attempt attempt;
     for (const std::string& member : state.members) {
-        const bool was_damaged = tenure.find_record() && tenure.record().damaged.contains(member);
+        const bool was_damaged =
+            old && old->state.identity == state.identity && old->damaged.contains(member);
         try {
             if (!views.contains(member)) {
                 throw Error(Fault::node_down, "it is lost");
             }
-            restore_replica(tenure, member, state, views.at(finding.source).refs.value(),
-                            supplier_at(store, name, finding.source), {.kind = "recover"});
+            restore_member(tenure, member, state, views, finding.source);
         } catch (const Error& error) {
             attempt.shortfalls[member].detail = error.what();
         }
@@ -153,7 +200,7 @@ Recovered recover_repository(Store& store, const NodeNames& nodes, const std::st
         throw Error(
             Fault::no_quorum,
             concat("too few replicas of ", quote(name), " could be restored (", attempt.describe(), ")"),
-            "mend those nodes, and run the command again");
+            "mend those nodes, or name one whose objects are damaged with --lost, and run the command again");
     }
     tenure.expect_decided(record);
     tenure.release();
@@ -191,10 +238,8 @@ std::vector<Recovered> recover(Store& store, const RecoveryPlan& plan) {
     for (auto& [name, record] : store.records()) {
         records[name] = std::move(record);
     }
-    for (const auto& [node, names] : ask_all(store, nodes, [](Node& one) { return one.repositories(); })) {
-        for (const std::string& name : names) {
-            records.try_emplace(name);
-        }
+    for (const std::string& name : names_on(store, nodes)) {
+        records.try_emplace(name);
     }
     std::vector<std::string> risks;
     std::vector<std::string> names;
@@ -228,16 +273,22 @@ std::vector<Recovered> recover(Store& store, const RecoveryPlan& plan) {
         throw Error(Fault::lease_lost, "the lease on the store's settings was lost", "run the command again");
     }
     std::vector<Recovered> results;
-    results.reserve(names.size());
-    std::size_t done = 0;
-    for (const std::string& name : names) {
-        plan.on_progress(done++, names.size());
-        if (Recovered result = recover_repository(store, nodes, name, plan);
-            result.generation > 0 || !result.risk.empty()) {
-            results.push_back(std::move(result));
+    std::set<std::string> done;
+    while (!names.empty()) {
+        const std::size_t total = done.size() + names.size();
+        for (const std::string& name : names) {
+            plan.on_progress(done.size(), total);
+            if (Recovered result = recover_repository(store, nodes, name, plan);
+                result.generation > 0 || !result.risk.empty()) {
+                results.push_back(std::move(result));
+            }
+            done.insert(name);
         }
+        // Until it was fenced, a process that still has the old catalog could rename a repository.
+        names.clear();
+        std::ranges::set_difference(names_on(store, nodes), done, std::back_inserter(names));
     }
-    plan.on_progress(done, done);
+    plan.on_progress(done.size(), done.size());
     lease->release();
     return results;
 }

@@ -20,7 +20,8 @@ struct RecoveryPlan {
 
 struct Recovered {
     std::string name;
-    // Of the adopted state; zero if no replica was good, and the record is as it was.
+    // Of the adopted state; zero if no replica was good. The record is then as it was, or erased if no
+    // node has a replica at all.
     std::uint64_t generation = 0;
     // What may be lost; empty if nothing can be.
     std::string risk = {};

@@ -8,13 +8,24 @@
 namespace maka::store {
 namespace {
 
-bool is_fault_of_source(const Error& error) {
-    return error.fault() == Fault::damaged_object || error.fault() == Fault::missing_object ||
-           error.fault() == Fault::git_failed;
-}
-
 ReplicaView view_with_refs(Store& store, const std::string& name, const std::string& node) {
     return store.ask_one(node, [name](Node& opened) { return opened.inspect(name, Detail::refs); });
+}
+
+// Refs that fail the checksum may only be those of an apply that is under way, or that a crash cut short.
+// This waits for that or finishes it. True if the replica is sound then.
+bool settle(Node& node, const std::string& name) {
+    return node.apply(name, "").has_value();
+}
+
+ReplicaView settled_view(Store& store, const std::string& name, const std::string& node) {
+    return store.ask_one(node, [name](Node& opened) {
+        ReplicaView view = opened.inspect(name, Detail::refs);
+        if (view.intent && !view.is_consistent() && settle(opened, name)) {
+            view = opened.inspect(name, Detail::refs);
+        }
+        return view;
+    });
 }
 
 // A damaged replica comes last, but may still have the objects that another lacks: all that is copied is
@@ -47,8 +58,7 @@ struct Gap {
 Survey survey_under(Tenure& tenure, Goal goal) {
     Survey found = survey(tenure.store(), tenure.name(), tenure.record(), goal);
     if (found.record != tenure.record() || !found.is_settled) {
-        throw Error(Fault::lease_lost, concat("the lease on ", quote(found.name), " was lost"),
-                    "run the command again");
+        tenure.fail_for_lost_lease();
     }
     finish_pending(tenure.store(), found);
     return found;
@@ -130,7 +140,9 @@ std::map<std::string, std::string> mark_damage(Store& store, const std::string& 
     for (const Replica& replica : survey_under(tenure, Goal::report).replicas) {
         const ReplicaView& view = replica.view;
         if (replica.condition == Condition::behind &&
-            (!view.problem.empty() || (view.applied && !view.is_consistent()))) {
+            (!view.problem.empty() ||
+             (view.applied && !view.is_consistent() &&
+              !store.ask_one(replica.node, [name](Node& node) { return settle(node, name); })))) {
             damage.emplace(replica.node, replica.note);
         }
     }
@@ -149,6 +161,11 @@ std::map<std::string, std::string> mark_damage(Store& store, const std::string& 
 
 } // namespace
 
+bool is_fault_of_source(const Error& error) {
+    return error.fault() == Fault::damaged_object || error.fault() == Fault::missing_object ||
+           error.fault() == Fault::git_failed;
+}
+
 Supplier supplier_at(Store& store, const std::string& name, const std::string& node) {
     return [&store, name, node](const Order& order) {
         return store.ask_one(node, [name, order](Node& source) { return source.collect(name, order); });
@@ -159,7 +176,7 @@ bool restore_replica(Tenure& tenure, const std::string& node, const State& state
                      const Supplier& supplier, const Mending& how) {
     Store& store = tenure.store();
     const std::string& name = tenure.name();
-    const ReplicaView view = view_with_refs(store, name, node);
+    const ReplicaView view = settled_view(store, name, node);
     if (view.key_grants) {
         throw Error(Fault::not_granted, "that needs a key that its host does not restrict");
     }
@@ -187,7 +204,7 @@ std::optional<RefTable> preload(Store& store, const Survey& found, const std::st
     const State& state = found.record.state;
     try {
         const RefTable& refs = found.expect_refs();
-        const Gap gap(view_with_refs(store, found.name, node), state, rebuild);
+        const Gap gap(settled_view(store, found.name, node), state, rebuild);
         const auto cargo = supplier_at(store, found.name, sources_in(found).at(0))(
             {new_tips(gap.held.changes_to(refs)), gap.held});
         store.ask_one(node,

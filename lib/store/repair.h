@@ -20,8 +20,10 @@ struct Mending {
     std::optional<RefTable> preloaded = std::nullopt;
 };
 
-// Sets one replica to a decided state. False if that would be more than the effort. Throws if it fails;
-// `damaged_object` and `missing_object` are the supplier's fault.
+// Whether another supplier might do better.
+bool is_fault_of_source(const Error& error);
+
+// Sets one replica to a decided state. False if that would be more than the effort. Throws if it fails.
 bool restore_replica(Tenure& tenure, const std::string& node, const State& state, const RefTable& refs,
                      const Supplier& supplier, const Mending& how);
 

@@ -156,6 +156,10 @@ Reply restore(ReplicaDisk& disk, const Restoration& restoration) {
     if (replica.fingerprint_when_found != restoration.fingerprint) {
         return {Kind::wrong_state, "it changed while it was being repaired"};
     }
+    // Tokens do not show this: a catalog that was restored from a backup soon grants high ones again.
+    if (view.applied && view.applied->token > state.token) {
+        return {Kind::wrong_state, "it has a later state than the catalog"};
+    }
     const bool can_be_mended = view.refs && view.applied && view.applied->identity == state.identity;
     if (restoration.refs.checksum() != state.checksum || (!restoration.is_rebuild && !can_be_mended)) {
         return {Kind::wrong_state, "the repair does not fit it"};

@@ -57,10 +57,11 @@ ReplicaView inspect(ReplicaDisk& disk, Detail detail);
 Reply prepare(ReplicaDisk& disk, const Proposal& proposal);
 
 // The caller vouches that the catalog has decided `transaction`. Does nothing unless that is the intent.
-// Returns the state that is now durably applied.
+// Returns the state that is now durably applied, or nothing if the refs do not bear it out.
 std::optional<State> apply(ReplicaDisk& disk, const std::string& transaction);
 
-// Fenced like `prepare`. The tips that it overwrites go into the journal first.
+// Fenced like `prepare`, and never goes back to an earlier state. The tips that it overwrites go into the
+// journal first.
 Reply restore(ReplicaDisk& disk, const Restoration& restoration);
 
 // Raises the fence and drops the intent.

@@ -76,6 +76,17 @@ void expect_none_ahead(const Survey& result, const Record& fresh) {
     }
 }
 
+// Until a replica has applied it, a power cut could take back a record whose writer died before syncing it.
+void confirm_record(Store& store) {
+    try {
+        store.catalog().confirm_durable();
+    } catch (const Error& error) {
+        if (error.fault() != Fault::not_granted) { // A host may refuse this to a key that only reads.
+            throw;
+        }
+    }
+}
+
 } // namespace
 
 std::string_view name_of(Condition condition) {
@@ -131,7 +142,8 @@ Replica judge_replica(const Record& record, const std::string& node, ReplicaView
     if (!view.applied || view.applied->identity != state.identity) {
         return as(Condition::behind, "it has no replica of this repository");
     }
-    if (detail != Detail::states && !view.is_consistent()) {
+    const bool shows_its_intent = view.intent && view.intent->checksum == view.checksum;
+    if (detail != Detail::states && !view.is_consistent() && !shows_its_intent) {
         return as(Condition::behind, "its refs do not match its checksum");
     }
     return as(Condition::behind,
@@ -156,6 +168,9 @@ Survey survey(Store& store, const std::string& name, Record record, Goal goal) {
             (result.usable() > 0 || result.replicas.size() < record.state.members.size());
         if (meets(result, goal) || (result.is_settled && !refs_may_be_elsewhere) ||
             (all_refs && store.scheduler().now() > deadline)) {
+            if (goal == Goal::read && result.refs && result.count(Condition::current) == 0) {
+                confirm_record(store);
+            }
             return result;
         }
         record = fresh;

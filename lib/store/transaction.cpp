@@ -81,6 +81,7 @@ bool Tenure::settle_by_reading(const Record& next, const std::string& cause) {
     try {
         lease_->release(); // Or the write could still arrive after the read.
         found = store_.find(name_);
+        store_.catalog().confirm_durable(); // Or a power cut could change the answer.
     } catch (const Error&) {
         outcome_unknown(name_, cause);
     }
@@ -102,9 +103,20 @@ bool Tenure::settle_by_reading(const Record& next, const std::string& cause) {
 
 void Tenure::expect_decided(const Record& next) {
     if (!decide(next)) {
-        throw Error(Fault::lease_lost, concat("the lease on ", quote(name_), " was lost"),
-                    "run the command again");
+        fail_for_lost_lease();
     }
+}
+
+void Tenure::expect_erased() {
+    erase_record();
+    if (record_) {
+        fail_for_lost_lease();
+    }
+}
+
+void Tenure::fail_for_lost_lease() const {
+    throw Error(Fault::lease_lost, concat("the lease on ", quote(name_), " was lost"),
+                "run the command again");
 }
 
 void Tenure::erase_record() {

@@ -30,6 +30,10 @@ public:
     void expect_decided(const Record& next);
     // For a repository that is gone. It does nothing if the lease was lost.
     void erase_record();
+    // Throws `lease_lost` instead.
+    void expect_erased();
+
+    [[noreturn]] void fail_for_lost_lease() const;
 
     // A failure is only a warning: the lease then runs out by itself.
     void release();
