@@ -1,0 +1,163 @@
+#include "fake_node.h"
+
+#include "store/cargo.h"
+
+namespace maka::simulation {
+namespace {
+
+using namespace store;
+
+[[noreturn]] void not_simulated() {
+    throw std::logic_error("the protocol has made a call that is not simulated");
+}
+
+struct FakeCargo final : Cargo {
+    Objects objects;
+
+    void unload(git::IncomingObjects& /*incoming*/, std::size_t /*unpack_limit*/) const override {
+        not_simulated();
+    }
+    [[nodiscard]] std::size_t count() const override { return objects.count(); }
+};
+
+class FakeNode final : public Node, public Upkeep {
+    template <typename Serve>
+    auto call(const std::string& name, Serve serve) {
+        return world_.call(
+            machine_.entry.name, machine_.is_remote, Fault::node_down,
+            [&world = world_, &commits = commits_, &machine = machine_, name, serve = std::move(serve)] {
+                FakeDisk disk(world, commits, machine, name);
+                try {
+                    return serve(disk);
+                } catch (const Error&) {
+                    throw;
+                } catch (const std::exception& error) {
+                    world.violate(concat("a node throws: ", error.what()));
+                    throw Error(Fault::internal, error.what());
+                }
+            });
+    }
+
+    Reply noted(Reply reply) {
+        if (reply.kind != Reply::Kind::done) {
+            world_.note(reply.kind == Reply::Kind::fenced       ? "refused: fenced"
+                        : reply.kind == Reply::Kind::incomplete ? "refused: incomplete"
+                                                                : "refused: wrong state",
+                        concat(machine_.entry.name, ": ", reply.detail));
+        }
+        return reply;
+    }
+
+public:
+    FakeNode(World& world, const Commits& commits, Machine& machine)
+        : world_(world), commits_(commits), machine_(machine) {}
+
+    [[nodiscard]] bool is_on_this_host() const override { return !machine_.is_remote; }
+    Upkeep& upkeep() override { return *this; }
+
+    std::vector<std::string> repositories() override {
+        return call("", [&machine = machine_](FakeDisk&) {
+            std::vector<std::string> names;
+            for (const auto& [name, shelf] : machine.shelves) {
+                if (shelf.files().applied) {
+                    names.push_back(name);
+                }
+            }
+            return names;
+        });
+    }
+
+    ReplicaView inspect(const std::string& name, Detail detail) override {
+        return call(name, [detail](FakeDisk& disk) { return replica::inspect(disk, detail); });
+    }
+
+    std::string check_objects(const std::string& name) override {
+        return call(name, [&commits = commits_](FakeDisk& disk) {
+            const Objects held = objects_on(disk);
+            const Objects needed = commits.reached_by(disk.shelf().files().refs.value().tips());
+            return std::string((needed & ~held).any() ? "an object is missing" : "");
+        });
+    }
+
+    std::shared_ptr<const Cargo> collect(const std::string& name, const Order& order) override {
+        return call(name, [&commits = commits_, order](FakeDisk& disk) {
+            return pack(commits, order, objects_on(disk));
+        });
+    }
+
+    bool receive(const std::string& name, const Destination& destination, const Cargo& cargo) override {
+        return call(name,
+                    [destination, objects = dynamic_cast<const FakeCargo&>(cargo).objects](FakeDisk& disk) {
+                        disk.objects_of(destination) |= objects;
+                        return false;
+                    });
+    }
+
+    Reply prepare(const std::string& name, const Proposal& proposal) override {
+        return noted(call(name, [proposal](FakeDisk& disk) { return replica::prepare(disk, proposal); }));
+    }
+
+    std::optional<State> apply(const std::string& name, const std::string& transaction) override {
+        return call(name, [transaction](FakeDisk& disk) { return replica::apply(disk, transaction); });
+    }
+
+    Reply restore(const std::string& name, const Restoration& restoration) override {
+        return noted(
+            call(name, [restoration](FakeDisk& disk) { return replica::restore(disk, restoration); }));
+    }
+
+    Reply fence(const std::string& name, const Token& token) override {
+        return noted(call(name, [token](FakeDisk& disk) { return replica::fence(disk, token); }));
+    }
+
+    void lend(const std::string& lender, const std::string& /*name*/, const Destination& copy) override {
+        call(lender, [copy](FakeDisk& disk) { return disk.objects_of(copy) |= objects_on(disk); });
+    }
+
+    Reply discard(const std::string& name, const Token& token, const Token& newest) override {
+        return noted(
+            call(name, [token, newest](FakeDisk& disk) { return replica::discard(disk, token, newest); }));
+    }
+
+    NodeFacts describe() override { not_simulated(); }
+    void write_stamp(const Stamp& /*stamp*/) override { not_simulated(); }
+    std::vector<JournalEntry> journal(const std::string& /*name*/, std::size_t /*most*/) override {
+        not_simulated();
+    }
+    Compacted compact(const std::string& /*name*/, const Compaction& /*how*/) override { not_simulated(); }
+    std::optional<git::Repository> open_here(const std::string& /*name*/) override { not_simulated(); }
+    int serve(const std::string& /*name*/, const RefTable& /*refs*/, const std::string& /*service*/,
+              std::int64_t /*protocol*/) override {
+        not_simulated();
+    }
+
+private:
+    static Objects objects_on(const FakeDisk& disk) {
+        if (!disk.shelf().files().applied) {
+            throw Error(Fault::node_down, "the replica does not exist");
+        }
+        return disk.shelf().objects;
+    }
+
+    World& world_;
+    const Commits& commits_;
+    Machine& machine_;
+};
+
+} // namespace
+
+std::shared_ptr<Node> connect(World& world, const Commits& commits, Machine& machine) {
+    return std::make_shared<FakeNode>(world, commits, machine);
+}
+
+std::shared_ptr<const Cargo> pack(const Commits& commits, const Order& order, const Objects& available) {
+    constexpr std::size_t largest_small_job = 2;
+    const auto cargo = std::make_shared<FakeCargo>();
+    cargo->objects = commits.reached_by(order.wanted) & ~commits.reached_by(order.held.tips());
+    if ((cargo->objects & ~available).any()) {
+        throw Error(Fault::missing_object, "the source lacks an object");
+    }
+    return order.only_if_small && cargo->count() > largest_small_job ? nullptr : cargo;
+}
+
+} // namespace maka::simulation
