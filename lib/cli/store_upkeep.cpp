@@ -16,8 +16,19 @@ using admission::Action;
 using store::Compaction;
 using store::Condition;
 
+constexpr std::string_view down_hint =
+    "bring the node back, or give its place to another with 'git maka node replace'";
+
+// `scan` may be null. Its nodes that are down are reported once, and not for each repository.
+bool is_on_down_node(const store::Replica& replica, const store::StoreHealth* scan) {
+    return scan != nullptr && std::ranges::any_of(scan->nodes, [&](const store::NodeHealth& node) {
+               return node.entry.name == replica.node && !node.problem.empty();
+           });
+}
+
 // Throws unless every replica is usable afterwards.
-void repair_one(store::Store& store, const std::string& name, Batch& batch) {
+void repair_one(store::Store& store, const std::string& name, Batch& batch,
+                const store::StoreHealth* scan = nullptr) {
     store::RepairReport report = batch.is_dry_run()
                                      ? store::RepairReport{{}, survey(store, name, store::Goal::report)}
                                      : store::repair(store, name);
@@ -32,11 +43,12 @@ void repair_one(store::Store& store, const std::string& name, Batch& batch) {
         batch.report(name, "repaired", "on " + joined(report.repaired), {{"nodes", report.repaired}});
     }
     for (const store::Replica& replica : report.survey.replicas) {
-        if (!replica.is_usable() && replica.condition != Condition::ahead) {
+        if (!replica.is_usable() && replica.condition != Condition::ahead &&
+            !is_on_down_node(replica, scan)) {
             throw Error(report.survey.has_quorum() ? Fault::node_down : Fault::no_quorum,
                         concat("node ", quote(replica.node), " is still ", name_of(replica.condition), ": ",
                                replica.note),
-                        "bring the node back, or give its place to another with 'git maka node replace'");
+                        std::string(down_hint));
         }
     }
 }
@@ -64,10 +76,11 @@ void pack_replica(store::Store& store, const std::string& name, const std::strin
 }
 
 // One replica's failure does not keep the others from being packed.
-void pack_one(store::Store& store, const std::string& name, const Compaction& how, Batch& batch) {
+void pack_one(store::Store& store, const std::string& name, const Compaction& how, Batch& batch,
+              const store::StoreHealth* scan = nullptr) {
     for (const store::Replica& replica : survey(store, name, store::Goal::report).replicas) {
         try {
-            if (replica.condition == Condition::down) {
+            if (replica.condition == Condition::down && !is_on_down_node(replica, scan)) {
                 throw Error(Fault::node_down, replica.note);
             }
             // What is not current is left as it is for `repair`: it may hold the only copy of something.
@@ -97,6 +110,13 @@ void clear_leftovers(store::Store& store, Batch& batch) {
     }
 }
 
+bool needs_attention(const store::RepositoryHealth& repository, const store::StoreHealth& health) {
+    return repository.problem ||
+           std::ranges::any_of(repository.survey.replicas, [&](const store::Replica& replica) {
+               return replica.condition != Condition::current && !is_on_down_node(replica, &health);
+           });
+}
+
 void watch_once(const StoreCommand& command, Batch& batch) {
     constexpr std::int64_t most = 1'000'000;
     const platform::Duration pause =
@@ -104,8 +124,26 @@ void watch_once(const StoreCommand& command, Batch& batch) {
     const auto share = static_cast<std::size_t>(command.number("verify", 10, 0, most));
     store::Store store = command.open(Action::write);
     clear_leftovers(store, batch);
-    const std::vector<std::string> names = repository_names(store, std::nullopt);
-    const std::set<std::string> chosen = take_from_rotation(store, names, share);
+    const store::StoreHealth health = examine(store, std::nullopt);
+    std::vector<std::string> all;
+    std::set<std::string> unwell;
+    for (const store::RepositoryHealth& repository : health.repositories) {
+        all.push_back(repository.survey.name);
+        if (needs_attention(repository, health)) {
+            unwell.insert(repository.survey.name);
+        }
+    }
+    for (const store::NodeHealth& node : health.nodes) {
+        if (!node.problem.empty()) {
+            batch.report_failure(node.entry.name, Error(Fault::node_down, "the node is down: " + node.problem,
+                                                        std::string(down_hint)));
+        }
+    }
+    const std::set<std::string> chosen = take_from_rotation(store, all, share);
+    // The urgent ones first.
+    std::vector<std::string> names(unwell.begin(), unwell.end());
+    std::ranges::set_difference(chosen, unwell, std::back_inserter(names));
+
     platform::Clock& clock = platform::system_clock();
     platform::Duration next_start = clock.now();
     batch.for_each("Watching", names, [&](const std::string& name) {
@@ -118,9 +156,9 @@ void watch_once(const StoreCommand& command, Batch& batch) {
                 batch.report(name, "verified", damaged > 0 ? concat(damaged, " replica(s) damaged") : "");
             }
         }
-        repair_one(store, name, batch);
+        repair_one(store, name, batch, &health);
         if (chosen.contains(name)) {
-            pack_one(store, name, {}, batch);
+            pack_one(store, name, {}, batch, &health);
         }
     });
 }
@@ -178,7 +216,7 @@ Scans the store again and again. It repairs what is behind or damaged, and verif
 repositories each time, in rotation. Several may run at once.)");
     command.flag("once", "make one pass, as for cron; fail if anything is still wrong")
         .option("interval", "<seconds>", "the pause between passes (default 60)")
-        .option("rate", "<n>", "look at no more repositories than this in a second (default 100)")
+        .option("rate", "<n>", "the most repositories to repair or verify in a second (default 100)")
         .option("verify", "<n>", "how many repositories a pass verifies and packs (default 10)")
         .batch_flags(false);
     if (!command.parse(arguments, 1, 1)) {

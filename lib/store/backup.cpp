@@ -16,7 +16,7 @@ namespace {
 
 using platform::join;
 
-constexpr std::string_view suffix = "@backup";
+constexpr std::string_view home_suffix = "@backup";
 constexpr const char* manifest_name = "manifest.json";
 
 struct Manifest {
@@ -30,7 +30,7 @@ struct Manifest {
 };
 
 std::string home_of(const std::string& directory, const std::string& name) {
-    return concat(directory, "/", name, suffix);
+    return concat(directory, "/", name, home_suffix);
 }
 
 std::string bundle_path(const std::string& home, std::size_t number) {
@@ -200,11 +200,12 @@ std::vector<std::string> backed_up_names(const std::string& directory) {
         prefixes.pop_back();
         for (const auto& [entry, kind] : platform::list_directory(join(directory, prefix))) {
             const std::string name =
-                prefix + entry.substr(0, entry.size() - (entry.ends_with(suffix) ? suffix.size() : 0));
+                prefix +
+                entry.substr(0, entry.size() - (entry.ends_with(home_suffix) ? home_suffix.size() : 0));
             if (kind != platform::FileKind::directory || !is_repository_name(name) || name == "lost+found") {
                 continue;
             }
-            if (!entry.ends_with(suffix)) {
+            if (!entry.ends_with(home_suffix)) {
                 prefixes.push_back(name + "/");
             } else if (platform::exists(join(home_of(directory, name), manifest_name))) {
                 names.push_back(name);

@@ -50,9 +50,11 @@ def test_a_dead_node_is_named_in_a_few_lines_and_the_rest_is_mended(box):
     with store.without("a"):
         store.push_commit(work)
     store.hide("c")
-    result = store.maka("watch", "--once", "--verify", "0", ok=False)
-    assert result.stderr.count("node 'c' is still down") == 5 and "4 more failure(s)" in result.stderr
+    [failure, _hint] = store.maka("watch", "--once", ok=False).stderr.splitlines()
+    assert failure.startswith("maka: node-down: c: the node is down: ")
     assert store.states() == {"a": "current", "b": "current", "c": "down"}
+    errors = store.maka("repair", ok=False).stderr
+    assert errors.count("node 'c' is still down") == 5 and "4 more failure(s)" in errors
 
 
 def test_a_running_watcher_outlives_the_catalog_and_heals_a_replaced_disk(box):
