@@ -88,13 +88,13 @@ std::string PackedRefs::without(std::span<const std::string_view> names) const {
 
 RefView PackedRefs::take_record(std::string_view& records) const {
     const std::string_view line = take_until(records, '\n');
-    const std::size_t digits = hex_size(hash_);
-    const auto id = ObjectId::parse(line.substr(0, digits), hash_);
-    if (!id || line.size() <= digits || line[digits] != ' ' ||
-        !is_valid_full_ref_name(line.substr(digits + 1))) {
+    const std::size_t id_size = hex_size(hash_);
+    const auto id = ObjectId::parse(line.substr(0, id_size), hash_);
+    if (!id || line.size() <= id_size || line[id_size] != ' ' ||
+        !is_valid_full_ref_name(line.substr(id_size + 1))) {
         damaged("has a malformed line", line);
     }
-    RefView ref{.name = line.substr(digits + 1), .id = *id, .peel_is_known = fully_peeled_};
+    RefView ref{.name = line.substr(id_size + 1), .id = *id, .peel_is_known = fully_peeled_};
     if (records.starts_with('^')) {
         const std::string_view peeled_line = take_until(records, '\n');
         ref.peeled = ObjectId::parse(peeled_line.substr(1), hash_);
