@@ -18,11 +18,12 @@ NodeNames spread(Store& store, NodeNames members) {
 // Only the first member is asked for its refs, unless `all_refs`: they may be large and far away.
 Survey look(Store& store, const std::string& name, const Record& record, Goal goal, bool all_refs) {
     NodeNames members = spread(store, record.state.members);
-    const auto elsewhere = std::ranges::stable_partition(
-        members, [&](const std::string& node) { return store.node(node)->is_on_this_host(); });
+    const auto elsewhere =
+        std::stable_partition(members.begin(), members.end(),
+                              [&](const std::string& node) { return store.node(node)->is_on_this_host(); });
     // A read troubles other hosts only if this one's replicas are of no use.
-    const bool stays_here = goal == Goal::read && !all_refs && elsewhere.begin() != members.begin();
-    const NodeNames asked(members.begin(), stays_here ? elsewhere.begin() : members.end());
+    const bool stays_here = goal == Goal::read && !all_refs && elsewhere != members.begin();
+    const NodeNames asked(members.begin(), stays_here ? elsewhere : members.end());
     const auto detail_for = [goal, all_refs,
                              first = members.empty() ? "" : members.front()](const std::string& node) {
         if (goal != Goal::report && (all_refs || node == first)) {
