@@ -2,10 +2,12 @@
 
 import hashlib
 import itertools
+from collections import Counter
 
 import pytest
 from specimens import add_history, loose_file, overwrite, packs_of
-from stores import Store
+from stores import QUICK, Store, settings
+from tracing import run_traced
 from upkeep import actions, dry_run, expect_refusals, kill_again_and_again, push_load
 
 
@@ -49,6 +51,26 @@ def test_only_prune_drops_objects_and_only_once_the_journal_has_let_go(box):
     store.maka("gc", "--prune", "--keep-days", "0")
     assert holders(store, lost) == "" and store.expect_sound() == refs
     assert len(store.json("log", "app")["entries"]) == 1
+
+
+@pytest.mark.stress
+def test_prune_keeps_a_push_that_is_decided_and_not_yet_applied(box):
+    store = Store(box)
+    work = store.with_clone()
+    # From the end of a push backwards, until the kill falls after the decision.
+    commit = box.commit(work)
+    _, log = run_traced(box, ["-e", "trace=/^clone"], "git", "push", cwd=work)
+    tasks = max(Counter(line.split()[0] for line in log.splitlines() if "CLONE_THREAD" in line).values())
+    for count in range(tasks, 0, -1):
+        commit = box.commit(work)
+        options = ["-e", "trace=/^clone", "-e", f"inject=/^clone:signal=KILL:when={count}"]
+        run_traced(box, options, "git", "push", cwd=work, env=settings(QUICK), ok=None)
+        if "pending" in store.states().values():
+            break
+    assert "pending" in store.states().values()
+    assert actions(store.json("gc", "--prune", "--keep-days", "0")["results"]) == [("app", "pruned")] * 3
+    store.maka("watch", "--once", "--verify", "0")
+    assert store.expect_sound() == {"refs/heads/main": commit}
 
 
 def test_a_replica_that_is_not_current_is_left_alone(box):
