@@ -274,7 +274,7 @@ std::vector<Recovered> recover(Store& store, const RecoveryPlan& plan) {
     }
     std::vector<Recovered> results;
     std::set<std::string> done;
-    while (!names.empty()) {
+    do {
         const std::size_t total = done.size() + names.size();
         for (const std::string& name : names) {
             plan.on_progress(done.size(), total);
@@ -287,7 +287,7 @@ std::vector<Recovered> recover(Store& store, const RecoveryPlan& plan) {
         // Until it was fenced, a process that still has the old catalog could rename a repository.
         names.clear();
         std::ranges::set_difference(names_on(store, nodes), done, std::back_inserter(names));
-    }
+    } while (!names.empty());
     plan.on_progress(done.size(), done.size());
     lease->release();
     return results;

@@ -259,6 +259,13 @@ private:
     // The next push and read need no operator, unless a rename was cut off.
     void expect_service() {
         if (renames_) {
+            // Each replica gets the new name from its own objects, so two that are unfit need a repair first.
+            if (cluster_.is_harmed()) {
+                cluster_.run("repair", [&](Store& store) {
+                    store::verify(store, cluster_.name, true);
+                    store::repair(store, cluster_.name);
+                });
+            }
             expect("gc", cluster_.run("gc", tidy));
         } else if (!cluster_.is_harmed() && fibers_.one_in(2)) {
             cluster_.any_machine().down_until = fibers_.now() + 1min;
