@@ -28,7 +28,8 @@ def _prepare(arguments: argparse.Namespace, scratch: Path) -> list[Lab]:
     home.mkdir()
     build_tools(tools)
     # Linked, since --bin may be a folder such as /usr/bin whose own git must not come first on PATH.
-    (tools / "git-remote-maka").symlink_to(bin_folder / "git-remote-maka")
+    for name in ("git-remote-maka", "git-maka"):
+        (tools / name).symlink_to(bin_folder / name)
     gits = [Git(program, home, [tools]) for program in programs]
     print("preparing the repository", file=sys.stderr)
     if arguments.repo:
@@ -77,7 +78,11 @@ def _bench(arguments: argparse.Namespace, rows: list[Row], scratch: Path) -> int
 def main() -> int:
     arguments = options.parse()
     if arguments.list:
-        for heading, rows in (("default", catalog.DEFAULT), ("studies", catalog.STUDIES)):
+        for heading, rows in (
+            ("default", catalog.DEFAULT),
+            ("stores", catalog.STORES),
+            ("studies", catalog.STUDIES),
+        ):
             print(f"{heading}:", *(f"  {row.name:18}{row.summary}" for row in rows), sep="\n")
         return 0
     signal.signal(signal.SIGTERM, signal.default_int_handler)  # so that the scratch space is removed

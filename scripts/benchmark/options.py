@@ -25,7 +25,9 @@ def parse() -> argparse.Namespace:
     add("--repo", type=Path, metavar="PATH", help="measure a copy of this repository, not a generated one")
     add("--git", action="append", metavar="PATH", help="repeatable (default: git and $MAKA_NEWEST_GIT)")
     add("--bin", type=Path, metavar="DIR", help="holds git-remote-maka (default: build/bin, else PATH)")
-    add("--rows", default="default", metavar="A,B", help="names from --list, or default, studies, all")
+    add(
+        "--rows", default="default", metavar="A,B", help="names from --list, or default, stores, studies, all"
+    )
     add("--runs", type=_positive, metavar="N", help="timed runs of each side (default: depends on the row)")
     add("--json", type=Path, metavar="FILE", help="also write every sample to this file")
     add("--list", action="store_true", help="name the rows and exit")
