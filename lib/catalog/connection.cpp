@@ -6,16 +6,29 @@
 
 namespace maka::catalog {
 
+void Connection::start() {
+    if (!wire_) {
+        const platform::Child& child = child_.emplace(command_, patience_);
+        wire_.emplace(Stream{[&child](std::span<char> buffer) { return child.read_some(buffer); },
+                             [&child](std::string_view bytes) { child.write(bytes); }});
+    }
+}
+
+void Connection::start_early() {
+    const std::lock_guard lock(mutex_);
+    try {
+        start();
+    } catch (const Error&) {
+        child_.reset();
+    }
+}
+
 Json Connection::call(Json request, const Attachments& attachments) {
     const std::lock_guard lock(mutex_);
     log::debug("call", {{"to", shown_}, {"call", request.value("call", "")}});
     Json reply;
     try {
-        if (!wire_) {
-            const platform::Child& child = child_.emplace(command_, patience_);
-            wire_.emplace(Stream{[&child](std::span<char> buffer) { return child.read_some(buffer); },
-                                 [&child](std::string_view bytes) { child.write(bytes); }});
-        }
+        start();
         wire_->send(std::move(request));
         if (attachments.send) {
             attachments.send(*wire_);

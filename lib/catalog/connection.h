@@ -25,10 +25,14 @@ public:
     Connection(platform::Command command, std::string shown, Fault failure, platform::Duration patience)
         : command_(std::move(command)), shown_(std::move(shown)), failure_(failure), patience_(patience) {}
 
+    // Lets the program get ready while other things are done. The first call reports any failure.
+    void start_early();
+
     // Returns the result, or throws the other side's error.
     nlohmann::json call(nlohmann::json request, const Attachments& attachments);
 
 private:
+    void start();
     [[noreturn]] void give_up(const Error& cause);
 
     platform::Command command_;

@@ -3,11 +3,13 @@
 #include "admission/store_probe.h"
 #include "catalog/ssh.h"
 #include "platform/durable.h"
+#include "platform/log.h"
 #include "platform/machine.h"
 #include "platform/path.h"
 #include "platform/process_table.h"
 #include "platform/text.h"
 #include "store/local_node.h"
+#include "store/placement.h"
 #include "store/remote_node.h"
 
 namespace maka::store {
@@ -15,6 +17,65 @@ namespace {
 
 std::string descriptor_path(const std::string& directory) {
     return platform::join(directory, admission::store_descriptor_name);
+}
+
+std::string known_nodes_path(const std::string& directory) {
+    return platform::join(directory, "maka-nodes.json");
+}
+
+// Keeps one connection for each location.
+class NodeOpener {
+public:
+    NodeOpener(std::string store, git::Config config)
+        : store_(std::move(store)), config_(std::move(config)), patience_(timeouts_in(config_).node) {}
+
+    std::shared_ptr<catalog::Connection> connection_to(const std::string& location) {
+        std::shared_ptr<catalog::Connection>& connection = connections_[location];
+        if (!connection) {
+            connection =
+                std::make_shared<catalog::Connection>(ssh_command(catalog::parse_ssh_url(location), config_),
+                                                      location, Fault::node_down, patience_);
+        }
+        return connection;
+    }
+
+    std::shared_ptr<Node> operator()(const catalog::NodeEntry& entry) {
+        // Shorter, so that the answer which names the lock's holder comes before the node is given up.
+        const platform::Duration longest_lock_wait = patience_ / 2;
+        if (!catalog::is_ssh_url(entry.location)) {
+            return std::make_shared<LocalNode>(store_, entry, longest_lock_wait);
+        }
+        return open_remote_node(connection_to(entry.location), catalog::parse_ssh_url(entry.location).path,
+                                store_, entry.identity, longest_lock_wait);
+    }
+
+private:
+    std::string store_;
+    git::Config config_;
+    platform::Duration patience_;
+    std::map<std::string, std::shared_ptr<catalog::Connection>> connections_;
+};
+
+// Only a guess, so nothing that is wrong with it matters.
+void connect_early(NodeOpener& opener, const std::string& directory, const std::string& name,
+                   bool needs_all) {
+    try {
+        const catalog::Settings settings =
+            catalog::decode_settings(platform::read_file(known_nodes_path(directory)).value_or(""));
+        const NodeNames members = place(settings, name);
+        std::vector<std::string> far;
+        for (const catalog::NodeEntry& node : settings.nodes) {
+            if (std::ranges::count(members, node.name) > 0 && catalog::is_ssh_url(node.location)) {
+                far.push_back(node.location);
+            }
+        }
+        for (std::size_t index = 0; index < far.size() && (needs_all || far.size() == members.size());
+             ++index) {
+            opener.connection_to(far[index])->start_early();
+        }
+    } catch (const Error& error) {
+        log::debug("known-nodes", {{"cause", error.what()}});
+    }
 }
 
 std::string author_in(const git::Config& config) {
@@ -25,6 +86,18 @@ std::string author_in(const git::Config& config) {
     const std::string email = setting("GIT_COMMITTER_EMAIL", "user.email");
     return concat(name.empty() ? platform::user_name() : name, email.empty() ? "" : concat(" <", email, ">"),
                   " on ", platform::host_name());
+}
+
+Store make_store(const std::string& identity, std::shared_ptr<catalog::Catalog> catalog, NodeOpener opener,
+                 const git::Config& config) {
+    const std::string author = author_in(config);
+    return {platform::system_scheduler(),
+            std::move(catalog),
+            std::move(opener),
+            identity,
+            author,
+            concat("process ", platform::current_process(), " of ", author),
+            timeouts_in(config)};
 }
 
 } // namespace
@@ -60,18 +133,7 @@ Timeouts timeouts_in(const git::Config& config) {
 }
 
 Store::NodeOpener node_opener(const std::string& store, const git::Config& config) {
-    return [store, config,
-            patience = timeouts_in(config).node](const catalog::NodeEntry& entry) -> std::shared_ptr<Node> {
-        // Shorter, so that the answer which names the lock's holder comes before the node is given up.
-        const platform::Duration longest_lock_wait = patience / 2;
-        if (!catalog::is_ssh_url(entry.location)) {
-            return std::make_shared<LocalNode>(store, entry, longest_lock_wait);
-        }
-        const catalog::SshAddress address = catalog::parse_ssh_url(entry.location);
-        return open_remote_node(std::make_shared<catalog::Connection>(
-                                    ssh_command(address, config), entry.location, Fault::node_down, patience),
-                                address.path, store, entry.identity, longest_lock_wait);
-    };
+    return NodeOpener(store, config);
 }
 
 std::shared_ptr<catalog::Catalog> open_catalog(const std::string& directory,
@@ -85,14 +147,7 @@ std::shared_ptr<catalog::Catalog> open_catalog(const std::string& directory,
 
 Store open_store(const std::string& identity, std::shared_ptr<catalog::Catalog> catalog,
                  const git::Config& config) {
-    const std::string author = author_in(config);
-    return {platform::system_scheduler(),
-            std::move(catalog),
-            node_opener(identity, config),
-            identity,
-            author,
-            concat("process ", platform::current_process(), " of ", author),
-            timeouts_in(config)};
+    return make_store(identity, std::move(catalog), NodeOpener(identity, config), config);
 }
 
 Descriptor require_descriptor(const std::string& directory) {
@@ -109,6 +164,31 @@ Descriptor require_descriptor(const std::string& directory) {
 Store open_store(const std::string& directory, const git::Config& config) {
     const Descriptor descriptor = require_descriptor(directory);
     return open_store(descriptor.store, open_catalog(directory, descriptor.catalog, config), config);
+}
+
+Store open_store_for(const std::string& directory, const std::string& name, bool needs_all_replicas,
+                     const git::Config& config) {
+    const Descriptor descriptor = require_descriptor(directory);
+    NodeOpener opener(descriptor.store, config);
+    if (!descriptor.catalog.url.empty()) {
+        connect_early(opener, directory, name, needs_all_replicas);
+    }
+    return make_store(descriptor.store, open_catalog(directory, descriptor.catalog, config),
+                      std::move(opener), config);
+}
+
+void remember_nodes(const std::string& directory, const catalog::Settings& settings) {
+    try {
+        if (require_descriptor(directory).catalog.url.empty()) {
+            return;
+        }
+        if (const std::string text = encode(settings);
+            platform::read_file(known_nodes_path(directory)) != text) {
+            platform::replace_file_durably(known_nodes_path(directory), text);
+        }
+    } catch (const Error& error) {
+        log::debug("known-nodes", {{"cause", error.what()}});
+    }
 }
 
 } // namespace maka::store

@@ -92,6 +92,7 @@ void found_store(const std::string& directory, const catalog::Location& catalog,
         return encode(settings);
     });
     write_descriptor(directory, {settings.store, catalog});
+    remember_nodes(directory, settings);
 }
 
 void join_store(const std::string& directory, const catalog::Location& catalog, const git::Config& config) {
@@ -107,6 +108,7 @@ void join_store(const std::string& directory, const catalog::Location& catalog, 
     }
     open_store(settings->store, opened, config).settings();
     write_descriptor(directory, {settings->store, catalog});
+    remember_nodes(directory, *settings);
 }
 
 std::vector<Recovered> recover_store(const std::string& directory,

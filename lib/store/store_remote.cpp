@@ -140,7 +140,7 @@ public:
         if (direction == Direction::push) {
             platform::follow_sharing_of(place.directory);
         }
-        enter(place);
+        enter(place, direction);
         // Git asks for the list right after `connect`, for which the refs have just been read.
         if (!std::exchange(is_unlisted_, false) || direction == Direction::push) {
             read_refs(direction);
@@ -205,6 +205,7 @@ public:
         }
         try {
             carry_out(updates, local, plan, options);
+            remember_nodes(place_.value().directory, store_.value().settings());
         } catch (const Error& error) {
             log::failure(error);
             for (const transfer::RefUpdate& update : pending) {
@@ -214,14 +215,14 @@ public:
     }
 
 private:
-    void enter(const admission::StorePlace& place) {
+    void enter(const admission::StorePlace& place, Direction direction = Direction::fetch) {
         if (place_ && place != *place_) {
             throw Error(Fault::repository_replaced, "the URL no longer leads where it did",
                         "run the command again");
         }
         if (!store_) {
             name_ = repository_name(place.repository);
-            store_.emplace(open_store(place.directory, config_));
+            store_.emplace(open_store_for(place.directory, name_, direction == Direction::push, config_));
             place_ = place;
         }
     }
