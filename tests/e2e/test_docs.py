@@ -43,7 +43,8 @@ def test_the_examples_run(box, page):
     # `set -e` alone passes over a failure on the left of `&&`.
     script = examples_in(page).replace(" && ", " || exit; ")
     with three_hosts(box) if page.name == "hosts.md" else contextlib.nullcontext():
-        box.run("bash", "-exc", script, cwd=box.home)
+        # No example may reach another machine.
+        box.run("bash", "-exc", script, cwd=box.home, env={"GIT_ALLOW_PROTOCOL": "maka:file"})
 
 
 def anchors_in(page):
@@ -64,7 +65,9 @@ def test_every_refusal_fault_and_command_is_documented(box):
     names = re.findall(r'"([a-z-]+)"', "".join(lists))
     assert len(names) > 40
     assert [name for name in names if f"| `{name}` |" not in (ROOT / "docs/admission.md").read_text()] == []
-    commands = re.findall(r"^  ([a-z-]+(?: [a-z]+)?)  ", box.run("git", "maka", "-h").stdout, re.MULTILINE)
+    commands = re.findall(
+        r"^  ([a-z][a-z-]*(?: [a-z]+)?)  ", box.run("git", "maka", "-h").stdout, re.MULTILINE
+    )
     assert len(commands) > 20
     assert [
         name for name in commands if f"git maka {name}" not in (ROOT / "docs/commands.md").read_text()
