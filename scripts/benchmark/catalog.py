@@ -3,11 +3,11 @@
 from .measure import Row
 from .process import BenchError
 from .rows import bulk, fetch, handed_over, push, store
-from .studies import admission, memory, scaling, sweep, syncs, wear
+from .studies import admission, memory, scaling, sweep, syncs, upkeep, wear
 
 DEFAULT = [*push.ROWS, *bulk.ROWS, *fetch.ROWS, *handed_over.ROWS]
 STORES = store.ROWS
-STUDIES = [*syncs.ROWS, *memory.ROWS, *scaling.ROWS, *wear.ROWS, *sweep.ROWS, *admission.ROWS]
+STUDIES = [*syncs.ROWS, *memory.ROWS, *scaling.ROWS, *wear.ROWS, *sweep.ROWS, *admission.ROWS, *upkeep.ROWS]
 
 
 def select(names: str) -> list[Row]:
