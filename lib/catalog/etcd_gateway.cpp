@@ -107,7 +107,7 @@ std::optional<json> EtcdGateway::post(std::string_view method, const json& body,
         Response response = send(concat(endpoint, "/v3/", method), body.dump(), longest_try);
         platform::beat();
         if (response.problem.empty()) {
-            return std::move(response.body);
+            return std::make_optional(std::move(response.body));
         }
         if (response.problem.ends_with("lease not found") ||
             response.problem.ends_with("lease already exists")) {

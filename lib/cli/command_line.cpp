@@ -47,7 +47,7 @@ std::string version_text() {
 void run_program(int count, char** arguments, const std::function<int(const Arguments&)>& program) {
     int code = exit_failure;
     try {
-        code = program(count > 0 ? Arguments(arguments + 1, arguments + count) : Arguments());
+        code = program(platform::program_arguments(count, arguments));
     } catch (const UsageError& error) {
         log::failure("usage", error.what(), "-h shows how to call it");
         code = exit_usage;

@@ -35,6 +35,11 @@ std::optional<TemporaryFile> link_in_place_of(const TemporaryFile& copy, const s
     return linked && linked->identity == checked.identity ? std::move(link) : std::nullopt;
 }
 
+bool reflink_into(const TemporaryFile& copy, const std::string& path, const platform::FileStatus& checked) {
+    const std::optional<File> source = File::open(path);
+    return source && source->status().identity == checked.identity && platform::reflink(*source, copy.file());
+}
+
 } // namespace
 
 IncomingObjects::IncomingObjects(const Repository& destination)
@@ -59,9 +64,9 @@ std::string IncomingObjects::stem_for(const ObjectId& checksum) const {
     return concat(object_dir_, "/pack/pack-", checksum.hex());
 }
 
-void IncomingObjects::add_loose(const ObjectId& id, LooseObject source) {
+void IncomingObjects::add_loose(const ObjectId& id, LooseObject source, Sharing sharing) {
     TemporaryFile file = create("tmp_obj_");
-    size_ += std::move(source).copy_to(file.file());
+    size_ += std::move(source).copy_to(file.file(), sharing != Sharing::copy);
     stage(std::move(file), loose_path(object_dir_, id));
 }
 
@@ -81,7 +86,8 @@ void IncomingObjects::add_whole_pack(const Pack& source, Sharing sharing) {
         auto link = sharing == Sharing::hard_link
                         ? link_in_place_of(file, source.stem() + extension, content.status())
                         : std::nullopt;
-        if (!link) {
+        if (!link &&
+            (sharing == Sharing::copy || !reflink_into(file, source.stem() + extension, content.status()))) {
             write_in_pieces(file.file(), content.bytes());
         }
         size_ += content.bytes().size();

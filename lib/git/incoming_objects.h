@@ -16,14 +16,16 @@
 
 namespace maka::git {
 
-enum class Sharing { copy, hard_link };
+// How much a copy may share with its source. Each falls back on the one before. Replicas share nothing, or
+// one bad block would damage several.
+enum class Sharing { copy, reflink, hard_link };
 
 class IncomingObjects {
 public:
     explicit IncomingObjects(const Repository& destination);
 
     // Each of these checks the data that it is given.
-    void add_loose(const ObjectId& id, LooseObject source);
+    void add_loose(const ObjectId& id, LooseObject source, Sharing sharing = Sharing::copy);
     void add_whole_pack(const Pack& source, Sharing sharing);
     // These do not.
     void add_loose(const ObjectId& id, const Object& object);

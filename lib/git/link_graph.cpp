@@ -29,7 +29,7 @@ public:
           vertices_(std::span(graph.vertices_).subspan(first_, count_)) {
         // Both halves in one number, since that sorts fastest.
         const auto position_bits = static_cast<unsigned>(std::bit_width(count_));
-        if (std::bit_width(pack_.entries_end()) + position_bits > 64) {
+        if (static_cast<unsigned>(std::bit_width(pack_.entries_end())) + position_bits > 64) {
             throw Error(Fault::unknown_format, concat(quote(pack_.stem()), " is too large to scan"));
         }
         offsets_.reserve(count_ + std::size_t{1});

@@ -65,6 +65,7 @@ public:
     }
 
     [[nodiscard]] std::uint64_t stored_size() const { return zlib_.total_in; }
+    [[nodiscard]] const platform::File& file() const { return file_; }
     void header_is_read() { in_header_ = false; }
 
     [[noreturn]] void damaged(std::string_view problem) const {
@@ -169,8 +170,11 @@ Object LooseObject::read() && {
     return object;
 }
 
-std::uint64_t LooseObject::copy_to(const platform::File& destination) && {
-    stream_->copy_stored_bytes_to(destination);
+std::uint64_t LooseObject::copy_to(const platform::File& destination, bool may_reflink) && {
+    constexpr std::uint64_t worth_sharing = 64U << 10U;
+    if (!may_reflink || size_ < worth_sharing || !platform::reflink(stream_->file(), destination)) {
+        stream_->copy_stored_bytes_to(destination);
+    }
     drain([](std::string_view) {});
     return stream_->stored_size();
 }

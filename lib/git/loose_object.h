@@ -32,7 +32,7 @@ public:
     // These throw `damaged_object`, perhaps after `copy_to` has written everything.
     [[nodiscard]] Object read() &&;
     // Returns the number of bytes written.
-    std::uint64_t copy_to(const platform::File& destination) &&;
+    std::uint64_t copy_to(const platform::File& destination, bool may_reflink) &&;
 
 private:
     class Stream;

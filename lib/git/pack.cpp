@@ -63,7 +63,8 @@ std::uint64_t Pack::offset_at(std::uint32_t position) const {
 PackEntry Pack::entry_at(std::uint64_t offset) const {
     constexpr std::size_t longest_number = 9;
     const auto malformed = [&] { damaged(concat("has a malformed entry at byte ", offset)); };
-    std::string_view rest = data_.bytes().substr(offset, std::min(entries_end_ - offset, 2 * longest_number));
+    std::string_view rest =
+        data_.bytes().substr(offset, std::min<std::uint64_t>(entries_end_ - offset, 2 * longest_number));
     std::uint64_t byte = 0;
     const auto next_digit = [&] {
         if (rest.empty()) {

@@ -167,8 +167,25 @@ std::optional<LockFile> RefTransaction::lock_packed_refs(const Group& deletions)
     return std::nullopt;
 }
 
+bool RefTransaction::has_twin(const Item& item) {
+    // A twin that has come since is found by its file, unless it has been packed.
+    if (!twins_ || (twins_->packed && !twins_->packed->is_current())) {
+        std::vector<const RefChange*> changes;
+        changes.reserve(items_.size());
+        for (const Item& each : items_) {
+            changes.push_back(&each.change);
+        }
+        twins_ = find_twins(repository_.layout, reader_, changes);
+    }
+    return twins_->by_name.contains(item.change.name);
+}
+
 void RefTransaction::verify(Item& item) {
     const RefChange& change = item.change;
+    if (has_twin(item)) {
+        item.outcome = {Kind::name_conflict};
+        return;
+    }
     const auto loose = reader_.read_loose(change.name);
     item.is_loose = loose.has_value();
     if (loose) {

@@ -5,6 +5,7 @@
 // Only then may a `done` be reported. Destroying it at any point leaves no file behind.
 #pragma once
 
+#include "git/folded_refs.h"
 #include "git/lock_file.h"
 #include "git/ref_reader.h"
 #include "git/reflog.h"
@@ -76,6 +77,7 @@ private:
 
     void attempt_group(const Group& group);
     void lock(Item& item);
+    bool has_twin(const Item& item);
     void verify(Item& item);
     void log(Item& item);
     std::optional<LockFile> lock_packed_refs(const Group& deletions);
@@ -92,6 +94,7 @@ private:
     RefReader reader_;
     Reflog reflog_;
     std::vector<Item> items_;
+    std::optional<Twins> twins_;
     bool had_branch_directory_;
     bool rewrote_packed_refs_ = false;
 };

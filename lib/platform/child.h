@@ -9,6 +9,7 @@ namespace maka::platform {
 class Child {
 public:
     // A read or write that makes no progress for `patience` fails. `command.input` is not used.
+    // On Windows it throws `unsupported`.
     Child(const Command& command, Duration patience);
     Child(const Child&) = delete;
     Child& operator=(const Child&) = delete;

@@ -28,7 +28,9 @@ void make_directories_durably(const std::string& path) {
     if (is_directory(path)) {
         return;
     }
-    make_directories_durably(std::string(parent_of(path)));
+    if (parent_of(path) != path) {
+        make_directories_durably(std::string(parent_of(path)));
+    }
     const std::error_code error = make_directory(path);
     check(error == std::errc::file_exists && is_directory(path) ? std::error_code() : error, "create", path);
     sync_parent_of(path);

@@ -4,7 +4,6 @@
 #include "platform/posix.h"
 #include "platform/pulse.h"
 
-#include <array>
 #include <fcntl.h>
 #include <sys/mman.h>
 #include <unistd.h>
@@ -45,35 +44,6 @@ std::optional<File> File::try_open(const std::string& path, Mode mode, std::erro
     return File(descriptor, path);
 }
 
-File File::require(const std::string& path, Mode mode) {
-    std::error_code error;
-    auto file = try_open(path, mode, error);
-    if (!file) {
-        fail(error, mode == Mode::create_new ? "create" : "open", path);
-    }
-    return std::move(*file);
-}
-
-std::optional<File> File::open(const std::string& path) {
-    std::error_code error;
-    auto file = try_open(path, Mode::read, error);
-    if (!is_absent(error)) {
-        check(error, "read", path);
-    }
-    return file;
-}
-
-File::File(int descriptor, std::string path) : descriptor_(descriptor), path_(std::move(path)) {}
-
-File::File(File&& other) noexcept
-    : descriptor_(std::exchange(other.descriptor_, closed)), path_(std::move(other.path_)) {}
-
-File& File::operator=(File&& other) noexcept {
-    std::swap(descriptor_, other.descriptor_);
-    std::swap(path_, other.path_);
-    return *this;
-}
-
 File::~File() {
     if (descriptor_ > STDERR_FILENO) {
         ::close(descriptor_);
@@ -86,15 +56,6 @@ std::size_t File::read_some(std::span<char> buffer) const {
     check(error_of(count), "read", path_);
     beat();
     return static_cast<std::size_t>(count);
-}
-
-std::string File::read_rest() const {
-    std::string content;
-    std::array<char, 65536> buffer;
-    while (const std::size_t count = read_some(buffer)) {
-        content.append(buffer.data(), count);
-    }
-    return content;
 }
 
 void File::write(std::string_view data) const {
@@ -136,30 +97,10 @@ std::optional<MappedFile> MappedFile::open(const std::string& path) {
     return MappedFile(address, status);
 }
 
-MappedFile::MappedFile(MappedFile&& other) noexcept
-    : address_(std::exchange(other.address_, nullptr)), status_(other.status_) {}
-
-MappedFile& MappedFile::operator=(MappedFile&& other) noexcept {
-    std::swap(address_, other.address_);
-    std::swap(status_, other.status_);
-    return *this;
-}
-
 MappedFile::~MappedFile() {
     if (address_ != nullptr) {
         ::munmap(address_, status_.size);
     }
-}
-
-std::optional<std::string> read_file(const std::string& path) {
-    const auto file = File::open(path);
-    return file ? std::optional(file->read_rest()) : std::nullopt;
-}
-
-void write_new_file(const std::string& path, std::string_view content) {
-    File file = File::require(path, File::Mode::create_new);
-    file.write(content);
-    file.close();
 }
 
 const File& standard_input() {

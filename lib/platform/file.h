@@ -69,6 +69,10 @@ private:
     FileStatus status_;
 };
 
+// Gives `empty` the content of `source` by sharing its blocks until either changes; after that, only close it.
+// False, with nothing done, where the filesystem cannot.
+bool reflink(const File& source, const File& empty);
+
 // Nothing if it is absent.
 std::optional<std::string> read_file(const std::string& path);
 // Not durably. Fails if it exists.

@@ -9,8 +9,33 @@
 #include <linux/magic.h>
 #include <sys/vfs.h>
 #include <unistd.h>
+#include <linux/fs.h>
+#include <sys/ioctl.h>
 
 namespace maka::platform {
+
+timespec change_time(const struct stat& raw) {
+    return raw.st_ctim;
+}
+
+int sync_descriptor(int descriptor) {
+    return ::fsync(descriptor);
+}
+
+int open_pipe(std::array<int, 2>& ends) {
+    return ::pipe2(ends.data(), O_CLOEXEC);
+}
+
+bool reflink(const File& source, const File& empty) {
+    if (::ioctl(empty.descriptor(), FICLONE, source.descriptor()) == 0) {
+        return true;
+    }
+    // One that fails partway may leave some blocks.
+    if (empty.status().size > 0) {
+        check(error_of(::ftruncate(empty.descriptor(), 0)), "write", empty.path());
+    }
+    return false;
+}
 
 bool sync_filesystem(const std::string& path) {
     // On FUSE and network filesystems syncfs may return before the server has the data.

@@ -45,17 +45,14 @@ int access_bits(Access access) {
 } // namespace
 
 FileStatus to_status(const struct stat& raw) {
+    const timespec changed = change_time(raw);
     return {.kind = kind_of(raw.st_mode),
-            .identity = {raw.st_dev, raw.st_ino},
+            .identity = {static_cast<std::uint64_t>(raw.st_dev), raw.st_ino},
             .size = static_cast<std::uint64_t>(raw.st_size),
             .mode = raw.st_mode & 07777U,
             .owner = raw.st_uid,
             .group = raw.st_gid,
-            .change_stamp = raw.st_ctim.tv_sec * 1'000'000'000 + raw.st_ctim.tv_nsec};
-}
-
-bool is_absent(std::error_code error) {
-    return error == std::errc::no_such_file_or_directory || error == std::errc::not_a_directory;
+            .change_stamp = changed.tv_sec * 1'000'000'000 + changed.tv_nsec};
 }
 
 bool is_out_of_space(std::error_code error) {
@@ -71,16 +68,6 @@ std::error_code get_status(const std::string& path, FileStatus& status, Symlinks
     return {};
 }
 
-std::optional<FileStatus> status_of(const std::string& path, Symlinks symlinks) {
-    FileStatus status;
-    const std::error_code error = get_status(path, status, symlinks);
-    if (is_absent(error) || error == std::errc::filename_too_long) {
-        return std::nullopt;
-    }
-    check(error, "look at", path);
-    return status;
-}
-
 std::error_code check_access(const std::string& path, Access access) {
     return error_of(::access(path.c_str(), access_bits(access)));
 }
@@ -92,16 +79,6 @@ std::error_code get_real_path(const std::string& path, std::string& real) {
     }
     real = buffer.data();
     return {};
-}
-
-std::optional<std::string> real_path_of(const std::string& path) {
-    std::string real;
-    const std::error_code error = get_real_path(path, real);
-    if (is_absent(error)) {
-        return std::nullopt;
-    }
-    check(error, "resolve", path);
-    return real;
 }
 
 std::optional<std::string> read_symlink(const std::string& path) {
@@ -119,6 +96,10 @@ std::string current_directory() {
         fail(last_error(), "resolve", ".");
     }
     return buffer.data();
+}
+
+std::size_t root_length(std::string_view path) {
+    return path.starts_with('/') ? 1 : 0;
 }
 
 std::size_t longest_path() {
@@ -172,7 +153,7 @@ std::error_code link_file(const std::string& from, const std::string& to) {
 }
 
 std::error_code set_mode(const std::string& path, unsigned mode) {
-    return error_of(::chmod(path.c_str(), mode));
+    return error_of(::chmod(path.c_str(), static_cast<mode_t>(mode)));
 }
 
 std::error_code sync_path(const std::string& path) {
@@ -180,7 +161,7 @@ std::error_code sync_path(const std::string& path) {
     if (descriptor < 0) {
         return last_error();
     }
-    const std::error_code error = error_of(retry_interrupted([&] { return ::fsync(descriptor); }));
+    const std::error_code error = error_of(retry_interrupted([&] { return sync_descriptor(descriptor); }));
     ::close(descriptor);
     return error;
 }

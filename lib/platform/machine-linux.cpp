@@ -4,16 +4,11 @@
 #include "platform/file.h"
 #include "platform/path.h"
 #include "platform/posix.h"
-#include "platform/system.h"
 #include "platform/text.h"
 
 #include <algorithm>
 #include <array>
-#include <filesystem>
-#include <sys/stat.h>
-#include <sys/utsname.h>
 #include <sys/vfs.h>
-#include <unistd.h>
 
 namespace maka::platform {
 
@@ -24,12 +19,6 @@ std::string boot_identity() {
         fail(std::make_error_code(std::errc::no_such_file_or_directory), "read", path);
     }
     return std::string(trim(*identity));
-}
-
-std::string host_name() {
-    struct utsname names {};
-    ::uname(&names);
-    return names.nodename;
 }
 
 bool may_be_network_filesystem(const std::string& path) {
@@ -43,33 +32,8 @@ bool may_be_network_filesystem(const std::string& path) {
     return std::ranges::count(kinds, static_cast<std::uint32_t>(filesystem.f_type)) > 0;
 }
 
-Space space_at(const std::string& path) {
-    std::error_code error;
-    const std::filesystem::space_info space = std::filesystem::space(path, error);
-    check(error, "look at", path);
-    return {space.available, space.capacity};
-}
-
-std::string user_name() {
-    // A static program cannot ask the system's user database.
-    return environment_variable("USER").value_or(
-        environment_variable("LOGNAME").value_or(concat("user ", current_user())));
-}
-
 std::string program_directory() {
     return std::string(parent_of(read_symlink("/proc/self/exe").value_or("")));
-}
-
-void share_with_group(const std::string& directory) {
-    check(set_mode(directory, (status_of(directory).value().mode & ALLPERMS) | S_ISGID | S_IRWXG), "share",
-          directory);
-}
-
-void follow_sharing_of(const std::string& directory) {
-    constexpr unsigned shared = S_ISGID | S_IWGRP;
-    if (FileStatus status; !get_status(directory, status) && (status.mode & shared) == shared) {
-        ::umask(::umask(S_IRWXO) & ~static_cast<mode_t>(S_IRWXG));
-    }
 }
 
 } // namespace maka::platform

@@ -5,6 +5,7 @@
 #include "platform/text.h"
 
 #include <filesystem>
+#include <algorithm>
 
 namespace maka::platform {
 
@@ -23,7 +24,7 @@ std::string_view parent_of(std::string_view path) {
     if (slash == std::string_view::npos) {
         return ".";
     }
-    return path.substr(0, slash == 0 ? 1 : slash);
+    return path.substr(0, std::max(slash, root_length(path)));
 }
 
 std::string_view file_name_of(std::string_view path) {
@@ -31,14 +32,14 @@ std::string_view file_name_of(std::string_view path) {
 }
 
 std::string_view without_trailing_slashes(std::string_view path) {
-    while (path.size() > 1 && path.ends_with('/')) {
+    while (path.size() > root_length(path) && path.ends_with('/')) {
         path.remove_suffix(1);
     }
     return path;
 }
 
 bool is_within(std::string_view path, std::string_view directory) {
-    return take_prefix(path, directory) && (path.empty() || path.front() == '/' || directory == "/");
+    return take_prefix(path, directory) && (path.empty() || path.front() == '/' || directory.ends_with('/'));
 }
 
 std::string normal_path(const std::string& path) {
@@ -49,7 +50,7 @@ std::string normal_path(const std::string& path) {
 std::string resolved_path(const std::string& path) {
     const std::string whole = join(current_directory(), path);
     std::string existing = whole;
-    while (!exists(existing)) {
+    while (!exists(existing) && parent_of(existing) != existing) {
         existing = std::string(parent_of(existing));
     }
     std::string real;

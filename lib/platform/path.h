@@ -6,8 +6,11 @@
 
 namespace maka::platform {
 
+// The length of `/`, or on Windows also of `C:/` or `//server/share/`, at its start. Zero if it is relative.
+std::size_t root_length(std::string_view path);
+
 inline bool is_absolute(std::string_view path) {
-    return path.starts_with('/');
+    return root_length(path) > 0;
 }
 
 // `path` itself if it is absolute, else `path` below `base`.

@@ -13,7 +13,7 @@ class PathLock {
 public:
     enum class Attempt { taken, busy, unsupported };
 
-    // Makes no file.
+    // Makes no file. On Windows, taking it is `unsupported`.
     explicit PathLock(const std::string& directory);
     // Makes the file, and its directory, if need be. Nobody may ever remove it.
     static PathLock on_new_file(const std::string& path);
@@ -23,7 +23,7 @@ public:
     // another call goes on from the same place in the queue.
     bool take_within(Duration limit);
 
-    // The holder may show a number, below 2^62, that others can ask about.
+    // The holder may show a number, below 2^62, that others can ask about. On macOS they see none.
     void show_tag(std::uint64_t tag);
     [[nodiscard]] bool holder_shows_tag(std::uint64_t tag) const;
     [[nodiscard]] std::optional<std::uint64_t> shown_tag() const;

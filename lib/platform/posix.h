@@ -30,6 +30,11 @@ auto retry_interrupted(const Call& call) {
 
 FileStatus to_status(const struct stat& raw);
 
+// Each system has these its own way. The last two return and set `errno` as system calls do.
+timespec change_time(const struct stat& raw);
+int sync_descriptor(int descriptor);
+int open_pipe(std::array<int, 2>& ends);
+
 struct Command;
 
 // `streams` become its standard input, output and error; `File::closed` leaves it ours. Returns its id.

@@ -12,7 +12,6 @@
 #include <algorithm>
 #include <array>
 #include <csignal>
-#include <fcntl.h>
 #include <sys/wait.h>
 #include <thread>
 #include <unistd.h>
@@ -43,7 +42,7 @@ struct Pipe {
 
 Pipe make_pipe(const std::string& program) {
     std::array<int, 2> ends{};
-    check(error_of(::pipe2(ends.data(), O_CLOEXEC)), "make a pipe to", program);
+    check(error_of(open_pipe(ends)), "make a pipe to", program);
     return {File(ends[0], program), File(ends[1], program)};
 }
 
@@ -91,8 +90,8 @@ void signal_processes(const std::vector<ProcessInfo>& processes, int signal) {
 // A child may end without reading its input; its exit status says whether that matters.
 void feed(File pipe, std::string_view input) {
     sigset_t broken_pipe;
-    ::sigemptyset(&broken_pipe);
-    ::sigaddset(&broken_pipe, SIGPIPE);
+    sigemptyset(&broken_pipe);
+    sigaddset(&broken_pipe, SIGPIPE);
     ::pthread_sigmask(SIG_BLOCK, &broken_pipe, nullptr);
     try {
         pipe.write(input);
@@ -173,7 +172,9 @@ Exit run(const Command& command, const OutputSink& sink) {
 Exit run_while(const Command& command, const std::function<bool()>& may_go_on) {
     constexpr Duration pause = std::chrono::milliseconds(10);
     constexpr int pauses_before_kill = 100;
+    std::unique_lock no_other_child(spawn_mutex());
     const pid_t child = start_process(command, {File::closed, File::closed, File::closed});
+    no_other_child.unlock();
     const auto has_ended = [&] {
         system_clock().sleep(pause);
         siginfo_t ended{};

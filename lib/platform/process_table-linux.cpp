@@ -4,8 +4,6 @@
 #include "platform/file.h"
 #include "platform/text.h"
 
-#include <unistd.h>
-
 namespace maka::platform {
 namespace {
 
@@ -30,10 +28,6 @@ std::vector<FileIdentity> open_files(int id) {
 
 } // namespace
 
-int current_process() {
-    return ::getpid();
-}
-
 std::vector<int> all_processes() {
     std::vector<int> ids;
     for (const DirectoryEntry& entry : list_directory("/proc")) {
@@ -45,10 +39,6 @@ std::vector<int> all_processes() {
         throw Error(Fault::io_error, "cannot see any process", "mount /proc");
     }
     return ids;
-}
-
-int parent_process() {
-    return ::getppid();
 }
 
 std::optional<ProcessInfo> process_info(int id) {

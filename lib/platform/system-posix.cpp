@@ -6,21 +6,14 @@
 
 #include <cstdlib>
 #include <ctime>
-#include <thread>
+#include <sys/random.h>
 #include <unistd.h>
 
+extern char** environ; // Not every system declares it.
+
 namespace maka::platform {
-namespace {
 
-class SteadyClock final : public Clock {
-public:
-    Duration now() override {
-        return std::chrono::duration_cast<Duration>(std::chrono::steady_clock::now().time_since_epoch());
-    }
-    void sleep(Duration duration) override { std::this_thread::sleep_for(duration); }
-};
-
-} // namespace
+const char path_list_separator = ':';
 
 std::optional<std::string> environment_variable(const char* name) {
     const char* value = std::getenv(name);
@@ -37,6 +30,10 @@ Environment current_environment() {
     return environment;
 }
 
+std::vector<std::string> program_arguments(int count, char** arguments) {
+    return {arguments + (count > 0 ? 1 : 0), arguments + count};
+}
+
 unsigned current_user() {
     return ::geteuid();
 }
@@ -45,11 +42,6 @@ std::uint64_t random_number() {
     std::uint64_t number = 0;
     check(error_of(::getentropy(&number, sizeof number)), "read", "the system's random numbers");
     return number;
-}
-
-Clock& system_clock() {
-    static SteadyClock clock;
-    return clock;
 }
 
 WallTime wall_time() {

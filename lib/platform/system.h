@@ -6,16 +6,20 @@
 #include <map>
 #include <optional>
 #include <string>
+#include <vector>
 
 namespace maka::platform {
 
 using Environment = std::map<std::string, std::string>;
 
 // Separates the entries of PATH and of lists like it.
-constexpr char path_list_separator = ':';
+extern const char path_list_separator;
 
 std::optional<std::string> environment_variable(const char* name);
 Environment current_environment();
+
+// What `main` was given, without the program's name, and in UTF-8 where the system has a choice.
+std::vector<std::string> program_arguments(int count, char** arguments);
 
 unsigned current_user();
 std::uint64_t random_number();

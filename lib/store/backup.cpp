@@ -49,7 +49,7 @@ std::optional<Manifest> read_manifest(const std::string& home) {
         const Json content = catalog::parse_document(*text, quote(path));
         Manifest manifest{content.at("refs").get<RefTable>(), content.at("policy"), content.at("first"),
                           content.at("sizes")};
-        if (manifest.refs.checksum() != content.at("checksum")) {
+        if (manifest.refs.checksum() != content.at("checksum").get<std::string>()) {
             catalog::damaged_document(quote(path), "its refs do not match its checksum");
         }
         return manifest;

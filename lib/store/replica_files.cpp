@@ -4,6 +4,7 @@
 #include "git/ref_reader.h"
 #include "platform/durable.h"
 #include "platform/error.h"
+#include "platform/folding.h"
 #include "platform/machine.h"
 #include "platform/path.h"
 #include "platform/process_table.h"
@@ -54,6 +55,17 @@ std::vector<std::string> loose_refs(const std::string& git_dir) {
     return names;
 }
 
+// Where a node ignores case, the directory may be that of another repository.
+void expect_own_spelling(const std::string& node, std::string_view path) {
+    const auto other = platform::folds_case(node, ".maka")
+                           ? platform::other_spelling(node, path.substr(node.size() + 1))
+                           : std::nullopt;
+    if (other) {
+        throw Error(Fault::node_down, concat(quote(path), " would be confused with ", quote(*other),
+                                             ", since its filesystem ignores case"));
+    }
+}
+
 void sync(const std::string& path) {
     check(platform::sync_path(path), "sync", path);
 }
@@ -65,6 +77,7 @@ ReplicaFiles::ReplicaFiles(std::string node_directory, const std::string& name,
     : node_directory_(std::move(node_directory)), path_(concat(node_directory_, "/", name, ".git")),
       flat_name_(to_lower(name)), longest_lock_wait_(longest_lock_wait) {
     std::ranges::replace(flat_name_, '/', '=');
+    expect_own_spelling(node_directory_, path_);
 }
 
 std::string ReplicaFiles::file(std::string_view name) const {
@@ -145,6 +158,7 @@ void ReplicaFiles::lock() {
                                              platform::host_name(), ", which may be stopped"));
     }
     lock.show_tag(static_cast<std::uint64_t>(platform::current_process()));
+    expect_own_spelling(node_directory_, path_);
 }
 
 std::optional<StoredState> ReplicaFiles::read_applied() {

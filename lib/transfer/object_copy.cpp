@@ -29,13 +29,13 @@ const git::Pack* largest_pack_wanted_whole(const std::vector<LocatedObject>& obj
 }
 
 // False if it belongs in the pack instead.
-bool copy_as_loose(git::ObjectDatabase& source, LocatedObject& object, bool prefer_pack,
+bool copy_as_loose(git::ObjectDatabase& source, LocatedObject& object, bool prefer_pack, git::Sharing sharing,
                    git::IncomingObjects& incoming) {
     if (auto loose = object.packed ? std::nullopt : source.find_loose(object.id)) {
         if (prefer_pack && loose->size() <= largest_to_convert) {
             return false;
         }
-        incoming.add_loose(object.id, std::move(*loose));
+        incoming.add_loose(object.id, std::move(*loose), sharing);
         return true;
     }
     if (!object.packed) {
@@ -81,7 +81,7 @@ void copy_objects(git::ObjectDatabase& source, const ObjectList& list, const Cop
     const bool prefer_pack = objects.size() >= options.unpack_limit;
     std::vector<LocatedObject> for_pack;
     for (LocatedObject& object : objects) {
-        if (copy_as_loose(source, object, prefer_pack, incoming)) {
+        if (copy_as_loose(source, object, prefer_pack, options.sharing, incoming)) {
             progress.advance();
         } else {
             for_pack.push_back(object);

@@ -1,5 +1,6 @@
 #include "transfer/push.h"
 
+#include "git/ref_name.h"
 #include "git/ref_transaction.h"
 #include "platform/error.h"
 #include "platform/log.h"
@@ -65,7 +66,8 @@ Cause send_objects(Endpoint& local, Endpoint& remote, const std::vector<RefUpdat
         return cause;
     }
     Progress progress(options.progress, Direction::push, list.size());
-    copy_objects(local.objects, list, {unpack_limit(remote.repository.config, "receive.unpackLimit")},
+    copy_objects(local.objects, list,
+                 {unpack_limit(remote.repository.config, "receive.unpackLimit"), git::Sharing::reflink},
                  incoming, progress);
     progress.finish(incoming.size());
     return std::nullopt;
@@ -148,6 +150,23 @@ Cause push_directly(Endpoint& remote, const Listing& listing, Endpoint& local, P
 
 } // namespace
 
+// For both routes, since git itself would let one overwrite the other.
+void refuse_twins(const git::Repository& remote, PushPlan& plan) {
+    const std::string prefix = git::namespace_prefix();
+    std::vector<RefUpdate> updates = plan.pending();
+    std::vector<const git::RefChange*> changes;
+    changes.reserve(updates.size());
+    for (RefUpdate& update : updates) {
+        update.name.insert(0, prefix);
+        changes.push_back(&update);
+    }
+    git::RefReader reader(remote.layout, remote.hash);
+    for (const auto& [name, twin] : git::find_twins(remote.layout, reader, changes).by_name) {
+        plan.settle(name.substr(prefix.size()),
+                    {false, concat("refname conflict: its filesystem confuses it with ", quote(twin))});
+    }
+}
+
 void expect_covered(const admission::Ticket& ticket, const std::vector<RefUpdate>& updates) {
     for (const RefUpdate& update : updates) {
         if (!ticket.covers({update.name, update.action})) {
@@ -163,7 +182,10 @@ void push(admission::Ticket ticket, const Listing& listing, Endpoint& local, Pus
     Endpoint remote(std::move(ticket).redeem(admission::Purpose::push));
     expect_same_repository(listing, remote.repository);
     expect_same_hash(remote.repository, local.repository);
-    if (updates.empty()) {
+    if (remote.repository.has_file_refs) {
+        refuse_twins(remote.repository, plan);
+    }
+    if (plan.pending().empty()) {
         return;
     }
     if (const Cause cause = push_directly(remote, listing, local, plan, options, backoff)) {

@@ -14,7 +14,7 @@ import pytest
 SEARCH_PATH = os.pathsep.join([os.environ.get("PATH", ""), "/usr/sbin", "/sbin"])
 
 
-def _run(program, *arguments, or_skip=False):
+def run_tool(program, *arguments, or_skip=False):
     path = shutil.which(program, path=SEARCH_PATH)
     if path is None:
         pytest.skip(f"{program} is not installed")
@@ -22,6 +22,7 @@ def _run(program, *arguments, or_skip=False):
     if or_skip and result.returncode != 0:
         pytest.skip(f"cannot mount here (it takes root): {result.stderr.strip()}")
     assert result.returncode == 0, result.stderr
+    return result.stdout
 
 
 class PowerCutDisk:
@@ -36,22 +37,22 @@ class PowerCutDisk:
         self.path.mkdir()
         with self._image.open("wb") as image:
             image.truncate(self._megabytes << 20)
-        _run("mkfs.ext4", "-q", "-b", 4096, self._image)
+        run_tool("mkfs.ext4", "-q", "-b", 4096, self._image)
         self._mount(or_skip=True)
         return self
 
     def __exit__(self, *failure):
         if self.path.is_mount():
-            _run("umount", "--lazy", self.path)
+            run_tool("umount", "--lazy", self.path)
         self._image.unlink()
 
     def sync(self):
         """Makes everything so far durable."""
-        _run("sync", "--file-system", self.path)
+        run_tool("sync", "--file-system", self.path)
 
     def cut_power(self, end_users=lambda: None):
         """Drops whatever has not been synced, calls `end_users`, then mounts the disk again."""
-        _run("xfs_io", "-x", "-c", "shutdown", self.path)
+        run_tool("xfs_io", "-x", "-c", "shutdown", self.path)
         end_users()
         # A process that has been killed takes a moment to close its files.
         for _ in range(500):
@@ -63,18 +64,18 @@ class PowerCutDisk:
 
     def _mount(self, or_skip=False):
         # Otherwise ext4 itself would save a program that forgets to sync: on a timer, and at a rename.
-        _run("mount", "-o", "loop,commit=600,noauto_da_alloc", self._image, self.path, or_skip=or_skip)
+        run_tool("mount", "-o", "loop,commit=600,noauto_da_alloc", self._image, self.path, or_skip=or_skip)
 
 
 @contextlib.contextmanager
 def small_disk(path, kilobytes):
     path.mkdir()
-    _run("mount", "-t", "tmpfs", "-o", f"size={kilobytes}k", "tmpfs", path, or_skip=True)
+    run_tool("mount", "-t", "tmpfs", "-o", f"size={kilobytes}k", "tmpfs", path, or_skip=True)
     try:
         yield path
     finally:
-        _run("umount", "--lazy", path)
+        run_tool("umount", "--lazy", path)
 
 
 def remount_read_only(path):
-    _run("mount", "-o", "remount,ro", path)
+    run_tool("mount", "-o", "remount,ro", path)

@@ -39,9 +39,12 @@ def beside_maintenance(box, remote):
 
 @pytest.mark.stress
 def test_pushers_on_distinct_branches_beside_gc_lose_and_bring_back_nothing(box):
+    push_beside_gc(box, PUSHERS, rounds=32)
+
+
+def push_beside_gc(box, pushers, rounds):
     remote, work = box.remote_and_clone()
-    rounds = 32
-    histories = [add_history(box, work, rounds, f"job-{number}", "main") for number in range(PUSHERS)]
+    histories = [add_history(box, work, rounds, f"job-{number}", "main") for number in range(pushers)]
     expected, failures = box.refs(remote), []
 
     def pusher(number):
@@ -58,9 +61,9 @@ def test_pushers_on_distinct_branches_beside_gc_lose_and_bring_back_nothing(box)
                 failures.append(result.stderr)
 
     with beside_maintenance(box, remote):
-        in_parallel(pusher)
+        in_parallel(pusher, pushers)
     assert box.refs(remote) == {ref: value for ref, value in expected.items() if value}
-    assert len(failures) * 1000 < PUSHERS * rounds, "\n".join(failures)
+    assert len(failures) * 1000 < pushers * rounds, "\n".join(failures)
     assert lock_files(remote) == []
     box.fsck(remote)
 

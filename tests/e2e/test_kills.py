@@ -27,10 +27,11 @@ def kill_pushes(box, kills, how):
     """Returns the locks that were left."""
     remote, work = box.remote_and_clone()
     box.git(remote, "config", "gc.auto", "0")
-    commits = iter(add_history(box, work, 3 * kills, "supply", "main"))
+    commits = iter(add_history(box, work, 3 * kills + 200, "supply", "main"))
     chance = random.Random(2)
     state, left, landed, killed, window = box.refs(remote), [], 0, 0, 0.01
-    while killed < kills:
+    has_outlived = False
+    while killed < kills or not landed:
         branch, twin = (f"refs/heads/{side}/{chance.randrange(4)}" for side in ("left", "right"))
         value = "" if branch in state and chance.random() < 0.5 else next(commits)
         changes = {ref: value for ref in (branch, twin) if value or ref in state}
@@ -38,7 +39,8 @@ def kill_pushes(box, kills, how):
         status = push_and_kill(box, work, remote, refspecs, chance.uniform(0, window), how)
         assert status in (0, -how)
         # The window follows the machine's speed, so that about one push in five outlives it.
-        window *= 0.92 if status == 0 else 1.02
+        has_outlived |= status == 0
+        window *= 0.92 if status == 0 else 1.02 if has_outlived else 1.1
 
         locks = lock_files(remote / "refs") + list(remote.glob("packed-refs.*"))
         for lock in locks:
@@ -54,7 +56,7 @@ def kill_pushes(box, kills, how):
         if chance.random() < 0.01:
             box.fsck(remote)
     box.fsck(remote)
-    assert 0 < landed < kills, "the kills must fall both before and after the refs change"
+    assert 0 < landed < killed, "the kills must fall both before and after the refs change"
     return left
 
 

@@ -8,6 +8,8 @@ target_compile_options(maka-unit-tests PRIVATE -O0)
 target_compile_definitions(maka-unit-tests PRIVATE DOCTEST_CONFIG_SUPER_FAST_ASSERTS DOCTEST_CONFIG_USE_STD_HEADERS)
 set_target_properties(maka-unit-tests PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR})
 
+set_source_files_properties(main.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
+
 # The test of tickets runs the compiler.
 set(includes $<TARGET_PROPERTY:maka_transfer,INCLUDE_DIRECTORIES>)
 set_source_files_properties(ticket_test.cpp PROPERTIES COMPILE_DEFINITIONS

@@ -6,7 +6,7 @@
 namespace maka::test {
 namespace {
 
-constexpr git::HashAlgorithm hash = git::HashAlgorithm::sha1;
+constexpr git::HashAlgorithm id_hash = git::HashAlgorithm::sha1;
 const std::string some_id(40, 'a');
 
 helper::Options options_of(const Words& lines) {
@@ -54,11 +54,11 @@ TEST_CASE("options: push options are unquoted, and last for one batch as leases 
 }
 
 TEST_CASE("requests: a fetch line is an id and a name") {
-    CHECK(helper::parse_fetches({some_id + " HEAD"}, hash) == std::vector{sha1(some_id)});
+    CHECK(helper::parse_fetches({some_id + " HEAD"}, id_hash) == std::vector{sha1(some_id)});
     for (const std::string& line : Words{"", some_id, some_id + " a..b", "abc HEAD",
                                          std::string(40, 'g') + " HEAD", std::string(64, 'a') + " HEAD"}) {
         CAPTURE(line);
-        CHECK(fault_of([&] { helper::parse_fetches({line}, hash); }) == "bad-request");
+        CHECK(fault_of([&] { helper::parse_fetches({line}, id_hash); }) == "bad-request");
     }
 }
 
@@ -66,7 +66,7 @@ TEST_CASE("requests: a push line splits at its last colon, and takes its lease")
     const helper::Options options =
         options_of({"cas refs/heads/b:" + some_id, "cas refs/heads/c:" + std::string(40, '0')});
     const auto requests = helper::parse_pushes(
-        {"+HEAD:file:refs/tags/a", ":refs/heads/b", "HEAD~2:refs/heads/c"}, options, hash);
+        {"+HEAD:file:refs/tags/a", ":refs/heads/b", "HEAD~2:refs/heads/c"}, options, id_hash);
     REQUIRE(requests.size() == 3);
     CHECK(requests[0].source == "HEAD:file");
     CHECK(requests[0].ref == "refs/tags/a");
@@ -86,7 +86,7 @@ TEST_CASE("requests: a malformed push batch is an error") {
                                                  {"HEAD:refs/heads/leased"},
                                                  {"HEAD:refs/heads/a", ":refs/heads/a"}}) {
         CAPTURE(batch.front());
-        CHECK(fault_of([&] { helper::parse_pushes(batch, options, hash); }) == "bad-request");
+        CHECK(fault_of([&] { helper::parse_pushes(batch, options, id_hash); }) == "bad-request");
     }
 }
 

@@ -1,0 +1,68 @@
+#include "platform/file.h"
+
+#include "platform/error.h"
+
+#include <array>
+#include <utility>
+
+namespace maka::platform {
+
+File File::require(const std::string& path, Mode mode) {
+    std::error_code error;
+    auto file = try_open(path, mode, error);
+    if (!file) {
+        fail(error, mode == Mode::create_new ? "create" : "open", path);
+    }
+    return std::move(*file);
+}
+
+std::optional<File> File::open(const std::string& path) {
+    std::error_code error;
+    auto file = try_open(path, Mode::read, error);
+    if (!is_absent(error)) {
+        check(error, "read", path);
+    }
+    return file;
+}
+
+File::File(int descriptor, std::string path) : descriptor_(descriptor), path_(std::move(path)) {}
+
+File::File(File&& other) noexcept
+    : descriptor_(std::exchange(other.descriptor_, closed)), path_(std::move(other.path_)) {}
+
+File& File::operator=(File&& other) noexcept {
+    std::swap(descriptor_, other.descriptor_);
+    std::swap(path_, other.path_);
+    return *this;
+}
+
+std::string File::read_rest() const {
+    std::string content;
+    std::array<char, 65536> buffer;
+    while (const std::size_t count = read_some(buffer)) {
+        content.append(buffer.data(), count);
+    }
+    return content;
+}
+
+MappedFile::MappedFile(MappedFile&& other) noexcept
+    : address_(std::exchange(other.address_, nullptr)), status_(other.status_) {}
+
+MappedFile& MappedFile::operator=(MappedFile&& other) noexcept {
+    std::swap(address_, other.address_);
+    std::swap(status_, other.status_);
+    return *this;
+}
+
+std::optional<std::string> read_file(const std::string& path) {
+    const auto file = File::open(path);
+    return file ? std::optional(file->read_rest()) : std::nullopt;
+}
+
+void write_new_file(const std::string& path, std::string_view content) {
+    File file = File::require(path, File::Mode::create_new);
+    file.write(content);
+    file.close();
+}
+
+} // namespace maka::platform

@@ -1,0 +1,31 @@
+#include "platform/filesystem.h"
+
+#include "platform/error.h"
+
+namespace maka::platform {
+
+bool is_absent(std::error_code error) {
+    return error == std::errc::no_such_file_or_directory || error == std::errc::not_a_directory;
+}
+
+std::optional<FileStatus> status_of(const std::string& path, Symlinks symlinks) {
+    FileStatus status;
+    const std::error_code error = get_status(path, status, symlinks);
+    if (is_absent(error) || error == std::errc::filename_too_long) {
+        return std::nullopt;
+    }
+    check(error, "look at", path);
+    return status;
+}
+
+std::optional<std::string> real_path_of(const std::string& path) {
+    std::string real;
+    const std::error_code error = get_real_path(path, real);
+    if (is_absent(error)) {
+        return std::nullopt;
+    }
+    check(error, "resolve", path);
+    return real;
+}
+
+} // namespace maka::platform

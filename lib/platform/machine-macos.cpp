@@ -1,0 +1,37 @@
+#include "platform/machine.h"
+
+#include "platform/error.h"
+#include "platform/path.h"
+#include "platform/posix.h"
+
+#include <array>
+#include <mach-o/dyld.h>
+#include <sys/mount.h>
+#include <sys/sysctl.h>
+
+namespace maka::platform {
+
+std::string boot_identity() {
+    constexpr const char* name = "kern.bootsessionuuid";
+    std::array<char, 64> identity{};
+    std::size_t size = identity.size() - 1;
+    check(error_of(::sysctlbyname(name, identity.data(), &size, nullptr, 0)), "read", name);
+    return identity.data();
+}
+
+bool may_be_network_filesystem(const std::string& path) {
+    struct statfs filesystem {};
+    check(error_of(::statfs(path.c_str(), &filesystem)), "look at", path);
+    return (filesystem.f_flags & MNT_LOCAL) == 0 ||
+           std::string_view(filesystem.f_fstypename).find("fuse") != std::string_view::npos;
+}
+
+std::string program_directory() {
+    std::uint32_t size = 0;
+    ::_NSGetExecutablePath(nullptr, &size);
+    std::vector<char> path(size + 1);
+    ::_NSGetExecutablePath(path.data(), &size);
+    return std::string(parent_of(real_path_of(path.data()).value_or("")));
+}
+
+} // namespace maka::platform

@@ -1,0 +1,45 @@
+#include "platform/machine.h"
+
+#include "platform/error.h"
+#include "platform/posix.h"
+#include "platform/system.h"
+#include "platform/text.h"
+
+#include <filesystem>
+#include <sys/stat.h>
+#include <sys/utsname.h>
+
+namespace maka::platform {
+
+std::string host_name() {
+    struct utsname names {};
+    ::uname(&names);
+    return names.nodename;
+}
+
+Space space_at(const std::string& path) {
+    std::error_code error;
+    const std::filesystem::space_info space = std::filesystem::space(path, error);
+    check(error, "look at", path);
+    return {space.available, space.capacity};
+}
+
+std::string user_name() {
+    // A static program cannot ask the system's user database.
+    return environment_variable("USER").value_or(
+        environment_variable("LOGNAME").value_or(concat("user ", current_user())));
+}
+
+void share_with_group(const std::string& directory) {
+    check(set_mode(directory, (status_of(directory).value().mode & ALLPERMS) | S_ISGID | S_IRWXG), "share",
+          directory);
+}
+
+void follow_sharing_of(const std::string& directory) {
+    constexpr unsigned shared = S_ISGID | S_IWGRP;
+    if (FileStatus status; !get_status(directory, status) && (status.mode & shared) == shared) {
+        ::umask(::umask(S_IRWXO) & ~static_cast<mode_t>(S_IRWXG));
+    }
+}
+
+} // namespace maka::platform

@@ -1,0 +1,16 @@
+// A tag would be a record lock, and here those collide with the `flock` itself. So no holder shows one.
+#include "platform/path_lock.h"
+
+namespace maka::platform {
+
+void PathLock::show_tag(std::uint64_t /*tag*/) {}
+
+bool PathLock::holder_shows_tag(std::uint64_t /*tag*/) const {
+    return false;
+}
+
+std::optional<std::uint64_t> PathLock::shown_tag() const {
+    return std::nullopt;
+}
+
+} // namespace maka::platform
