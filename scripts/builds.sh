@@ -18,7 +18,7 @@ build_release() {
         cmake --build build --parallel "$MAKA_JOBS"
 }
 
-# As unlike that as can be, in build/sanitize/: clang, sanitizers, and the newest libgit2 and Boost
+# As unlike that as can be, in build/sanitize/: clang, sanitizers, the fuzzers, and the newest libgit2 and Boost
 # as shared libraries.
 build_sanitized() {
     local libraries
@@ -26,7 +26,9 @@ build_sanitized() {
     if [[ -z $libraries ]]; then
         echo "using the system's libgit2 and Boost: put micromamba on PATH to get the newest" >&2
     fi
+    # conda-forge's Boost needs the libstdc++ that lies beside it.
     CXX=clang++ configure build/sanitize -DCMAKE_BUILD_TYPE=Debug "-DCMAKE_CXX_FLAGS_DEBUG=-O0 -g1" \
-        -DCMAKE_PREFIX_PATH="$libraries" -DMAKA_SANITIZE=ON -DMAKA_WERROR=ON -DMAKA_TESTS=ON &&
+        -DCMAKE_PREFIX_PATH="$libraries" -DCMAKE_EXE_LINKER_FLAGS="${libraries:+-L\"$libraries/lib\"}" \
+        -DMAKA_SANITIZE=ON -DMAKA_FUZZ=ON -DMAKA_WERROR=ON -DMAKA_TESTS=ON &&
         cmake --build build/sanitize --parallel "$MAKA_JOBS"
 }
