@@ -98,8 +98,9 @@ std::size_t File::read_some(std::span<char> buffer) const {
 
 void File::write(std::string_view data) const {
     for (DWORD count = 0; !data.empty(); data.remove_prefix(count)) {
-        check(error_unless(::WriteFile(handle_of(*this), data.data(), piece_of(data.size()), &count, nullptr)),
-              "write", path_);
+        check(
+            error_unless(::WriteFile(handle_of(*this), data.data(), piece_of(data.size()), &count, nullptr)),
+            "write", path_);
         beat();
     }
 }
@@ -132,10 +133,11 @@ std::optional<MappedFile> MappedFile::open(const std::string& path) {
         return MappedFile(nullptr, status);
     }
     const bool is_copy = !may_map(path);
-    const Handle section(::CreateFileMappingW(is_copy ? INVALID_HANDLE_VALUE : handle_of(*file), nullptr,
-                                              is_copy ? PAGE_READWRITE : PAGE_READONLY,
-                                              static_cast<DWORD>(status.size >> 32U), static_cast<DWORD>(status.size), nullptr));
-    void* address = section ? ::MapViewOfFile(section.get(), is_copy ? FILE_MAP_WRITE : FILE_MAP_READ, 0, 0, 0) : nullptr;
+    const Handle section(::CreateFileMappingW(
+        is_copy ? INVALID_HANDLE_VALUE : handle_of(*file), nullptr, is_copy ? PAGE_READWRITE : PAGE_READONLY,
+        static_cast<DWORD>(status.size >> 32U), static_cast<DWORD>(status.size), nullptr));
+    void* address =
+        section ? ::MapViewOfFile(section.get(), is_copy ? FILE_MAP_WRITE : FILE_MAP_READ, 0, 0, 0) : nullptr;
     check(error_unless(address != nullptr), "read", path);
     MappedFile mapped(address, status);
     for (std::span rest(static_cast<char*>(address), status.size); is_copy && !rest.empty();) {

@@ -69,8 +69,8 @@ private:
     FileStatus status_;
 };
 
-// Gives `empty` the content of `source` by sharing its blocks until either changes; after that, only close it.
-// False, with nothing done, where the filesystem cannot.
+// Gives `empty` the content of `source` by sharing its blocks until either changes; after that, only close
+// it. False, with nothing done, where the filesystem cannot.
 bool reflink(const File& source, const File& empty);
 
 // Nothing if it is absent.

@@ -6,11 +6,11 @@
 #include <algorithm>
 #include <array>
 #include <fcntl.h>
+#include <linux/fs.h>
 #include <linux/magic.h>
+#include <sys/ioctl.h>
 #include <sys/vfs.h>
 #include <unistd.h>
-#include <linux/fs.h>
-#include <sys/ioctl.h>
 
 namespace maka::platform {
 

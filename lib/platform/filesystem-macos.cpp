@@ -15,7 +15,8 @@ timespec change_time(const struct stat& raw) {
 int sync_descriptor(int descriptor) {
     // Here `fsync` leaves the data in the drive's cache. It is all that a network filesystem offers.
     const int result = ::fcntl(descriptor, F_FULLFSYNC);
-    return result < 0 && (errno == ENOTSUP || errno == ENOTTY || errno == EINVAL) ? ::fsync(descriptor) : result;
+    return result < 0 && (errno == ENOTSUP || errno == ENOTTY || errno == EINVAL) ? ::fsync(descriptor)
+                                                                                  : result;
 }
 
 int open_pipe(std::array<int, 2>& ends) {

@@ -25,7 +25,8 @@ FileKind kind_of(DWORD attributes, DWORD reparse_tag) {
 // Windows does not tell a file that stands in a directory's place from a directory that is missing.
 bool lies_below_file(const std::string& path) {
     for (std::string_view parent = parent_of(path); parent_of(parent) != parent; parent = parent_of(parent)) {
-        if (const DWORD attributes = ::GetFileAttributesW(widen(parent).c_str()); attributes != INVALID_FILE_ATTRIBUTES) {
+        if (const DWORD attributes = ::GetFileAttributesW(widen(parent).c_str());
+            attributes != INVALID_FILE_ATTRIBUTES) {
             return (attributes & FILE_ATTRIBUTE_DIRECTORY) == 0;
         }
     }
@@ -38,7 +39,8 @@ std::error_code with_wide(const std::string& path, const Call& call) {
     std::wstring wide;
     std::error_code error = widen_path(path, wide);
     error = error ? error : error_unless(call(wide.c_str()));
-    return is_absent(error) && lies_below_file(path) ? std::make_error_code(std::errc::not_a_directory) : error;
+    return is_absent(error) && lies_below_file(path) ? std::make_error_code(std::errc::not_a_directory)
+                                                     : error;
 }
 
 // Virus scanners, indexers and git itself open files for a moment without sharing them.
@@ -46,8 +48,8 @@ template <typename Call>
 std::error_code despite_sharing(const Call& call) {
     constexpr DWORD longest_pause_ms = 512;
     std::error_code error = call();
-    for (DWORD pause = 1; pause <= longest_pause_ms &&
-                          (error == std::errc::device_or_resource_busy || error == std::errc::permission_denied);
+    for (DWORD pause = 1; pause <= longest_pause_ms && (error == std::errc::device_or_resource_busy ||
+                                                        error == std::errc::permission_denied);
          pause *= 2) {
         ::Sleep(pause);
         error = call();
@@ -74,7 +76,8 @@ BOOL rename_as_posix(const std::string& from, const wchar_t* to) {
     std::memcpy(request.data(), &replace_and_posix_semantics, sizeof(DWORD));
     reinterpret_cast<FILE_RENAME_INFO*>(request.data())->FileNameLength = static_cast<DWORD>(name_size);
     std::memcpy(request.data() + offsetof(FILE_RENAME_INFO, FileName), name.data(), name_size);
-    return file && ::SetFileInformationByHandle(file.get(), rename_info_ex, request.data(), static_cast<DWORD>(request.size()));
+    return file && ::SetFileInformationByHandle(file.get(), rename_info_ex, request.data(),
+                                                static_cast<DWORD>(request.size()));
 }
 
 DWORD rights_for(Access access) {
@@ -92,18 +95,21 @@ DWORD rights_for(Access access) {
 
 } // namespace
 
-Handle open_handle(const std::string& path, DWORD access, DWORD disposition, DWORD flags, std::error_code& error) {
+Handle open_handle(const std::string& path, DWORD access, DWORD disposition, DWORD flags,
+                   std::error_code& error) {
     Handle handle;
     const auto open = [&] {
         return with_wide(path, [&](const wchar_t* wide) {
-            handle = own(::CreateFileW(wide, access, sharing_all, nullptr, disposition,
-                                       flags | (disposition == OPEN_EXISTING ? FILE_FLAG_BACKUP_SEMANTICS : 0), nullptr));
+            handle = own(::CreateFileW(
+                wide, access, sharing_all, nullptr, disposition,
+                flags | (disposition == OPEN_EXISTING ? FILE_FLAG_BACKUP_SEMANTICS : 0), nullptr));
             return handle != nullptr;
         });
     };
     error = open();
     // A name that is being removed, such as a lock's, denies access until the last handle to it is closed.
-    if (error == std::errc::device_or_resource_busy || (error == std::errc::permission_denied && disposition == CREATE_NEW)) {
+    if (error == std::errc::device_or_resource_busy ||
+        (error == std::errc::permission_denied && disposition == CREATE_NEW)) {
         error = despite_sharing(open);
     }
     return handle;
@@ -124,10 +130,12 @@ std::error_code status_of_handle(HANDLE handle, FileStatus& status) {
     ::GetFileInformationByHandleEx(handle, FileAttributeTagInfo, &reparse, sizeof reparse);
     PSID owner = nullptr;
     PSECURITY_DESCRIPTOR security = nullptr;
-    ::GetSecurityInfo(handle, SE_FILE_OBJECT, OWNER_SECURITY_INFORMATION, &owner, nullptr, nullptr, nullptr, &security);
+    ::GetSecurityInfo(handle, SE_FILE_OBJECT, OWNER_SECURITY_INFORMATION, &owner, nullptr, nullptr, nullptr,
+                      &security);
     constexpr std::int64_t ticks_before_1970 = 116'444'736'000'000'000;
     status = {.kind = kind_of(file.dwFileAttributes, reparse.ReparseTag),
-              .identity = {file.dwVolumeSerialNumber, std::uint64_t{file.nFileIndexHigh} << 32U | file.nFileIndexLow},
+              .identity = {file.dwVolumeSerialNumber,
+                           std::uint64_t{file.nFileIndexHigh} << 32U | file.nFileIndexLow},
               .size = std::uint64_t{file.nFileSizeHigh} << 32U | file.nFileSizeLow,
               .mode = (file.dwFileAttributes & FILE_ATTRIBUTE_READONLY) != 0 ? 0444U : 0666U,
               .owner = user_number(owner),
@@ -162,8 +170,8 @@ std::error_code get_real_path(const std::string& path, std::string& real) {
     if (!file) {
         return error;
     }
-    const std::wstring final_path =
-        text_from([&](wchar_t* text, DWORD size) { return ::GetFinalPathNameByHandleW(file.get(), text, size, 0); });
+    const std::wstring final_path = text_from(
+        [&](wchar_t* text, DWORD size) { return ::GetFinalPathNameByHandleW(file.get(), text, size, 0); });
     if (final_path.empty()) {
         return last_error();
     }
@@ -175,13 +183,14 @@ std::error_code get_real_path(const std::string& path, std::string& real) {
 std::optional<std::string> read_symlink(const std::string& path) {
     FileStatus status;
     std::string target;
-    const bool leads_somewhere =
-        !get_status(path, status, Symlinks::keep) && status.kind == FileKind::symlink && !get_real_path(path, target);
+    const bool leads_somewhere = !get_status(path, status, Symlinks::keep) &&
+                                 status.kind == FileKind::symlink && !get_real_path(path, target);
     return leads_somewhere ? std::optional(target) : std::nullopt;
 }
 
 std::string current_directory() {
-    const std::wstring path = text_from([](wchar_t* text, DWORD size) { return ::GetCurrentDirectoryW(size, text); });
+    const std::wstring path =
+        text_from([](wchar_t* text, DWORD size) { return ::GetCurrentDirectoryW(size, text); });
     check(error_unless(!path.empty()), "resolve", ".");
     return narrow_path(path);
 }
@@ -191,7 +200,8 @@ std::size_t root_length(std::string_view path) {
     const auto has_slash_at = [&](std::size_t index) { return path.find_first_of(slashes, index) == index; };
     if (has_slash_at(0) && has_slash_at(1)) {
         const std::size_t server_end = path.find_first_of(slashes, 2);
-        const std::size_t share_end = server_end == path.npos ? server_end : path.find_first_of(slashes, server_end + 1);
+        const std::size_t share_end =
+            server_end == path.npos ? server_end : path.find_first_of(slashes, server_end + 1);
         return share_end == path.npos ? path.size() : share_end + 1;
     }
     if (has_slash_at(0)) {
@@ -252,7 +262,8 @@ std::error_code rename_file(const std::string& from, const std::string& to) {
     }
     return despite_sharing([&] {
         const std::error_code error = with_wide(to, [&](const wchar_t* target) {
-            return rename_as_posix(from, target) || ::MoveFileExW(source.c_str(), target, MOVEFILE_REPLACE_EXISTING);
+            return rename_as_posix(from, target) ||
+                   ::MoveFileExW(source.c_str(), target, MOVEFILE_REPLACE_EXISTING);
         });
         if (error == std::errc::permission_denied) {
             make_writable(to);
@@ -264,7 +275,9 @@ std::error_code rename_file(const std::string& from, const std::string& to) {
 std::error_code link_file(const std::string& from, const std::string& to) {
     std::wstring source;
     const std::error_code error = widen_path(from, source);
-    return error ? error : with_wide(to, [&](const wchar_t* link) { return ::CreateHardLinkW(link, source.c_str(), nullptr); });
+    return error ? error : with_wide(to, [&](const wchar_t* link) {
+        return ::CreateHardLinkW(link, source.c_str(), nullptr);
+    });
 }
 
 // As in git, a mode says only whether the file is read-only.
@@ -282,7 +295,8 @@ std::error_code truncate_file(const std::string& path, std::uint64_t size) {
     const Handle file = open_handle(path, GENERIC_WRITE, OPEN_EXISTING, 0, error);
     FILE_END_OF_FILE_INFO end{};
     end.EndOfFile.QuadPart = static_cast<LONGLONG>(size);
-    return file ? error_unless(::SetFileInformationByHandle(file.get(), FileEndOfFileInfo, &end, sizeof end)) : error;
+    return file ? error_unless(::SetFileInformationByHandle(file.get(), FileEndOfFileInfo, &end, sizeof end))
+                : error;
 }
 
 std::error_code sync_path(const std::string& path) {

@@ -13,9 +13,10 @@ namespace maka::platform {
 std::string boot_identity() {
     DWORD boots = 0;
     DWORD size = sizeof boots;
-    if (::RegGetValueW(HKEY_LOCAL_MACHINE,
-                       LR"(SYSTEM\CurrentControlSet\Control\Session Manager\Memory Management\PrefetchParameters)",
-                       L"BootId", RRF_RT_REG_DWORD, nullptr, &boots, &size) != ERROR_SUCCESS) {
+    if (::RegGetValueW(
+            HKEY_LOCAL_MACHINE,
+            LR"(SYSTEM\CurrentControlSet\Control\Session Manager\Memory Management\PrefetchParameters)",
+            L"BootId", RRF_RT_REG_DWORD, nullptr, &boots, &size) != ERROR_SUCCESS) {
         throw Error(Fault::unsupported, "this system does not count its boots, which a store's leases need");
     }
     return concat(host_name(), "-", boots);
@@ -38,7 +39,8 @@ Space space_at(const std::string& path) {
     ULARGE_INTEGER available{};
     ULARGE_INTEGER total{};
     const std::wstring directory = widen(concat(is_directory(path) ? path : parent_of(path), "/"));
-    check(error_unless(::GetDiskFreeSpaceExW(directory.c_str(), &available, &total, nullptr)), "look at", path);
+    check(error_unless(::GetDiskFreeSpaceExW(directory.c_str(), &available, &total, nullptr)), "look at",
+          path);
     return {available.QuadPart, total.QuadPart};
 }
 
@@ -47,8 +49,8 @@ std::string user_name() {
 }
 
 std::string program_directory() {
-    return std::string(parent_of(
-        narrow_path(text_from([](wchar_t* text, DWORD size) { return ::GetModuleFileNameW(nullptr, text, size); }))));
+    return std::string(parent_of(narrow_path(
+        text_from([](wchar_t* text, DWORD size) { return ::GetModuleFileNameW(nullptr, text, size); }))));
 }
 
 void share_with_group(const std::string& directory) {

@@ -4,8 +4,8 @@
 #include "platform/filesystem.h"
 #include "platform/text.h"
 
-#include <filesystem>
 #include <algorithm>
+#include <filesystem>
 
 namespace maka::platform {
 

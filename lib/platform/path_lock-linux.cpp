@@ -1,6 +1,5 @@
 #include "platform/path_lock.h"
 
-
 #include <fcntl.h>
 
 namespace maka::platform {

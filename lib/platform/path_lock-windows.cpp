@@ -17,7 +17,8 @@ OVERLAPPED position(std::uint64_t offset) {
 
 bool lock_range(const File& file, DWORD flags, std::uint64_t offset, std::uint64_t length) {
     OVERLAPPED start = position(offset);
-    return ::LockFileEx(handle_of(file), flags, 0, static_cast<DWORD>(length), static_cast<DWORD>(length >> 32U), &start) != FALSE;
+    return ::LockFileEx(handle_of(file), flags, 0, static_cast<DWORD>(length),
+                        static_cast<DWORD>(length >> 32U), &start) != FALSE;
 }
 
 // The only way to ask is to try. A shared lock does not disturb others who ask.

@@ -52,7 +52,8 @@ Pipe make_pipe(const std::string& program) {
 }
 
 // With `job`, the child and its descendants belong to that.
-Handle start_process(const Command& command, const std::array<const File*, 3>& streams, HANDLE job = nullptr) {
+Handle start_process(const Command& command, const std::array<const File*, 3>& streams,
+                     HANDLE job = nullptr) {
     const auto program = find_program(command.arguments.front());
     if (!program) {
         fail(std::make_error_code(std::errc::no_such_file_or_directory), "run", command.arguments.front());
@@ -67,8 +68,8 @@ Handle start_process(const Command& command, const std::array<const File*, 3>& s
     std::vector<HANDLE> inherited;
     const HANDLE self = ::GetCurrentProcess();
     for (std::size_t index = 0; index < streams.size(); ++index) {
-        if (HANDLE copy = nullptr;
-            ::DuplicateHandle(self, handle_of(*streams[index]), self, &copy, 0, TRUE, DUPLICATE_SAME_ACCESS) != FALSE) {
+        if (HANDLE copy = nullptr; ::DuplicateHandle(self, handle_of(*streams[index]), self, &copy, 0, TRUE,
+                                                     DUPLICATE_SAME_ACCESS) != FALSE) {
             copies[index].reset(copy);
             inherited.push_back(copy);
         }
@@ -83,14 +84,15 @@ Handle start_process(const Command& command, const std::array<const File*, 3>& s
     startup.StartupInfo.hStdInput = copies[0].get();
     startup.StartupInfo.hStdOutput = copies[1].get();
     startup.StartupInfo.hStdError = copies[2].get();
-    check(error_unless(::InitializeProcThreadAttributeList(startup.lpAttributeList, 1, 0, &size)), "run", *program);
+    check(error_unless(::InitializeProcThreadAttributeList(startup.lpAttributeList, 1, 0, &size)), "run",
+          *program);
     PROCESS_INFORMATION child{};
     const std::error_code error = error_unless(
-        ::UpdateProcThreadAttribute(startup.lpAttributeList, 0, PROC_THREAD_ATTRIBUTE_HANDLE_LIST, inherited.data(),
-                                    inherited.size() * sizeof(HANDLE), nullptr, nullptr) &&
+        ::UpdateProcThreadAttribute(startup.lpAttributeList, 0, PROC_THREAD_ATTRIBUTE_HANDLE_LIST,
+                                    inherited.data(), inherited.size() * sizeof(HANDLE), nullptr, nullptr) &&
         ::CreateProcessW(widen(*program).c_str(), line.data(), nullptr, nullptr, TRUE,
-                         CREATE_UNICODE_ENVIRONMENT | EXTENDED_STARTUPINFO_PRESENT | CREATE_SUSPENDED, variables.data(),
-                         nullptr, &startup.StartupInfo, &child));
+                         CREATE_UNICODE_ENVIRONMENT | EXTENDED_STARTUPINFO_PRESENT | CREATE_SUSPENDED,
+                         variables.data(), nullptr, &startup.StartupInfo, &child));
     ::DeleteProcThreadAttributeList(startup.lpAttributeList);
     check(error, "run", *program);
     Handle process(child.hProcess);
@@ -106,7 +108,8 @@ Handle start_process(const Command& command, const std::array<const File*, 3>& s
 
 Exit wait_for(const Handle& child) {
     DWORD code = 0;
-    check(error_unless(::WaitForSingleObject(child.get(), INFINITE) == WAIT_OBJECT_0 && ::GetExitCodeProcess(child.get(), &code)),
+    check(error_unless(::WaitForSingleObject(child.get(), INFINITE) == WAIT_OBJECT_0 &&
+                       ::GetExitCodeProcess(child.get(), &code)),
           "wait for", "a child");
     return {.code = static_cast<int>(code)};
 }
@@ -156,7 +159,8 @@ Exit run_while(const Command& command, const std::function<bool()>& may_go_on) {
     constexpr DWORD pause_ms = 10;
     const Handle family(::CreateJobObjectW(nullptr, nullptr));
     check(error_unless(family != nullptr), "run", command.arguments.front());
-    const Handle child = start_process(command, {&standard_input(), &standard_output(), &standard_error()}, family.get());
+    const Handle child =
+        start_process(command, {&standard_input(), &standard_output(), &standard_error()}, family.get());
     while (::WaitForSingleObject(child.get(), pause_ms) == WAIT_TIMEOUT) {
         if (!may_go_on()) {
             ::TerminateJobObject(family.get(), killed_code);

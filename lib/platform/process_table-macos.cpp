@@ -17,7 +17,8 @@ std::optional<kinfo_proc> kernel_entry(int id) {
     std::array<int, 4> name = {CTL_KERN, KERN_PROC, KERN_PROC_PID, id};
     kinfo_proc entry{};
     std::size_t size = sizeof entry;
-    const bool is_there = id > 0 && ::sysctl(name.data(), name.size(), &entry, &size, nullptr, 0) == 0 && size > 0;
+    const bool is_there =
+        id > 0 && ::sysctl(name.data(), name.size(), &entry, &size, nullptr, 0) == 0 && size > 0;
     return is_there ? std::optional(entry) : std::nullopt;
 }
 
@@ -57,7 +58,9 @@ std::optional<Invocation> invocation_of(int id) {
 template <typename Item, typename Call>
 std::vector<Item> listed_by(const Call& call) {
     constexpr std::size_t room_for_newcomers = 64;
-    const auto count_in = [](int bytes) { return static_cast<std::size_t>(std::max(bytes, 0)) / sizeof(Item); };
+    const auto count_in = [](int bytes) {
+        return static_cast<std::size_t>(std::max(bytes, 0)) / sizeof(Item);
+    };
     std::vector<Item> items(count_in(call(nullptr, 0)) + room_for_newcomers);
     items.resize(count_in(call(items.data(), static_cast<int>(items.size() * sizeof(Item)))));
     return items;
@@ -66,7 +69,7 @@ std::vector<Item> listed_by(const Call& call) {
 std::vector<FileIdentity> open_files(int id) {
     std::vector<FileIdentity> files;
     for (const proc_fdinfo& open : listed_by<proc_fdinfo>(
-             [&](void* items, int size) { return ::proc_pidinfo(id, PROC_PIDLISTFDS, 0, items, size); })) {
+             [&](void*items, int size) { return ::proc_pidinfo(id, PROC_PIDLISTFDS, 0, items, size); })) {
         vnode_fdinfo file{};
         if (open.proc_fdtype == PROX_FDTYPE_VNODE &&
             ::proc_pidfdinfo(id, open.proc_fd, PROC_PIDFDVNODEINFO, &file, sizeof file) > 0) {

@@ -49,7 +49,8 @@ std::wstring command_line_of(int id) {
     std::vector<UNICODE_STRING> answer(2 + longest_line / sizeof(UNICODE_STRING));
     const Handle process = open_process(id);
     const auto size = static_cast<ULONG>(answer.size() * sizeof(UNICODE_STRING));
-    if (!process || ::NtQueryInformationProcess(process.get(), command_line_information, answer.data(), size, nullptr) < 0) {
+    if (!process || ::NtQueryInformationProcess(process.get(), command_line_information, answer.data(), size,
+                                                nullptr) < 0) {
         return {};
     }
     return {answer.front().Buffer, answer.front().Length / sizeof(wchar_t)};

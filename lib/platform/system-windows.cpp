@@ -15,7 +15,8 @@ namespace {
 constexpr unsigned our_number = 1;
 
 // Room for a TOKEN_USER and the account that it points to.
-using UserBuffer = std::array<TOKEN_USER, 1 + (SECURITY_MAX_SID_SIZE + sizeof(TOKEN_USER) - 1) / sizeof(TOKEN_USER)>;
+using UserBuffer =
+    std::array<TOKEN_USER, 1 + (SECURITY_MAX_SID_SIZE + sizeof(TOKEN_USER) - 1) / sizeof(TOKEN_USER)>;
 
 PSID account_of(HANDLE process, UserBuffer& buffer) {
     HANDLE raw = nullptr;
@@ -42,9 +43,10 @@ const char path_list_separator = ';';
 std::optional<std::string> environment_variable(const char* name) {
     const std::wstring wide_name = widen(name);
     ::SetLastError(ERROR_SUCCESS);
-    const std::wstring value =
-        text_from([&](wchar_t* text, DWORD size) { return ::GetEnvironmentVariableW(wide_name.c_str(), text, size); });
-    return value.empty() && ::GetLastError() == ERROR_ENVVAR_NOT_FOUND ? std::nullopt : std::optional(narrow(value));
+    const std::wstring value = text_from(
+        [&](wchar_t* text, DWORD size) { return ::GetEnvironmentVariableW(wide_name.c_str(), text, size); });
+    return value.empty() && ::GetLastError() == ERROR_ENVVAR_NOT_FOUND ? std::nullopt
+                                                                       : std::optional(narrow(value));
 }
 
 Environment current_environment() {
@@ -96,7 +98,8 @@ unsigned current_user() {
 
 std::uint64_t random_number() {
     std::uint64_t number = 0;
-    if (::BCryptGenRandom(nullptr, reinterpret_cast<PUCHAR>(&number), sizeof number, BCRYPT_USE_SYSTEM_PREFERRED_RNG) < 0) {
+    if (::BCryptGenRandom(nullptr, reinterpret_cast<PUCHAR>(&number), sizeof number,
+                          BCRYPT_USE_SYSTEM_PREFERRED_RNG) < 0) {
         fail(std::make_error_code(std::errc::io_error), "read", "the system's random numbers");
     }
     return number;

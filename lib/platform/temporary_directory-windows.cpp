@@ -9,7 +9,8 @@
 namespace maka::platform {
 
 TemporaryDirectory::TemporaryDirectory()
-    : TemporaryDirectory(narrow_path(text_from([](wchar_t* text, DWORD size) { return ::GetTempPathW(size, text); }))) {}
+    : TemporaryDirectory(
+          narrow_path(text_from([](wchar_t* text, DWORD size) { return ::GetTempPathW(size, text); }))) {}
 
 TemporaryDirectory::TemporaryDirectory(const std::string& parent) {
     std::error_code error;

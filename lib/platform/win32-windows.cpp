@@ -59,14 +59,16 @@ std::error_code last_error() {
 std::wstring widen(std::string_view text) {
     std::wstring wide(text.size(), L'\0');
     const int size = static_cast<int>(text.size());
-    wide.resize(static_cast<std::size_t>(::MultiByteToWideChar(CP_UTF8, 0, text.data(), size, wide.data(), size)));
+    wide.resize(
+        static_cast<std::size_t>(::MultiByteToWideChar(CP_UTF8, 0, text.data(), size, wide.data(), size)));
     return wide;
 }
 
 std::string narrow(std::wstring_view text) {
     std::string bytes(3 * text.size(), '\0');
-    bytes.resize(static_cast<std::size_t>(::WideCharToMultiByte(CP_UTF8, 0, text.data(), static_cast<int>(text.size()),
-                                        bytes.data(), static_cast<int>(bytes.size()), nullptr, nullptr)));
+    bytes.resize(static_cast<std::size_t>(
+        ::WideCharToMultiByte(CP_UTF8, 0, text.data(), static_cast<int>(text.size()), bytes.data(),
+                              static_cast<int>(bytes.size()), nullptr, nullptr)));
     return bytes;
 }
 
@@ -91,7 +93,8 @@ std::error_code widen_path(const std::string& path, std::wstring& wide) {
         return std::make_error_code(std::errc::filename_too_long);
     }
     const std::string plain = narrow_path(wide);
-    if (narrow(wide) != path || std::ranges::any_of(split(std::string_view(plain).substr(root_length(plain)), '/'), is_treacherous)) {
+    if (narrow(wide) != path ||
+        std::ranges::any_of(split(std::string_view(plain).substr(root_length(plain)), '/'), is_treacherous)) {
         return std::make_error_code(std::errc::invalid_argument);
     }
     std::ranges::replace(wide, L'/', L'\\');

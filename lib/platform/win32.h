@@ -41,7 +41,8 @@ std::string narrow_path(std::wstring_view path);
 std::error_code widen_path(const std::string& path, std::wstring& wide);
 
 // It opens directories too, and leaves others free to read, write, replace and remove the file.
-Handle open_handle(const std::string& path, DWORD access, DWORD disposition, DWORD flags, std::error_code& error);
+Handle open_handle(const std::string& path, DWORD access, DWORD disposition, DWORD flags,
+                   std::error_code& error);
 std::error_code status_of_handle(HANDLE handle, FileStatus& status);
 
 // A number that equals `current_user()` exactly if the account is ours.
