@@ -2,8 +2,7 @@
 
 import pytest
 from sandbox import GITS, Sandbox
-
-pytest_plugins = ["servers"]
+from servers import etcd, sshd  # noqa: F401
 
 
 @pytest.fixture

@@ -70,8 +70,8 @@ git::Captured compile(std::string_view Misuse::*variant) {
     }
     platform::Environment environment = platform::current_environment();
     environment["CPATH"] = MAKA_INCLUDE_PATH;
-    const std::string script = R"("$0" -std=c++20 -fsyntax-only -Werror=unused-result -x c++ - 2>&1)";
-    return git::capture({{"sh", "-c", script, MAKA_COMPILER}, environment, source});
+    const std::string script = R"("$0" $1 -std=c++20 -fsyntax-only -Werror=unused-result -x c++ - 2>&1)";
+    return git::capture({{"sh", "-c", script, MAKA_COMPILER, MAKA_NO_ERROR_LIMIT}, environment, source});
 }
 
 bool has_error(std::string_view output, std::size_t index) {
