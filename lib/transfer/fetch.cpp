@@ -17,26 +17,27 @@ bool add_followed_tags(const Listing& listing, git::ObjectDatabase& source, Obje
             tags_by_target[ref.peeled.value_or(ref.id)].push_back(ref.id);
         }
     });
-    std::vector<git::ObjectId> tags;
-    git::IdSet listed;
+    bool names_any = false;
+    git::IdSet unlisted;
     for (const ListedObject& object : list) {
-        if (const auto found = tags_by_target.find(object.id); found != tags_by_target.end()) {
-            tags.insert(tags.end(), found->second.begin(), found->second.end());
+        const auto found = tags_by_target.find(object.id);
+        if (found == tags_by_target.end()) {
+            continue;
+        }
+        names_any = true;
+        for (git::ObjectId id : found->second) {
+            while (id != object.id && unlisted.insert(id).second) {
+                id = git::target_of_tag(id, source.read(id));
+            }
         }
     }
-    for (std::size_t index = 0; !tags.empty() && index < list.size(); ++index) {
-        // Only a tag, or the object at the end of its chain, can come up below.
-        if (const ListedObject& object = list[index];
-            object.path_hash == 0 || tags_by_target.contains(object.id)) {
-            listed.insert(object.id);
-        }
+    for (std::size_t index = 0; !unlisted.empty() && index < list.size(); ++index) {
+        unlisted.erase(list[index].id);
     }
-    for (git::ObjectId id : tags) {
-        for (; listed.insert(id).second; id = git::target_of_tag(id, source.read(id))) {
-            list.push_back({id});
-        }
+    for (const git::ObjectId& id : unlisted) {
+        list.push_back({id});
     }
-    return !tags.empty();
+    return names_any;
 }
 
 Fetched fetch_directly(const git::Repository& remote, const Listing& listing, const git::Repository& local,

@@ -12,15 +12,17 @@ namespace {
 constexpr std::uint64_t largest_to_convert = 1U << 20U;
 
 const git::Pack* largest_pack_wanted_whole(const std::vector<LocatedObject>& objects) {
-    std::map<const git::Pack*, std::size_t> counts;
+    // Not by count: one object listed twice would let a private one slip through.
+    std::map<const git::Pack*, std::vector<bool>> wanted;
     for (const LocatedObject& object : objects) {
         if (object.packed) {
-            ++counts[object.packed->pack];
+            const auto& [pack, position] = *object.packed;
+            wanted.try_emplace(pack, pack->ids().count()).first->second[position] = true;
         }
     }
     const git::Pack* largest = nullptr;
-    for (const auto& [pack, count] : counts) {
-        if (count == pack->ids().count() &&
+    for (const auto& [pack, positions] : wanted) {
+        if (std::find(positions.begin(), positions.end(), false) == positions.end() &&
             (largest == nullptr || pack->data().bytes().size() > largest->data().bytes().size())) {
             largest = pack;
         }

@@ -12,7 +12,7 @@ namespace maka::transfer {
 
 struct ListedObject {
     git::ObjectId id;
-    // The same for versions of one file, which make good deltas of each other. Zero for commits and tags.
+    // The same for versions of one file, which make good deltas of each other. Zero for commits.
     std::uint32_t path_hash = 0;
 };
 

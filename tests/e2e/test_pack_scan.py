@@ -71,6 +71,24 @@ def test_damage_in_what_stays_behind_does_not_stop_a_transfer(box):
     box.fsck(target)
 
 
+def test_a_fetch_by_gits_walk_lists_each_tag_once(box):
+    """A tag that counted twice would make a pack with one private object seem wanted whole."""
+    source = box.init("source.git", "--bare")
+    add_history(box, source, 3)
+    box.git(source, "tag", "--message", "A tag", "v1", "main")
+    wanted = reachable_objects(box, source, "--all")
+    secret = box.out(source, "hash-object", "-w", "--stdin", stdin="secret")
+    box.git(source, "pack-objects", "objects/pack/pack", stdin="\n".join([*wanted, secret, ""]))
+    stray = box.out(source, "mktree", stdin=f"100644 blob {secret}\tsecret\n")
+    name = box.out(source, "pack-objects", "objects/pack/pack", stdin=f"{stray}\n")
+    flip_bit(source / f"objects/pack/pack-{name}.pack", 20)
+    target = box.init("target.git", "--bare")
+    result = box.git(target, "fetch", f"maka::{source}", "main:main", env=on_route("bulk"))
+    assert "by git's walk" in result.stderr
+    assert stored_objects(box, target) == wanted
+    box.fsck(target)
+
+
 def test_the_checksum_covers_what_was_hashed_during_the_scan(box):
     source = box.init("source")
     add_history(box, source, 300)
