@@ -1,6 +1,7 @@
 #include "git/compression.h"
 
 #include "git/libgit2.h"
+#include "git/slices.h"
 
 #include <libdeflate.h>
 
@@ -49,7 +50,10 @@ std::optional<std::string> inflated(std::string_view stream, std::uint64_t size,
 }
 
 std::uint32_t crc_of(std::string_view data, std::uint32_t crc_so_far) {
-    return libdeflate_crc32(crc_so_far, data.data(), data.size());
+    for_each_slice(data, [&](std::string_view slice) {
+        crc_so_far = libdeflate_crc32(crc_so_far, slice.data(), slice.size());
+    });
+    return crc_so_far;
 }
 
 } // namespace maka::git

@@ -1,5 +1,7 @@
 #include "git/hasher.h"
 
+#include "git/slices.h"
+
 namespace maka::git {
 
 Hasher::Hasher(HashAlgorithm hash) : hash_(hash) {
@@ -8,15 +10,14 @@ Hasher::Hasher(HashAlgorithm hash) : hash_(hash) {
 }
 
 Hasher& Hasher::add(std::string_view data) {
-    const auto* bytes = reinterpret_cast<const std::uint8_t*>(data.data());
-    if (data.empty()) {
-        return *this;
-    }
-    if (hash_ == HashAlgorithm::sha1) {
-        sha1_update(&sha1_, data.size(), bytes);
-    } else {
-        sha256_update(&sha256_, data.size(), bytes);
-    }
+    for_each_slice(data, [&](std::string_view slice) {
+        const auto* bytes = reinterpret_cast<const std::uint8_t*>(slice.data());
+        if (hash_ == HashAlgorithm::sha1) {
+            sha1_update(&sha1_, slice.size(), bytes);
+        } else {
+            sha256_update(&sha256_, slice.size(), bytes);
+        }
+    });
     return *this;
 }
 

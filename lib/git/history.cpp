@@ -1,5 +1,7 @@
 #include "git/history.h"
 
+#include "platform/pulse.h"
+
 #include <queue>
 
 namespace maka::git {
@@ -22,6 +24,7 @@ const CommitGraph* History::graph() {
 }
 
 const Commit* History::find(const ObjectId& id) {
+    platform::beat();
     if (const auto known = from_graph_.find(id); known != from_graph_.end()) {
         return known->second;
     }

@@ -63,4 +63,10 @@ std::optional<std::uint32_t> IdTable::find(const ObjectId& id) const {
     return std::nullopt;
 }
 
+bool IdTable::is_repeated(const ObjectId& id) const {
+    const auto position = find(id);
+    return position && ((*position > 0 && raw_at(*position - 1) == id.raw()) ||
+                        (*position + 1 < count_ && raw_at(*position + 1) == id.raw()));
+}
+
 } // namespace maka::git

@@ -34,6 +34,8 @@ public:
 
     [[nodiscard]] std::uint32_t count() const { return count_; }
     [[nodiscard]] std::optional<std::uint32_t> find(const ObjectId& id) const;
+    // A pack may hold an object twice, and then `find` gives either position.
+    [[nodiscard]] bool is_repeated(const ObjectId& id) const;
     [[nodiscard]] std::string_view raw_at(std::uint32_t position) const {
         return {&ids_[position * raw_size(hash_)], raw_size(hash_)};
     }

@@ -1,5 +1,6 @@
 #include "git/incoming_objects.h"
 
+#include "git/slices.h"
 #include "platform/error.h"
 #include "platform/parallel.h"
 #include "platform/path.h"
@@ -13,14 +14,6 @@ using platform::File;
 using platform::TemporaryFile;
 
 constexpr unsigned read_only = 0444;
-
-void write_in_pieces(const File& file, std::string_view bytes) {
-    constexpr std::size_t piece_size = 4U << 20U;
-    for (std::size_t start = 0; start < bytes.size(); start += piece_size) {
-        file.write(bytes.substr(start, piece_size));
-        file.start_writeback();
-    }
-}
 
 // Nothing unless the link is just what a copy would have been.
 std::optional<TemporaryFile> link_in_place_of(const TemporaryFile& copy, const std::string& path,
@@ -88,7 +81,10 @@ void IncomingObjects::add_whole_pack(const Pack& source, Sharing sharing) {
                         : std::nullopt;
         if (!link &&
             (sharing == Sharing::copy || !reflink_into(file, source.stem() + extension, content.status()))) {
-            write_in_pieces(file.file(), content.bytes());
+            for_each_slice(content.bytes(), [&](std::string_view slice) {
+                file.file().write(slice);
+                file.file().start_writeback();
+            });
         }
         size_ += content.bytes().size();
         stage(std::move(link ? *link : file), stem + extension);

@@ -18,6 +18,8 @@ namespace {
 
 constexpr std::size_t entries_per_task = 2048;
 constexpr std::uint64_t largest_object = 64U << 20U;
+// For the versions that one thread holds until their other deltas have had their turn.
+constexpr std::size_t most_held_bytes = 128U << 20U;
 
 } // namespace
 
@@ -85,6 +87,8 @@ private:
         // For a tree, where each entry starts, and then its size.
         std::vector<std::uint32_t> starts;
         std::uint32_t next_delta = none;
+        // The bytes of the versions that wait below this one.
+        std::size_t held_below = 0;
     };
 
     void read_header(const Member& member, std::uint32_t rank) {
@@ -136,6 +140,7 @@ private:
         thread_local std::vector<Version> versions(2);
         thread_local std::vector<DeltaCopy> copies;
         versions[0].object = {vertices_[root].type, inflate(root)};
+        versions[0].held_below = 0;
         record(root, shelf, versions[0], nullptr, {});
         for (std::size_t depth = 1; depth > 0;) {
             versions.resize(std::max(versions.size(), depth + 1));
@@ -152,6 +157,11 @@ private:
                 unreadable(rank);
             }
             record(rank, shelf, version, &base, copies);
+            version.held_below = base.held_below + (base.next_delta == none ? 0 : base.object.data.size());
+            if (version.held_below > most_held_bytes) {
+                throw Error(Fault::unknown_format,
+                            concat(quote(pack_.stem()), " has too deep a family of deltas"));
+            }
             if (base.next_delta == none) {
                 std::swap(base, version);
             } else {

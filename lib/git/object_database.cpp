@@ -1,8 +1,10 @@
 #include "git/object_database.h"
 
 #include "git/compression.h"
+#include "git/delta.h"
 #include "platform/error.h"
 #include "platform/path.h"
+#include "platform/pulse.h"
 #include "platform/text.h"
 
 #include <git2/odb_backend.h>
@@ -11,8 +13,31 @@
 
 #include <algorithm>
 #include <set>
+#include <utility>
 
 namespace maka::git {
+namespace {
+
+// Git has it built in, so a sound repository may name it and not store it.
+bool is_empty_tree(const ObjectId& id) {
+    return id == id_of({ObjectType::tree, {}}, id.hash());
+}
+
+// Damage gives data that does not match the id.
+Object rebuild(const Pack& pack, const std::vector<PackEntry>& chain) {
+    const auto data_of = [&](const PackEntry& entry) {
+        return inflated(pack.data().bytes().substr(entry.data_offset), entry.size).value_or("");
+    };
+    Object object{chain.back().type.value_or(ObjectType::blob), data_of(chain.back())};
+    std::vector<DeltaCopy> copies;
+    for (auto delta = chain.rbegin() + 1; delta != chain.rend(); ++delta) {
+        const std::string base = std::exchange(object.data, {});
+        apply_delta(base, data_of(*delta), SIZE_MAX, object.data, copies);
+    }
+    return object;
+}
+
+} // namespace
 
 ObjectDatabase::ObjectDatabase(const Repository& repository)
     : directories_(repository.object_directories()), hash_(repository.hash) {}
@@ -60,6 +85,7 @@ std::vector<const Pack*> ObjectDatabase::packs() {
 }
 
 std::optional<PackedObject> ObjectDatabase::find_packed(const ObjectId& id) {
+    platform::beat();
     if (!has_listed_packs_) {
         find_new_packs();
     }
@@ -121,18 +147,10 @@ auto ObjectDatabase::look_up(const ObjectId& id, const FromPack& from_pack, cons
 
 std::optional<ObjectType> ObjectDatabase::type_of(const ObjectId& id) {
     const auto from_pack = [](const PackedObject& packed) {
-        const Pack& pack = *packed.pack;
-        PackEntry entry = pack.entry_at(pack.offset_at(packed.position));
-        for (std::uint32_t depth = 0; !entry.type; ++depth) {
-            const auto base = entry.base_id ? pack.ids().find(*entry.base_id) : std::nullopt;
-            if (depth > pack.ids().count() || (!base && !entry.base_offset)) {
-                pack.damaged("has a delta with no base");
-            }
-            entry = pack.entry_at(base ? pack.offset_at(*base) : entry.base_offset.value_or(0));
-        }
-        return entry.type;
+        return packed.pack->chain_at(packed.pack->offset_at(packed.position)).back().type;
     };
-    return look_up(id, from_pack, [](LooseObject loose) { return loose.type(); });
+    const auto type = look_up(id, from_pack, [](LooseObject loose) { return loose.type(); });
+    return !type && is_empty_tree(id) ? ObjectType::tree : type;
 }
 
 std::optional<Object> ObjectDatabase::read_delta(const ObjectId& id, OpenPack& open) {
@@ -164,11 +182,15 @@ std::optional<Object> ObjectDatabase::read_delta(const ObjectId& id, OpenPack& o
 std::optional<Object> ObjectDatabase::find(const ObjectId& id) {
     const auto from_pack = [&](const PackedObject& packed) {
         const Pack& pack = *packed.pack;
-        const PackEntry entry = pack.entry_at(pack.offset_at(packed.position));
+        const std::vector<PackEntry> chain = pack.chain_at(pack.offset_at(packed.position));
+        const auto has_repeated_base = [&](const PackEntry& entry) {
+            return entry.base_id && pack.ids().is_repeated(*entry.base_id);
+        };
         std::optional<Object> object;
-        if (entry.type) {
-            object = {*entry.type,
-                      inflated(pack.data().bytes().substr(entry.data_offset), entry.size).value_or("")};
+        // Of two copies libgit2 may take the other, and it follows a circle of deltas for ever.
+        if (chain.size() == 1 || pack.ids().is_repeated(id) ||
+            std::ranges::any_of(chain, has_repeated_base)) {
+            object = rebuild(pack, chain);
         } else {
             object = read_delta(
                 id, *std::ranges::find(packs_, &pack, [](const OpenPack& open) { return open.pack.get(); }));
@@ -178,7 +200,11 @@ std::optional<Object> ObjectDatabase::find(const ObjectId& id) {
         }
         return object;
     };
-    return look_up(id, from_pack, [](LooseObject loose) { return std::move(loose).read(); });
+    auto object = look_up(id, from_pack, [](LooseObject loose) { return std::move(loose).read(); });
+    if (!object && is_empty_tree(id)) {
+        object = {ObjectType::tree, {}};
+    }
+    return object;
 }
 
 Object ObjectDatabase::read(const ObjectId& id) {

@@ -43,7 +43,7 @@ public:
     // Of the object, or of the delta that it is stored as; zero if it is not found at once.
     std::uint64_t rough_size_of(const ObjectId& id);
 
-    // Nothing if the object is not there.
+    // Nothing if the object is not there. As in git, the empty tree always is.
     std::optional<ObjectType> type_of(const ObjectId& id);
     std::optional<Object> find(const ObjectId& id);
     // Throws `missing_object` instead.

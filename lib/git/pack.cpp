@@ -4,6 +4,7 @@
 #include "platform/text.h"
 
 #include <algorithm>
+#include <bit>
 
 namespace maka::git {
 
@@ -107,6 +108,21 @@ PackEntry Pack::entry_at(std::uint64_t offset) const {
         malformed();
     }
     return entry;
+}
+
+std::vector<PackEntry> Pack::chain_at(std::uint64_t offset) const {
+    std::vector<PackEntry> chain{entry_at(offset)};
+    for (std::uint64_t landmark = 0; !chain.back().type; chain.push_back(entry_at(offset))) {
+        // Brent's way to find a circle.
+        landmark = std::has_single_bit(chain.size()) ? offset : landmark;
+        const PackEntry& delta = chain.back();
+        const auto base = delta.base_id ? ids_.find(*delta.base_id) : std::nullopt;
+        offset = base ? offset_at(*base) : delta.base_offset.value_or(landmark);
+        if (offset == landmark) {
+            damaged("has a delta with no base");
+        }
+    }
+    return chain;
 }
 
 std::vector<std::uint64_t> Pack::ends_of(std::span<const std::uint64_t> offsets) const {

@@ -53,6 +53,8 @@ public:
         return number_at<std::uint32_t>(crcs_, position);
     }
     [[nodiscard]] PackEntry entry_at(std::uint64_t offset) const;
+    // The entry, its base, and so on to a whole object. Throws if they lead nowhere or in a circle.
+    [[nodiscard]] std::vector<PackEntry> chain_at(std::uint64_t offset) const;
     // Where each of the entries at these ascending offsets ends. It reads the whole index.
     [[nodiscard]] std::vector<std::uint64_t> ends_of(std::span<const std::uint64_t> offsets) const;
 

@@ -47,11 +47,6 @@ std::string PackWriter::entry_for(const Object& object) {
     return entry;
 }
 
-std::uint64_t PackWriter::add_object(const ObjectId& id, const Object& object) {
-    const std::string entry = entry_for(object);
-    return add_stored(id, entry, crc_of(entry));
-}
-
 std::uint64_t PackWriter::add_delta(const ObjectId& id, std::uint64_t base_offset, std::uint64_t size,
                                     std::string_view deflated) {
     const std::string header = entry_header(offset_delta_code, size) + encoded_distance(size_ - base_offset);

@@ -18,7 +18,6 @@ public:
 
     // The entry that holds an object whole, for `add_stored`.
     static std::string entry_for(const Object& object);
-    std::uint64_t add_object(const ObjectId& id, const Object& object);
     // `size` is that of the delta before it was deflated.
     std::uint64_t add_delta(const ObjectId& id, std::uint64_t base_offset, std::uint64_t size,
                             std::string_view deflated);

@@ -39,9 +39,12 @@ public:
             const git::PackEntry entry = pack_->entry_at(item.source_offset);
             const auto position = entry.base_id ? pack_->ids().find(*entry.base_id) : std::nullopt;
             item.base = entry.base_offset ? item_at(*entry.base_offset) : nullptr;
-            if (!entry.type && item.base == nullptr &&
-                (!position || item_at(pack_->offset_at(*position)) == nullptr)) {
+            const Item* named_base = position ? item_at(pack_->offset_at(*position)) : nullptr;
+            if (!entry.type && item.base == nullptr && named_base == nullptr) {
                 fresh.push_back(&item);
+            } else if (named_base != nullptr && named_base->source_offset >= item.source_offset) {
+                // Only such a delta can close a circle, which no CRC shows.
+                static_cast<void>(pack_->chain_at(item.source_offset));
             }
         }
     }

@@ -5,6 +5,7 @@
 #include "git/delta.h"
 #include "git/history.h"
 #include "git/pack_writer.h"
+#include "platform/pulse.h"
 #include "platform/temporary_file.h"
 #include "platform/text.h"
 
@@ -71,6 +72,17 @@ TEST_CASE("compression: only a sound stream of the stated size inflates") {
     CHECK_FALSE(git::inflated(stream, data.size()));
 }
 
+TEST_CASE("checksums: a long one beats as it goes") {
+    const std::string data(20U << 20U, 'x');
+    platform::Pulse pulse = 0;
+    platform::thread_pulse = &pulse;
+    git::Hasher(hash).add(data);
+    CHECK(pulse.exchange(0) > 2);
+    CHECK(git::crc_of(data) == git::crc_of(data.substr(5), git::crc_of("xxxxx")));
+    CHECK(pulse.load() > 6);
+    platform::thread_pulse = nullptr;
+}
+
 TEST_CASE("packs: git resolves every delta and arrives at the same index") {
     Random random;
     // The sizes pass the limits of one copy instruction, and the last base repeats itself.
@@ -85,10 +97,14 @@ TEST_CASE("packs: git resolves every delta and arrives at the same index") {
     const auto note = [&](const std::string& data) {
         return written.emplace(git::id_of({git::ObjectType::blob, data}, hash), data).first->first;
     };
+    const auto add_blob = [&](const std::string& data) {
+        const std::string entry = git::PackWriter::entry_for({git::ObjectType::blob, data});
+        return writer.add_stored(note(data), entry, git::crc_of(entry));
+    };
 
-    writer.add_object(note(""), {git::ObjectType::blob, ""});
+    add_blob("");
     for (std::string base : bases) {
-        std::uint64_t offset = writer.add_object(note(base), {git::ObjectType::blob, base});
+        std::uint64_t offset = add_blob(base);
         for (std::size_t step = 0; step < chain; ++step) {
             const std::string target = edited(base, random) + "+";
             const std::string delta = git::make_delta(base, target).value();
