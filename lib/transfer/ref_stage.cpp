@@ -4,6 +4,7 @@
 #include "git/programs.h"
 #include "platform/error.h"
 #include "platform/file.h"
+#include "platform/folding.h"
 #include "platform/path.h"
 #include "platform/text.h"
 
@@ -28,11 +29,11 @@ std::unique_ptr<RefStage> RefStage::make(const git::Repository& remote, const gi
         stage->url_ = url;
         const std::string& git_dir = stage->git_dir_.path();
         platform::write_new_file(platform::join(git_dir, "HEAD"), "ref: refs/worktree/none\n");
-        if (platform::exists(platform::join(git_dir, "head"))) {
+        platform::write_new_file(platform::join(git_dir, "commondir"), local.layout.common_dir + "\n");
+        if (platform::folds_case(git_dir, "commondir")) {
             return nullptr; // A filesystem that folds case would have git push to names that were not
                             // admitted.
         }
-        platform::write_new_file(platform::join(git_dir, "commondir"), local.layout.common_dir + "\n");
         for (const RefUpdate& update : updates) {
             if (update.from) {
                 stage->add_ref("from", update.name, *update.from);

@@ -1,6 +1,6 @@
-"""Filesystems for fault tests: a disk whose power can be cut, a small one that fills up, one that folds case.
+"""Filesystems for fault tests: a disk whose power can be cut, and a small one that fills up.
 
-Each skips the test where it may not mount.
+Both skip the test where it may not mount.
 """
 
 import contextlib
@@ -75,20 +75,6 @@ def small_disk(path, kilobytes):
         yield path
     finally:
         run_tool("umount", "--lazy", path)
-
-
-@contextlib.contextmanager
-def case_folding_disk(path):
-    path.mkdir()
-    image = path.with_name(path.name + ".img")
-    with image.open("wb") as file:
-        file.truncate(8 << 20)
-    _run("mkntfs", "--quiet", "--fast", "--force", image)
-    _run("lowntfs-3g", "-o", "ignore_case", image, path, or_skip=True)
-    try:
-        yield path
-    finally:
-        _run("umount", "--lazy", path)
 
 
 def remount_read_only(path):

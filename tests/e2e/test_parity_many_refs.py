@@ -1,9 +1,9 @@
 """A handed-over push of many refs, which may not fit on one command line."""
 
 import pytest
+from filesystems import ntfs
 from outcomes import file_contents
 from parity import AHEAD, Scenario, Stage, check
-from power_cut import case_folding_disk
 from specimens import write_script
 
 # A small stack limit shrinks the command line to 128 KiB, which 150 long names overflow.
@@ -94,7 +94,7 @@ def test_each_of_many_refs_keeps_its_lease(each_git, rewrites_paths):
 def test_names_keep_their_case_whatever_holds_the_temporary_directory(box):
     remote, work = box.remote_and_clone()
     refs = {f"refs/heads/Job/{number}" for number in range(40)}
-    with case_folding_disk(box.path / "scratch") as scratch:
+    with ntfs(box.path) as scratch:
         env = {"TMPDIR": scratch, "MAKA_ROUTE": "handed-over", "MAKA_ALLOW": "read,write:refs/heads/Job/*"}
-        box.git(work, "push", "origin", *(f"main:{ref}" for ref in refs), env=env, ok=None)
+        box.git(work, "push", "origin", *(f"main:{ref}" for ref in refs), env=env)
     assert set(box.refs(remote)) == {"refs/heads/main", *refs}
