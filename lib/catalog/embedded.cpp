@@ -51,9 +51,9 @@ public:
         : directory_(on_local_filesystem(directory)), database_(join(directory, database_name)) {
         const std::string version = database_.run("PRAGMA user_version").at(0).at(0);
         if (version == "0") {
-            throw Error(Fault::catalog_unreachable,
-                        concat("the catalog ", quote(database_.path()), " is empty"),
-                        "'git maka recover' rebuilds it from the nodes");
+            throw DamagedDatabase(Fault::catalog_unreachable,
+                                  concat("the catalog ", quote(database_.path()), " is empty"),
+                                  "'git maka recover' rebuilds it from the nodes");
         }
         if (version != schema_version) {
             throw Error(Fault::unknown_format,
@@ -219,10 +219,7 @@ bool works(const std::string& directory) {
     try {
         const Embedded opened(directory);
         return Database(join(directory, database_name)).run("PRAGMA quick_check").at(0).at(0) == "ok";
-    } catch (const Error& error) {
-        if (error.fault() != Fault::catalog_unreachable) {
-            throw;
-        }
+    } catch (const DamagedDatabase&) {
         return false;
     }
 }
@@ -235,15 +232,20 @@ std::shared_ptr<Catalog> open_embedded(const std::string& directory) {
 
 void create_embedded(const std::string& directory) {
     platform::make_directories_durably(directory);
-    if (works(on_local_filesystem(directory))) {
+    const std::string path = join(on_local_filesystem(directory), database_name);
+    if (platform::exists(path) && works(directory)) {
         return;
     }
-    const std::string path = join(directory, database_name);
-    if (platform::exists(path) || platform::exists(path + "-wal")) {
-        const std::string kept = concat(directory, "-damaged-", platform::system_scheduler().unique_name());
-        platform::rename_durably(directory, kept);
+    // Only its own files: the directory may hold nodes too. The log goes first, or a new database could meet
+    // it.
+    const std::string kept = join(directory, "damaged-" + platform::system_scheduler().unique_name());
+    for (const char* suffix : {"-wal", "-shm", ""}) {
+        if (platform::exists(path + suffix)) {
+            platform::rename_durably(path + suffix, concat(kept, "/", database_name, suffix));
+        }
+    }
+    if (platform::exists(kept)) {
         log::warning(concat("the damaged catalog is kept in ", quote(kept)));
-        platform::make_directories_durably(directory);
     }
     // Made here so that the umask alone decides who may write: SQLite's own default is stricter.
     platform::replace_file_durably(path, "");

@@ -4,6 +4,8 @@
 #include "catalog/service.h"
 #include "platform/text.h"
 
+#include <atomic>
+
 namespace maka::catalog {
 
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Reading, value, settings)
@@ -24,13 +26,28 @@ public:
     void confirm_durable() override { call<Json>("confirm", {}); }
 
     std::optional<Grant> acquire(const Claim& claim, Duration wait) override {
-        Json request = about(claim);
-        request["wait"] = wait.count();
-        return call<std::optional<Grant>>("acquire", std::move(request));
+        // A wait takes up the connection. While other leases need renewing it is made in pieces, at the cost
+        // of its place in the queue.
+        const Duration piece = leases_held_ > 0 ? claim.lifetime / 4 : wait;
+        for (Duration left = wait;; left -= piece) {
+            Json request = about(claim);
+            request["wait"] = std::min(left, piece).count();
+            auto grant = call<std::optional<Grant>>("acquire", std::move(request));
+            if (grant || left <= piece) {
+                leases_held_ += grant ? 1 : 0;
+                return grant;
+            }
+            platform::system_clock().sleep(piece / 10);
+        }
     }
 
     bool renew(const Claim& claim) override { return call<bool>("renew", about(claim)); }
-    void release(const Claim& claim) override { call<Json>("release", about(claim)); }
+
+    void release(const Claim& claim) override {
+        --leases_held_;
+        call<Json>("release", about(claim));
+    }
+
     Entries holders() override { return call<Entries>("holders", {}); }
 
     bool commit(const Claim& claim, const Value& expected, const Value& next) override {
@@ -57,6 +74,7 @@ private:
 
     std::shared_ptr<Connection> connection_;
     std::string place_;
+    std::atomic<int> leases_held_ = 0;
 };
 
 Duration duration_in(const Json& request, const char* field) {

@@ -32,11 +32,15 @@ void Database::check(int result) const {
     if (result == SQLITE_OK || result == SQLITE_ROW || result == SQLITE_DONE) {
         return;
     }
-    const bool is_lost = result == SQLITE_CANTOPEN || result == SQLITE_CORRUPT || result == SQLITE_NOTADB;
+    const std::string message =
+        concat("cannot use the catalog ", quote(path_), ": ", sqlite3_errmsg(connection_));
+    if (result == SQLITE_CORRUPT || result == SQLITE_NOTADB) {
+        throw DamagedDatabase(Fault::catalog_unreachable, message,
+                              "'git maka recover' rebuilds it from the nodes");
+    }
     throw Error(
-        Fault::catalog_unreachable,
-        concat("cannot use the catalog ", quote(path_), ": ", sqlite3_errmsg(connection_)),
-        is_lost
+        Fault::catalog_unreachable, message,
+        result == SQLITE_CANTOPEN
             ? "check its disk and permissions; if it is lost, 'git maka recover' rebuilds it from the nodes"
             : "check its disk and permissions, and that no stopped process is writing to it");
 }

@@ -1,6 +1,8 @@
 // The little of SQLite that the embedded catalog needs. Failures throw `catalog_unreachable`.
 #pragma once
 
+#include "platform/error.h"
+
 #include <cstdint>
 #include <functional>
 #include <initializer_list>
@@ -13,6 +15,11 @@
 struct sqlite3;
 
 namespace maka::catalog {
+
+// The file is not a sound database, as opposed to busy or out of reach.
+struct DamagedDatabase : Error {
+    using Error::Error;
+};
 
 class Database {
 public:

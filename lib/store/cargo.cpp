@@ -69,12 +69,6 @@ private:
     git::HashAlgorithm hash_;
 };
 
-transfer::Holdings holdings_of(Endpoint& holder, const Order& order) {
-    const std::optional<Target> head = order.held.find(order.held.head());
-    return {holder, head ? std::vector{head->id} : std::vector<ObjectId>(),
-            [&order] { return held_tips(order); }};
-}
-
 bool can_be_read_in_process(const git::Repository& source) {
     return !transfer::cause_for_reading(source, transfer::Direction::push);
 }
@@ -127,6 +121,12 @@ std::shared_ptr<const Cargo> list_cargo(Endpoint& source, const git::Repository*
 
 } // namespace
 
+transfer::Holdings holdings_of(Endpoint& holder, const Order& order) {
+    const std::optional<Target> head = order.held.find(order.held.head());
+    return {holder, head ? std::vector{head->id} : std::vector<ObjectId>(),
+            [&order] { return held_tips(order); }};
+}
+
 void deliver(const Cargo& cargo, const git::Repository& destination) {
     git::IncomingObjects incoming(destination);
     cargo.unload(incoming, replica_unpack_limit);
@@ -147,39 +147,6 @@ std::shared_ptr<const Cargo> collect_cargo(Endpoint& source, const git::Reposito
         }
     }
     return std::make_shared<PackedCargo>(source.repository, order);
-}
-
-bool is_complete(const git::Repository& repository, const std::vector<ObjectId>& tips,
-                 const RefTable& trusted) {
-    if (tips.empty()) {
-        return true;
-    }
-    if (repository.hash == git::HashAlgorithm::sha1) {
-        Endpoint replica(repository);
-        const Order order{tips, trusted};
-        transfer::Holdings holdings = holdings_of(replica, order);
-        try {
-            if (const auto list = walk_objects(replica, holdings, tips, transfer::longest_walk_in_process)) {
-                return std::ranges::all_of(*list, [&](const transfer::ListedObject& object) {
-                    return replica.objects.seems_to_have(object.id) || replica.objects.type_of(object.id);
-                });
-            }
-        } catch (const Error& error) {
-            if (error.fault() == Fault::missing_object) {
-                return false;
-            }
-            if (error.fault() != Fault::unknown_format) {
-                throw;
-            }
-        }
-    }
-    // Not `--quiet`: the output is what shows that a long walk makes progress.
-    platform::Command command =
-        git::git_command(repository, {"rev-list", "--objects", "--no-object-names", "--stdin"});
-    command.environment["GIT_NO_REPLACE_OBJECTS"] = "1";
-    command.captures_errors = true;
-    command.input = revision_lines(tips) + revision_lines(trusted.tips(), "^");
-    return platform::run(command, [](std::string_view) {}).succeeded();
 }
 
 std::vector<Tip> describe_tips(Endpoint& source, const std::vector<ObjectId>& ids) {

@@ -1,4 +1,4 @@
-// Works out which objects replicas need, and whether a replica has all that it needs.
+// Works out which objects replicas need.
 #pragma once
 
 #include "git/incoming_objects.h"
@@ -6,6 +6,7 @@
 #include "platform/process.h"
 #include "store/node.h"
 #include "transfer/endpoint.h"
+#include "transfer/holdings.h"
 
 #include <atomic>
 
@@ -33,9 +34,8 @@ void deliver(const Cargo& cargo, const git::Repository& destination);
 std::shared_ptr<const Cargo> collect_cargo(transfer::Endpoint& source, const git::Repository* holder,
                                            const Order& order);
 
-// Whether all that `tips` reach is there, given that all that `trusted` reaches is.
-bool is_complete(const git::Repository& repository, const std::vector<git::ObjectId>& tips,
-                 const RefTable& trusted);
+// What the order says that its recipient has, as far as `holder` knows those objects. Both must outlive it.
+transfer::Holdings holdings_of(transfer::Endpoint& holder, const Order& order);
 
 struct Tip {
     Target target;

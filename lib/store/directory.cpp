@@ -45,14 +45,16 @@ public:
         if (!catalog::is_ssh_url(entry.location)) {
             return std::make_shared<LocalNode>(store_, entry, longest_lock_wait);
         }
+        scratch_ = scratch_ ? scratch_ : std::make_shared<platform::TemporaryDirectory>();
         return open_remote_node(connection_to(entry.location), catalog::parse_ssh_url(entry.location).path,
-                                store_, entry.identity, longest_lock_wait);
+                                store_, entry.identity, longest_lock_wait, scratch_);
     }
 
 private:
     std::string store_;
     git::Config config_;
     platform::Duration patience_;
+    std::shared_ptr<platform::TemporaryDirectory> scratch_;
     std::map<std::string, std::shared_ptr<catalog::Connection>> connections_;
 };
 

@@ -1,6 +1,7 @@
 #include "store/founding.h"
 
 #include "platform/durable.h"
+#include "platform/log.h"
 #include "platform/machine.h"
 #include "platform/path.h"
 #include "platform/text.h"
@@ -53,6 +54,31 @@ void copy_records(Store& from, Store& to) {
     }
 }
 
+bool is_in_use_at(const std::string& place, catalog::Location credentials, const git::Config& config) {
+    credentials.url = platform::is_absolute(place) ? "" : place;
+    try {
+        const std::optional<Settings> there = settings_in(*open_catalog(place, credentials, config));
+        return there && there->moved_to.empty();
+    } catch (const Error& error) {
+        log::warning(concat("the catalog that it was moving to does not answer; do not use that one again: ",
+                            error.what()));
+        return false;
+    }
+}
+
+void call_off_move(Store& store, const catalog::Location& location, const git::Config& config) {
+    const std::optional<Settings> found = settings_in(store.catalog());
+    if (!found || found->moved_to.empty() || is_in_use_at(found->moved_to, location, config)) {
+        return;
+    }
+    put(store, catalog::settings_key, [&](const catalog::Value& old) {
+        Settings settings = catalog::decode_settings(old.value());
+        settings.moved_to.clear();
+        settings.epoch += 2; // Past the other catalog's, so that the replicas shut it out.
+        return encode(settings);
+    });
+}
+
 } // namespace
 
 void found_store(const std::string& directory, const catalog::Location& catalog,
@@ -67,7 +93,12 @@ void found_store(const std::string& directory, const catalog::Location& catalog,
                     concat(replicas, " replicas do not fit on ", nodes.size(), " node(s)"),
                     "give more nodes, or --replicas");
     }
-    Settings settings{platform::system_scheduler().unique_name(), 1, replicas};
+    // An earlier try may have stamped some of the nodes.
+    const std::string draft = platform::join(directory, "maka-store.draft");
+    const std::optional<std::string> earlier = platform::read_file(draft);
+    Settings settings{earlier ? decode_descriptor(*earlier, draft).store
+                              : platform::system_scheduler().unique_name(),
+                      1, replicas};
     const Store::NodeOpener open_node = node_opener(settings.store, config);
     expect_fresh_nodes(directory, settings, nodes, open_node);
 
@@ -82,9 +113,11 @@ void found_store(const std::string& directory, const catalog::Location& catalog,
     Store store =
         open_store(settings.store, open_catalog(directory, catalog, config, IfMissing::create), config);
     put(store, catalog::settings_key, [&](const catalog::Value& old) {
-        if (old) {
+        if (old && catalog::decode_settings(*old).store != settings.store) {
             catalog_is_taken();
         }
+        platform::make_directories_durably(directory);
+        platform::replace_file_durably(draft, encode(Descriptor{settings.store, catalog}));
         for (catalog::NodeEntry& node : nodes) {
             settings.nodes.push_back(stamp_node(settings, std::move(node), open_node));
             ++store.progress();
@@ -92,6 +125,7 @@ void found_store(const std::string& directory, const catalog::Location& catalog,
         return encode(settings);
     });
     write_descriptor(directory, {settings.store, catalog});
+    platform::remove_file(draft);
     remember_nodes(directory, settings);
 }
 
@@ -155,6 +189,7 @@ std::size_t move_catalog(const std::string& directory, const catalog::Location& 
     const Descriptor descriptor = require_descriptor(directory);
     Store from = open_store(descriptor.store, open_catalog(directory, descriptor.catalog, config), config);
     if (destination.url == descriptor.catalog.url) {
+        call_off_move(from, descriptor.catalog, config);
         return from.records().size();
     }
     Store to =
@@ -177,16 +212,22 @@ std::size_t move_catalog(const std::string& directory, const catalog::Location& 
         settings.moved_to = shown;
         return encode(settings);
     });
-    if (!is_in_use) {
-        put(to, catalog::settings_key, [&](const catalog::Value& old) {
-            if (old && catalog::decode_settings(*old).moved_to.empty()) {
-                catalog_is_taken();
-            }
-            copy_records(from, to);
-            settings.moved_to.clear();
-            ++settings.epoch;
-            return encode(settings);
-        });
+    try {
+        if (!is_in_use) {
+            put(to, catalog::settings_key, [&](const catalog::Value& old) {
+                if (old && catalog::decode_settings(*old).moved_to.empty()) {
+                    catalog_is_taken();
+                }
+                copy_records(from, to);
+                settings.moved_to.clear();
+                ++settings.epoch;
+                return encode(settings);
+            });
+        }
+    } catch (const Error& error) {
+        throw Error(error.fault(), error.what(),
+                    concat("the store is closed until you run this again, or call it off by moving to ",
+                           quote(descriptor.catalog.url.empty() ? "embedded" : descriptor.catalog.url)));
     }
     write_descriptor(directory, {descriptor.store, destination});
     return to.records().size();

@@ -22,7 +22,8 @@ std::vector<Recovered> recover_store(const std::string& directory,
                                      const git::Config& config);
 
 // Takes the store to another catalog, in a new epoch. Clients of the old one are refused from the start.
-// It can be killed and run again. Returns the number of records.
+// It can be killed and run again, or called off by a move to the present catalog. Returns the number of
+// records.
 std::size_t move_catalog(const std::string& directory, const catalog::Location& destination,
                          const git::Config& config);
 

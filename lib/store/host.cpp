@@ -1,6 +1,7 @@
 #include "store/host.h"
 
 #include "catalog/embedded.h"
+#include "catalog/lease.h"
 #include "catalog/remote_catalog.h"
 #include "catalog/service.h"
 #include "platform/machine.h"
@@ -51,6 +52,9 @@ public:
         limits.expect_covered(path_);
         if (!name_.empty()) {
             limits.expect_covered(node_.files(name_).path());
+            if (need_of(call_) == Need::read) {
+                limits.expect_readable(node_, name_);
+            }
         }
         if (need_of(call_) == Need::some_write || need_of(call_) == Need::no_limits) {
             platform::follow_sharing_of(path_);
@@ -78,7 +82,10 @@ public:
         if (call_ == "serve") {
             return serve();
         }
-        return {[this] { return answer(); }, call_ == "check" || call_ == "compact"};
+        // A pusher waits for routine compaction, so that must show its progress.
+        const bool is_long = call_ == "check" || (call_ == "compact" && field<Compaction>("how").depth !=
+                                                                            Compaction::Depth::routine);
+        return {[this] { return answer(); }, is_long};
     }
 
 private:
@@ -103,7 +110,7 @@ private:
         expect_hash({git::ObjectId(order.held.hash())}, hash);
         const std::shared_ptr<const Cargo> cargo = node_.collect(name_, order);
         if (cargo) {
-            outgoing_.emplace(*cargo, hash, Recipient::client);
+            outgoing_.emplace(*cargo, hash, Recipient::client, "");
         }
         return cargo != nullptr;
     }
@@ -212,6 +219,14 @@ private:
     std::optional<OutgoingParcel> outgoing_;
 };
 
+// Whoever knows a holder's whole name can renew or release its lease.
+std::map<std::string, std::string> without_secrets(std::map<std::string, std::string> holders) {
+    for (auto& [key, holder] : holders) {
+        holder = "- " + catalog::who_is(holder);
+    }
+    return holders;
+}
+
 class Host {
 public:
     explicit Host(const KeyLimits& limits) : limits_(limits) {}
@@ -254,6 +269,9 @@ private:
         // It stays open, since it holds the turn of each lease that this client has.
         std::shared_ptr<catalog::Catalog>& opened = catalogs_[path];
         opened = opened ? opened : catalog::open_embedded(path);
+        if (call == "holders" && limits_.is_restricted()) {
+            return {[opened] { return Json(without_secrets(opened->holders())); }};
+        }
         return catalog_job(opened, request);
     }
 

@@ -5,6 +5,7 @@
 #include "platform/path.h"
 #include "platform/text.h"
 #include "store/cargo.h"
+#include "store/integrity.h"
 #include "store/names.h"
 #include "store/policy.h"
 #include "transfer/local_revisions.h"
@@ -23,13 +24,17 @@ using admission::Action;
 
 // Whether `next` differs from `state` only as a push makes it.
 bool is_push_after(const State& state, const State& next) {
+    // Only `catalog move` opens a gap. Without a bound, one request could use up every epoch.
+    constexpr std::uint64_t most_epochs_skipped = 1000;
     State pushed = state;
     pushed.generation = state.generation + 1;
     pushed.previous_transaction = state.transaction;
     pushed.transaction = next.transaction;
     pushed.checksum = next.checksum;
     pushed.token = next.token;
-    return pushed == next && next.token > state.token && state.moved_to.empty() && !state.is_gone;
+    return pushed == next && next.token > state.token &&
+           next.token.epoch - state.token.epoch <= most_epochs_skipped && state.moved_to.empty() &&
+           !state.is_gone;
 }
 
 Action action_of(transfer::Endpoint& replica, const Change& change) {
@@ -83,6 +88,14 @@ void KeyLimits::expect(Need need, std::string_view call) const {
     if (!may) {
         refuse(concat("make the call ", quote(call),
                       need == Need::no_limits ? ", which needs a key without --allow" : ""));
+    }
+}
+
+void KeyLimits::expect_readable(LocalNode& node, const std::string& name) const {
+    const std::optional<State> state =
+        is_restricted() ? node.inspect(name, Detail::states).applied : std::nullopt;
+    if (state && grants_of(*state).denier(Action::read, "") != nullptr) {
+        refuse(concat("read ", quote(name), ", whose maka.accept does not allow that"));
     }
 }
 

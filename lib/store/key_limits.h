@@ -28,6 +28,8 @@ public:
     // These throw `not_granted`.
     void expect_covered(const std::string& path) const;
     void expect(Need need, std::string_view call) const;
+    // By the repository's own policy.
+    void expect_readable(LocalNode& node, const std::string& name) const;
     // A restricted key may only move a record on by a push.
     void expect_commit_allowed(const std::string& key, const catalog::Value& before,
                                const catalog::Value& after) const;

@@ -9,6 +9,7 @@
 #include "store/cargo.h"
 #include "store/compaction.h"
 #include "store/formats.h"
+#include "store/integrity.h"
 #include "store/journal.h"
 #include "store/names.h"
 
@@ -74,21 +75,7 @@ std::string LocalNode::check_objects(const std::string& name) {
     ReplicaFiles disk = files(name);
     // Packing moves objects, which `git fsck` would take for missing.
     const platform::PathLock no_compaction = disk.lock_compaction();
-    platform::Command command =
-        git::git_command(disk.open(), {"fsck", "--full", "--no-dangling", "--no-reflogs", "--no-progress"});
-    command.captures_errors = true;
-    const auto [exit, output] = git::capture(command);
-    for (std::string_view rest = output; !exit.succeeded() && !rest.empty();) {
-        // Only integrity counts: old history may break rules that git made later, and that is no damage.
-        const std::string_view line = take_until(rest, '\n');
-        if (!line.starts_with("error in ") && !line.starts_with("warning") && !line.starts_with("notice:")) {
-            return std::string(line);
-        }
-    }
-    if (exit.signal != 0) {
-        git::expect_success(command, exit);
-    }
-    return {};
+    return find_damage(disk.open());
 }
 
 std::shared_ptr<const Cargo> LocalNode::collect(const std::string& name, const Order& order) {
@@ -150,6 +137,9 @@ std::vector<JournalEntry> LocalNode::journal(const std::string& name, std::size_
 
 Compacted LocalNode::compact(const std::string& name, const Compaction& how) {
     ReplicaFiles disk = files(name);
+    if (how.depth != Compaction::Depth::look) {
+        disk.clear_incoming();
+    }
     return store::compact(disk, how);
 }
 

@@ -16,8 +16,9 @@ std::vector<std::string> receive_names(catalog::Wire& wire) {
 
 } // namespace
 
-OutgoingParcel::OutgoingParcel(const Cargo& cargo, git::HashAlgorithm hash, Recipient recipient)
-    : scratch_(no_refs(hash)), files_(scratch_.repository()), recipient_(recipient) {
+OutgoingParcel::OutgoingParcel(const Cargo& cargo, git::HashAlgorithm hash, Recipient recipient,
+                               const std::string& parent)
+    : scratch_(no_refs(hash), parent), files_(scratch_.repository()), recipient_(recipient) {
     // Before 2.44, git sees that a fetch has brought a tag's target only if that came in a pack.
     cargo.unload(files_, recipient == Recipient::client ? 0 : replica_unpack_limit);
     cargo.bytes_unloaded = files_.size();
@@ -39,7 +40,9 @@ void OutgoingParcel::send(catalog::Wire& wire) const {
 }
 
 IncomingParcel::IncomingParcel(git::HashAlgorithm hash, Recipient recipient, const std::string& parent)
-    : scratch_(no_refs(hash), parent), recipient_(recipient) {}
+    : scratch_(no_refs(hash), parent), in_use_(scratch_.repository().layout.git_dir), recipient_(recipient) {
+    in_use_.try_take();
+}
 
 void IncomingParcel::receive(catalog::Wire& wire) {
     const git::Repository& scratch = scratch_.repository();

@@ -3,6 +3,7 @@
 #pragma once
 
 #include "catalog/wire.h"
+#include "platform/path_lock.h"
 #include "store/bare_repository.h"
 #include "store/cargo.h"
 
@@ -14,7 +15,9 @@ enum class Recipient { host, client };
 
 class OutgoingParcel {
 public:
-    OutgoingParcel(const Cargo& cargo, git::HashAlgorithm hash, Recipient recipient);
+    // Both kinds lie in `parent`, or else in the system's temporary directory.
+    OutgoingParcel(const Cargo& cargo, git::HashAlgorithm hash, Recipient recipient,
+                   const std::string& parent);
 
     void send(catalog::Wire& wire) const;
 
@@ -26,8 +29,7 @@ private:
 
 class IncomingParcel final : public Cargo {
 public:
-    // It lies in `parent`, or else in the system's temporary directory.
-    IncomingParcel(git::HashAlgorithm hash, Recipient recipient, const std::string& parent = {});
+    IncomingParcel(git::HashAlgorithm hash, Recipient recipient, const std::string& parent);
 
     void receive(catalog::Wire& wire);
     // Takes one off the wire, and keeps nothing.
@@ -39,6 +41,8 @@ public:
 
 private:
     SnapshotRepository scratch_;
+    // Tells `gc` that this is no leftover.
+    platform::PathLock in_use_;
     Recipient recipient_;
     std::vector<git::ObjectId> loose_;
     std::vector<std::string> pack_stems_;

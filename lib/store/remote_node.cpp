@@ -11,8 +11,9 @@ using catalog::Wire;
 
 class RemoteNode final : public Node, public Upkeep {
 public:
-    RemoteNode(std::shared_ptr<Connection> connection, Json place)
-        : connection_(std::move(connection)), place_(std::move(place)) {}
+    RemoteNode(std::shared_ptr<Connection> connection, Json place,
+               std::weak_ptr<platform::TemporaryDirectory> scratch)
+        : connection_(std::move(connection)), place_(std::move(place)), scratch_(std::move(scratch)) {}
 
     [[nodiscard]] bool is_on_this_host() const override { return false; }
     Upkeep& upkeep() override { return *this; }
@@ -33,7 +34,7 @@ public:
         std::shared_ptr<IncomingParcel> parcel;
         const auto take_parcel = [&](Wire& wire, const Json& has_cargo) {
             if (has_cargo.get<bool>()) {
-                parcel = std::make_shared<IncomingParcel>(order.held.hash(), Recipient::client);
+                parcel = std::make_shared<IncomingParcel>(order.held.hash(), Recipient::client, scratch());
                 parcel->receive(wire);
             }
         };
@@ -47,7 +48,7 @@ public:
     }
 
     bool receive(const std::string& name, const Destination& destination, const Cargo& cargo) override {
-        const OutgoingParcel parcel(cargo, destination.hash, Recipient::host);
+        const OutgoingParcel parcel(cargo, destination.hash, Recipient::host, scratch());
         return exchange("receive", name, {{"copy", destination}},
                         {.send = [&](Wire& wire) { parcel.send(wire); }}) == true;
     }
@@ -105,6 +106,11 @@ public:
     }
 
 private:
+    [[nodiscard]] std::string scratch() const {
+        const auto directory = scratch_.lock();
+        return directory ? directory->path() : "";
+    }
+
     Json exchange(std::string_view call, const std::string& name, Json request,
                   const Connection::Attachments& attachments) {
         request["call"] = call;
@@ -123,16 +129,19 @@ private:
 
     std::shared_ptr<Connection> connection_;
     Json place_;
+    std::weak_ptr<platform::TemporaryDirectory> scratch_;
 };
 
 } // namespace
 
 std::shared_ptr<Node> open_remote_node(std::shared_ptr<Connection> connection, const std::string& path,
                                        const std::string& store, const std::string& identity,
-                                       platform::Duration longest_lock_wait) {
+                                       platform::Duration longest_lock_wait,
+                                       std::weak_ptr<platform::TemporaryDirectory> scratch) {
     return std::make_shared<RemoteNode>(
         std::move(connection),
-        Json{{"path", path}, {"store", store}, {"identity", identity}, {"wait", longest_lock_wait.count()}});
+        Json{{"path", path}, {"store", store}, {"identity", identity}, {"wait", longest_lock_wait.count()}},
+        std::move(scratch));
 }
 
 } // namespace maka::store

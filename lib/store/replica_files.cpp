@@ -5,6 +5,7 @@
 #include "platform/durable.h"
 #include "platform/error.h"
 #include "platform/folding.h"
+#include "platform/log.h"
 #include "platform/machine.h"
 #include "platform/path.h"
 #include "platform/process_table.h"
@@ -14,8 +15,8 @@
 #include "platform/temporary_file.h"
 #include "platform/text.h"
 #include "store/bare_repository.h"
-#include "store/cargo.h"
 #include "store/formats.h"
+#include "store/integrity.h"
 #include "store/journal.h"
 #include "transfer/route.h"
 
@@ -142,6 +143,24 @@ std::string ReplicaFiles::incoming_directory() const {
     std::string directory = own_directory("incoming", flat_name_);
     platform::make_directories_durably(directory);
     return directory;
+}
+
+void ReplicaFiles::clear_incoming() const {
+    const std::string directory = own_directory("incoming", flat_name_);
+    for (const platform::DirectoryEntry& entry : platform::list_directory(directory)) {
+        try {
+            // One with no objects yet may be about to be locked.
+            const std::string path = join(directory, entry.name);
+            if (platform::list_directory(join(path, "objects/pack"), 1).size() +
+                        platform::list_directory(join(path, "objects")).size() >
+                    2 &&
+                PathLock(path).try_take() == PathLock::Attempt::taken) {
+                platform::remove_tree(path);
+            }
+        } catch (const Error& error) {
+            log::debug("leftover", {{"cause", error.what()}}); // Its owner has just removed it.
+        }
+    }
 }
 
 void ReplicaFiles::lock() {

@@ -33,6 +33,9 @@ public:
     // Makes a directory on the node's own disk for files on their way in.
     [[nodiscard]] std::string incoming_directory() const;
 
+    // Removes what killed processes have left there.
+    void clear_incoming() const;
+
     void lock() override;
     std::optional<StoredState> read_applied() override;
     std::optional<StoredState> read_intent() override;

@@ -67,7 +67,10 @@ void Store::adopt(catalog::Settings settings) {
     if (!settings.moved_to.empty()) {
         throw Error(
             Fault::catalog_moved, concat("the store's catalog has moved to ", quote(settings.moved_to)),
-            concat("follow it with: git maka init <store> --catalog ", shell_quote(settings.moved_to)));
+            concat(settings.moved_to.find("://") == std::string::npos
+                       ? "use the store's directory "
+                       : "follow it with: git maka init <store> --catalog ",
+                   shell_quote(settings.moved_to), "; if 'git maka catalog move' was cut off, run it again"));
     }
     if (!settings_ || settings_->nodes != settings.nodes) {
         nodes_.clear();

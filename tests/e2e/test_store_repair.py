@@ -236,3 +236,20 @@ def test_losing_a_majority_takes_the_operators_word(box, store):
     assert file_contents(store.replica("c")) == before
     assert "may lose pushes" in store.recover("c", *options, "--accept-data-loss").stderr
     assert store.refs() == refs
+
+
+def test_a_malformed_object_is_refused_and_is_no_damage(box, store):
+    work = store.with_clone()
+    subtree = bytes.fromhex(box.out(work, "rev-parse", "HEAD^{tree}"))
+    (box.path / "tree").write_bytes(b"100644 not-a-file\0" + subtree)
+    tree = box.out(work, "hash-object", "-w", "-t", "tree", "--literally", box.path / "tree")
+    commit = box.out(work, "commit-tree", "-m", "odd", "-p", "HEAD", tree)
+    box.git(work, "push", "origin", f"{commit}:main", ok=False)
+    for node in "abc":
+        box.git(
+            store.replica(node), "hash-object", "-w", "-t", "commit", "--literally", "--stdin", stdin="junk"
+        )
+    store.maka("verify", "--objects")
+    loose_file(store.replica("a"), box.out(work, "rev-parse", "HEAD:file")).unlink()
+    store.maka("verify", "--objects", ok=False)
+    assert store.states() == {"a": "damaged", "b": "current", "c": "current"}

@@ -8,7 +8,7 @@ import subprocess
 import pytest
 from outcomes import expect_named, expect_refusal
 from sandbox import ROOT
-from stores import Store
+from stores import Store, settings, use_fake_ssh
 
 
 def test_init_warns_of_a_shared_device_and_refuses_a_stamped_node(box):
@@ -154,3 +154,36 @@ def test_the_embedded_catalog_refuses_a_filesystem_that_may_be_shared(box):
         assert not (box.path / "node").exists()
     finally:
         subprocess.run(["umount", "--lazy", mount], check=True)
+
+
+def test_an_init_that_failed_half_way_can_be_run_again(box):
+    command = ["git", "maka", "init", "store", "--node=a=a", "--node=b=b"]
+    box.run(*command, "--node=c=/proc/no/such/place", ok=False)
+    box.run(*command, "--node=c=c")
+    box.run("git", "maka", "create", "store", "app")
+    assert sorted(path.name for path in (box.path / "store").iterdir()) == ["catalog", "maka-store.json"]
+
+
+def test_a_damaged_catalog_is_set_aside_without_the_nodes_beside_it(box):
+    host = use_fake_ssh(box)
+    store = Store(box, "abc", f"--catalog={host}{box.path}", prefix=host)
+    store.with_clone()
+    for path in box.path.glob("catalog.sqlite*"):
+        path.write_bytes(b"garbage" * 1000)
+    store.recover()
+    store.expect_sound()
+    assert list(box.path.glob("damaged-*/catalog.sqlite"))
+
+
+def test_a_move_of_the_catalog_that_fails_can_be_called_off(box):
+    store = Store(box)
+    work = store.with_clone()
+    move = store.command("catalog move", f"{use_fake_ssh(box)}{box.path}/far")
+    result = store.maka("lock", "app", "--", *move, env=settings({"maka.leaseTimeout": 100}), ok=False)
+    assert "the store is closed" in result.stderr
+    expect_refusal(box.git(work, "fetch", ok=False), "catalog-moved")
+    store.maka("catalog move", "embedded")
+    store.push_commit(work)
+    box.run(*move)
+    store.push_commit(work)
+    store.expect_sound()

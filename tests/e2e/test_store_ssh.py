@@ -75,7 +75,7 @@ def test_a_silent_host_holds_up_neither_reads_nor_pushes(box, store, proxies):
 
 def test_connections_drop_in_the_middle_of_a_pack(box, store, proxies):
     work = store.with_clone()
-    commit = box.commit(work, "large", noise(2 << 20))
+    commit = box.commit(work, "large", noise(6 << 20))
 
     def cut(direction, *names):
         for name, proxy in proxies.items():
@@ -85,9 +85,14 @@ def test_connections_drop_in_the_middle_of_a_pack(box, store, proxies):
 
     cut(UP, "a", "b")
     expect_refusal(box.git(work, "push", ok=False), "no-quorum")
-    cut(UP, "a")
-    box.git(work, "push")
     cut(UP)
+    proxies["a"].stalls = lambda link: link.forwarded[UP] > 1 << 19
+    scratch = box.path / "scratch"
+    scratch.mkdir()
+    box.git(work, "push", env={"TMPDIR": scratch})
+    assert list(scratch.iterdir()) == []
+    proxies["a"].cut_all()
+    proxies["a"].heal()
     store.maka("repair")
     cut(DOWN, "a", "b")
     box.run("git", "clone", store.url(), "clone")
@@ -208,6 +213,22 @@ def test_the_host_judges_for_itself_when_the_client_does_not(box):
     assert store.refs() == refs
     box.git(work, "push", "origin", "main:topic", env=env)
 
+    store.maka("config", "app", "maka.accept", "write")
+    stamp = json.loads((store.node("a") / ".maka/node.json").read_text())
+    node = {"path": str(store.node("a")), "wait": 0} | stamp
+    assert b"maka.accept" in ask_host(box, {"call": "journal", "name": "app", "most": 1, "node": node}, allow)
+    state = json.loads((store.replica("a") / "maka-state").read_text())["state"]
+    state |= {
+        "generation": state["generation"] + 1,
+        "previous_transaction": state["transaction"],
+        "transaction": "ff",
+    }
+    for epoch, answer in [(2**59, b"not-granted"), (1, b'"done"')]:
+        proposal = {"next": state | {"token": {"epoch": epoch, "counter": 999}}, "changes": [], "author": ""}
+        assert answer in ask_host(
+            box, {"call": "prepare", "name": "app", "proposal": proposal, "node": node}, allow
+        )
+
 
 @pytest.mark.parametrize("commits", [0, 60])
 def test_the_host_verifies_the_objects_that_it_receives(box, commits):
@@ -225,6 +246,19 @@ def frame(document):
     return b"J%08x%s" % (len(text), text)
 
 
+def ask_host(box, request, allow="read"):
+    sent = b"maka-wire 1\n" + (request if isinstance(request, bytes) else frame(request))
+    result = subprocess.run(
+        [BIN / "git-maka", "serve", "--allow", allow],
+        input=sent,
+        capture_output=True,
+        env=box.env,
+        check=False,
+    )
+    assert result.returncode in (0, 1), result
+    return result.stdout + result.stderr
+
+
 def test_the_host_refuses_what_is_malformed_or_too_large(box):
     node = {"path": f"{box.path}/../x", "store": "1", "identity": "1", "wait": 0}
     for sent, answer in [
@@ -235,14 +269,7 @@ def test_the_host_refuses_what_is_malformed_or_too_large(box):
         (frame({"call": "describe", "name": "", "node": node}), b"plain, absolute path"),
         (frame({"call": "inspect"})[:-3], b"connection ended"),
     ]:
-        result = subprocess.run(
-            [BIN / "git-maka", "serve"],
-            input=b"maka-wire 1\n" + sent,
-            capture_output=True,
-            env=box.env,
-            check=False,
-        )
-        assert result.returncode in (0, 1) and answer in result.stdout + result.stderr, result
+        assert answer in ask_host(box, sent)
 
 
 def test_ssh_never_prompts_and_gets_only_checked_words(box):
@@ -259,3 +286,10 @@ def test_ssh_never_prompts_and_gets_only_checked_words(box):
     )
     words = (box.path / "words").read_text().splitlines()
     assert "BatchMode=yes" in words and words[-4:] == ["-p", "2222", "me@::1", "git maka serve"]
+
+
+def test_a_talkative_ssh_does_not_stall(box):
+    use_fake_ssh(box)
+    talker = write_script(box.path / "talker", f'seq 200000 >&2\nexec {box.env["GIT_SSH_COMMAND"]} "$@"')
+    box.env["GIT_SSH_COMMAND"] = str(talker)
+    Store(box, "a", "--replicas=1", prefix="ssh://host").create()

@@ -1,0 +1,17 @@
+// Whether a replica has all the objects that it needs, and whether they are sound.
+#pragma once
+
+#include "git/repository.h"
+#include "store/ref_table.h"
+
+namespace maka::store {
+
+// Whether all that `tips` reach is there, given that all that `trusted` reaches is.
+bool is_complete(const git::Repository& repository, const std::vector<git::ObjectId>& tips,
+                 const RefTable& trusted);
+
+// What is wrong with the stored bytes, or with what the refs reach; empty if nothing is. A malformed object
+// that was stored faithfully is no damage: it would be the same on every replica.
+std::string find_damage(const git::Repository& replica);
+
+} // namespace maka::store
