@@ -20,16 +20,23 @@ public:
     [[nodiscard]] std::size_t read_some(std::span<char> buffer) const;
     void write(std::string_view data) const;
 
-    // Joins the child to this process's standard input and output, for as long as it takes to hang up.
+    // Joins the child to this process's standard streams until it hangs up. A silence may then be this side's
+    // doing, so it takes twenty times the patience to fail.
     void relay() const;
 
-    // What it has written to its standard error since the last call.
+    // The end of what it has written to its standard error since the last call.
     [[nodiscard]] std::string take_errors() const;
 
 private:
+    // Keeps taking in its standard error meanwhile, or it would stall on that.
+    void wait_until_ready(short event) const;
+    bool take_in_errors() const;
+
     File socket_{File::closed, {}};
     File errors_{File::closed, {}};
     int id_ = 0;
+    mutable Duration patience_ = {};
+    mutable std::string last_errors_;
 };
 
 } // namespace maka::platform

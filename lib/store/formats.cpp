@@ -50,4 +50,12 @@ StoredState decode_stored_state(std::string_view text, std::string_view path) {
     return stored;
 }
 
+std::string encode_token(const Token& token) {
+    return to_document(token);
+}
+
+Token decode_token(std::string_view text, std::string_view path) {
+    return from_document<Token>(text, quote(path));
+}
+
 } // namespace maka::store

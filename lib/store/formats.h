@@ -23,6 +23,8 @@ std::string encode(const JournalEntry& entry);
 
 JournalEntry decode_journal_entry(std::string_view text, std::string_view path);
 Descriptor decode_descriptor(std::string_view text, std::string_view path);
+std::string encode_token(const Token& token);
+Token decode_token(std::string_view text, std::string_view path);
 Stamp decode_stamp(std::string_view text, std::string_view path);
 StoredState decode_stored_state(std::string_view text, std::string_view path);
 

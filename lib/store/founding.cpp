@@ -158,7 +158,9 @@ std::vector<Recovered> recover_store(const std::string& directory,
     }
     std::set<std::string> names(plan.lost.begin(), plan.lost.end());
     for (catalog::NodeEntry& node : plan.nodes) {
-        const std::optional<Stamp> stamp = node_opener({}, config)(node)->upkeep().describe().stamp;
+        const NodeFacts facts = node_opener({}, config)(node)->upkeep().describe();
+        const std::optional<Stamp>& stamp = facts.stamp;
+        plan.last_epoch_of_removal = std::max(plan.last_epoch_of_removal, facts.last_epoch_of_removal);
         if (!stamp) {
             throw Error(Fault::node_down, concat(quote(node.location), " has no stamp"),
                         concat("mount its disk, or say --lost ", node.name));

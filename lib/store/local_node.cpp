@@ -120,6 +120,7 @@ NodeFacts LocalNode::describe() {
         concat(platform::boot_identity(), ":", platform::status_of(nearest).value().identity.device);
     facts.free_bytes = space.free;
     facts.total_bytes = space.total;
+    facts.last_epoch_of_removal = last_epoch_of_removal(entry_.location);
     return facts;
 }
 

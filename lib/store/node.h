@@ -115,6 +115,7 @@ struct NodeFacts {
     std::string device = {};
     std::uint64_t free_bytes = 0;
     std::uint64_t total_bytes = 0;
+    std::uint64_t last_epoch_of_removal = 0;
 };
 
 // Why refs changed, for the replica's journal.

@@ -268,7 +268,7 @@ std::vector<Recovered> recover(Store& store, const RecoveryPlan& plan) {
     }
     expect_accepted(risks, plan);
 
-    ++settings.epoch;
+    settings.epoch = std::max(settings.epoch, plan.last_epoch_of_removal) + 1;
     if (!lease->commit(encode(settings))) {
         throw Error(Fault::lease_lost, "the lease on the store's settings was lost", "run the command again");
     }

@@ -15,6 +15,8 @@ struct RecoveryPlan {
     // For a catalog that has no settings.
     std::size_t replicas = 3;
     bool accept_data_loss = false;
+    // The new epoch is above this too.
+    std::uint64_t last_epoch_of_removal = 0;
     std::function<void(std::size_t done, std::size_t total)> on_progress = [](std::size_t, std::size_t) {};
 };
 

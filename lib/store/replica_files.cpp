@@ -324,7 +324,26 @@ void ReplicaFiles::swap_in(const StoredState& applied, const RefTable& refs, con
     platform::rename_durably(copy, path_);
 }
 
-void ReplicaFiles::remove() {
+Token ReplicaFiles::read_fence_of_removed() {
+    const std::string path = own_directory("fences", flat_name_);
+    const auto text = platform::read_file(path);
+    return text ? decode_token(*text, path) : Token();
+}
+
+std::uint64_t last_epoch_of_removal(const std::string& node_directory) {
+    std::int64_t last = 0;
+    for (const platform::DirectoryEntry& entry :
+         platform::list_directory(join(node_directory, ".maka/epochs"))) {
+        last = std::max(last, parse_integer(entry.name).value_or(0));
+    }
+    return static_cast<std::uint64_t>(last);
+}
+
+void ReplicaFiles::remove(const Token& fence) {
+    platform::make_directories_durably(own_directory("epochs", std::to_string(fence.epoch)));
+    const std::string fence_path = own_directory("fences", flat_name_);
+    platform::make_directories_durably(std::string(platform::parent_of(fence_path)));
+    platform::replace_file_durably(fence_path, encode_token(fence));
     // In one step, so that a crash leaves all of it or none.
     const std::string trash = own_directory("discarded", flat_name_);
     platform::remove_tree(trash);

@@ -50,7 +50,8 @@ public:
     void promote_intent(bool durable) override;
     void store_applied(const StoredState& applied) override;
     void swap_in(const StoredState& applied, const RefTable& refs, const Note& note) override;
-    void remove() override;
+    void remove(const Token& fence) override;
+    Token read_fence_of_removed() override;
 
 private:
     [[nodiscard]] std::string file(std::string_view name) const;
@@ -65,5 +66,8 @@ private:
     platform::Duration longest_lock_wait_;
     std::optional<platform::PathLock> lock_;
 };
+
+// The highest epoch in which a replica was removed from the node, which `recover` must get past.
+std::uint64_t last_epoch_of_removal(const std::string& node_directory);
 
 } // namespace maka::store

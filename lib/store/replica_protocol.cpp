@@ -94,6 +94,9 @@ ReplicaView inspect(ReplicaDisk& disk, Detail detail) {
         read_into(view, [&] { view.intended_refs = disk.read_staged_refs(*view.intent); });
     }
     read_into(view, [&] { take(disk.read_applied(), view.applied); });
+    if (!view.applied) {
+        read_into(view, [&] { view.fence = std::max(view.fence, disk.read_fence_of_removed()); });
+    }
     if (!view.applied || detail == Detail::states) {
         return view;
     }
@@ -204,7 +207,7 @@ Reply discard(ReplicaDisk& disk, const Token& token, const Token& newest) {
     if (replica.view.applied && replica.view.applied->token > newest) {
         return {Kind::wrong_state, "it has a later state than the catalog"};
     }
-    disk.remove();
+    disk.remove(token);
     return {};
 }
 

@@ -46,7 +46,9 @@ public:
     // Completes the copy that was being rebuilt, sets any old replica aside, and puts the copy in its place.
     // A crash may leave no replica.
     virtual void swap_in(const StoredState& applied, const RefTable& refs, const Note& note) = 0;
-    virtual void remove() = 0;
+    // The fence outlives the replica, or a very late request could make it again.
+    virtual void remove(const Token& fence) = 0;
+    virtual Token read_fence_of_removed() = 0;
 };
 
 namespace replica {

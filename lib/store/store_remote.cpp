@@ -237,10 +237,6 @@ private:
             throw Error(Fault::not_granted, refusal->message, refusal->hint);
         }
         refs_ = found_->expect_refs().snapshot();
-        // Its pusher may have died before the decision was synced, and a power cut would then take it back.
-        if (found_->count(Condition::current) == 0) {
-            store_->catalog().confirm_durable();
-        }
     }
 
     std::optional<git::Repository> replica_here() {

@@ -77,17 +77,6 @@ void expect_none_ahead(const Survey& result, const Record& fresh) {
     }
 }
 
-// Until a replica has applied it, a power cut could take back a record whose writer died before syncing it.
-void confirm_record(Store& store) {
-    try {
-        store.catalog().confirm_durable();
-    } catch (const Error& error) {
-        if (error.fault() != Fault::not_granted) { // A host may refuse this to a key that only reads.
-            throw;
-        }
-    }
-}
-
 } // namespace
 
 std::string_view name_of(Condition condition) {
@@ -170,7 +159,9 @@ Survey survey(Store& store, const std::string& name, Record record, Goal goal) {
         if (meets(result, goal) || (result.is_settled && !refs_may_be_elsewhere) ||
             (all_refs && store.scheduler().now() > deadline)) {
             if (goal == Goal::read && result.refs && result.count(Condition::current) == 0) {
-                confirm_record(store);
+                // Until a replica has applied it, a power cut could take back a record whose writer died
+                // before syncing it.
+                store.catalog().confirm_durable();
             }
             return result;
         }

@@ -253,3 +253,14 @@ def test_a_malformed_object_is_refused_and_is_no_damage(box, store):
     loose_file(store.replica("a"), box.out(work, "rev-parse", "HEAD:file")).unlink()
     store.maka("verify", "--objects", ok=False)
     assert store.states() == {"a": "damaged", "b": "current", "c": "current"}
+
+
+def test_a_purged_name_can_be_used_again_after_the_catalog_is_lost(store):
+    store.recover()
+    store.create()
+    store.maka("remove", "app")
+    store.maka("remove", "app", "--purge")
+    store.lose_catalog()
+    store.recover()
+    store.with_clone()
+    store.expect_sound()

@@ -225,7 +225,9 @@ void FakeDisk::swap_in(const StoredState& applied, const RefTable& refs, const s
     shelf_.objects = std::exchange(machine_.rebuilding[applied.state.identity], {});
 }
 
-void FakeDisk::remove() {
+void FakeDisk::remove(const store::Token& fence) {
+    step();
+    shelf_.fence_of_removed = fence;
     step();
     world_.note("replica discarded", concat(machine_.entry.name, "/", name_));
     take_away();

@@ -35,6 +35,7 @@ struct Shelf {
     // As it was last synced, and after each change since. A power cut goes back to any of them.
     std::vector<Directory> versions = {Directory()};
     Objects objects;
+    store::Token fence_of_removed;
     bool is_locked = false;
     // The run has taken objects away, so it is no surprise that some are missing.
     bool is_corrupted = false;
@@ -83,7 +84,8 @@ public:
     void store_applied(const store::StoredState& applied) override;
     void swap_in(const store::StoredState& applied, const store::RefTable& refs,
                  const store::Note& note) override;
-    void remove() override;
+    void remove(const store::Token& fence) override;
+    store::Token read_fence_of_removed() override { return shelf_.fence_of_removed; }
 
 private:
     // The next version, to be changed at once.
