@@ -10,7 +10,7 @@ install_packages() {
     fi
     # Ubuntu has Chromium only as a snap.
     if grep -qsx ID=debian /etc/os-release; then
-        browser=(chromium)
+        browser=(chromium chromium-driver python3-selenium)
     fi
     for group in "$@"; do
         case $group in

@@ -17,7 +17,7 @@ struct Token {
     std::uint64_t epoch = 0;
     std::uint64_t counter = 0;
 
-    auto operator<=>(const Token&) const = default;
+    auto operator<=>(const Token&) const = default; // NOLINT(modernize-use-nullptr): it has no 0 in it.
     [[nodiscard]] std::string text() const { return std::to_string(epoch) + "." + std::to_string(counter); }
 };
 

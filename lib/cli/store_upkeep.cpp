@@ -6,6 +6,7 @@
 #include "platform/text.h"
 #include "store/health.h"
 #include "store/life_cycle.h"
+#include "store/nodes.h"
 #include "store/repair.h"
 #include "store/rotation.h"
 
@@ -117,6 +118,32 @@ bool needs_attention(const store::RepositoryHealth& repository, const store::Sto
            });
 }
 
+// Only while every repository has a quorum elsewhere: otherwise the old disk may be needed, should it come
+// back.
+bool take_in_blank_disks(const StoreCommand& command, const store::StoreHealth& health, Batch& batch) {
+    store::NodeNames down;
+    for (const store::NodeHealth& node : health.nodes) {
+        if (!node.problem.empty() && !node.entry.is_draining && health.health() != store::Health::no_quorum) {
+            down.push_back(node.entry.name);
+        }
+    }
+    const std::string directory = command.directory(Action::write);
+    store::Store store = store::open_store(directory, command.config());
+    bool has_replaced = false;
+    for (const auto& [name, facts] :
+         store.ask(down, [](store::Node&node, const std::string&) { return node.upkeep().describe(); })
+             .values) {
+        if (facts.is_on_blank_disk) {
+            const std::string location =
+                std::ranges::find(store.settings().nodes, name, &catalog::NodeEntry::name)->location;
+            store::replace_node(store, directory, name, location);
+            batch.report(name, "replaced", concat("a blank disk is mounted at ", location));
+            has_replaced = true;
+        }
+    }
+    return has_replaced;
+}
+
 void watch_once(const StoreCommand& command, Batch& batch) {
     constexpr std::int64_t most = 1'000'000;
     const platform::Duration pause =
@@ -125,6 +152,9 @@ void watch_once(const StoreCommand& command, Batch& batch) {
     store::Store store = command.open(Action::write);
     clear_leftovers(store, batch);
     const store::StoreHealth health = examine(store, std::nullopt);
+    if (take_in_blank_disks(command, health, batch)) {
+        return watch_once(command, batch);
+    }
     std::vector<std::string> all;
     std::set<std::string> unwell;
     for (const store::RepositoryHealth& repository : health.repositories) {

@@ -40,7 +40,8 @@ NLOHMANN_JSON_SERIALIZE_ENUM(Compaction::Depth, {{Compaction::Depth::look, "look
                                                  {Compaction::Depth::full, "full"}})
 
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Stamp, store, name, identity, replicas, zone, weight)
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(NodeFacts, stamp, device, free_bytes, total_bytes, last_epoch_of_removal)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(NodeFacts, stamp, device, free_bytes, total_bytes, last_epoch_of_removal,
+                                   is_on_blank_disk)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Note, kind, author, changes)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(JournalEntry, state, note, time)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Destination, identity, hash, is_rebuild)

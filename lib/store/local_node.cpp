@@ -13,9 +13,25 @@
 #include "store/journal.h"
 #include "store/names.h"
 
+#include <algorithm>
+
 namespace maka::store {
 
 using platform::join;
+
+namespace {
+
+bool is_blank_disk(const std::string& directory) {
+    const auto device_of = [](const std::string& path) {
+        return platform::status_of(path).value_or(platform::FileStatus()).identity.device;
+    };
+    return device_of(directory) != device_of(join(directory, "..")) &&
+           std::ranges::all_of(
+               platform::list_directory(directory, 2),
+               [](const platform::DirectoryEntry& entry) { return entry.name == "lost+found"; });
+}
+
+} // namespace
 
 void expect_stamp(const std::optional<Stamp>& stamp, const std::string& store,
                   const catalog::NodeEntry& entry) {
@@ -121,6 +137,7 @@ NodeFacts LocalNode::describe() {
     facts.free_bytes = space.free;
     facts.total_bytes = space.total;
     facts.last_epoch_of_removal = last_epoch_of_removal(entry_.location);
+    facts.is_on_blank_disk = !facts.stamp && is_blank_disk(nearest);
     return facts;
 }
 

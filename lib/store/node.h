@@ -116,6 +116,9 @@ struct NodeFacts {
     std::uint64_t free_bytes = 0;
     std::uint64_t total_bytes = 0;
     std::uint64_t last_epoch_of_removal = 0;
+    // A filesystem is mounted at or just above its place, with nothing on it: unlike a disk that is only
+    // away.
+    bool is_on_blank_disk = false;
 };
 
 // Why refs changed, for the replica's journal.

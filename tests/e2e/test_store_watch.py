@@ -4,6 +4,7 @@ import json
 import shutil
 
 import pytest
+from power_cut import small_disk
 from sandbox import ROOT, expect_no_crash
 from specimens import loose_file, packs_of, swap_content
 from stores import Store, use_fake_ssh
@@ -114,3 +115,17 @@ def test_bad_input(box):
     cases = [["--rate", "0"], ["--verify=-1"], ["--interval", "soon"]]
     expect_refusals(store, *[("watch", arguments, "whole number") for arguments in cases])
     assert "not a store" in box.run("git", "maka", "watch", box.home, ok=False).stderr
+
+
+def test_a_blank_disk_is_filled_with_no_other_command_but_a_bare_mount_point_is_not(box):
+    store, _, _ = filled(box, 1)
+    shutil.rmtree(store.node("c"))
+    store.node("c").mkdir()
+    store.maka("watch", "--once", ok=False)
+    store.node("c").rmdir()
+    with small_disk(store.node("c"), 4096) as disk:
+        with store.without("b"):
+            store.maka("watch", "--once", ok=False)
+        assert list(disk.iterdir()) == []
+        store.maka("watch", "--once")
+        store.expect_sound()
