@@ -50,7 +50,7 @@ Action action_of(transfer::Endpoint& replica, const Change& change) {
 } // namespace
 
 std::string host_path(const std::string& path) {
-    const std::string expanded(platform::without_trailing_slashes(git::expand_path(path).value_or("")));
+    std::string expanded(platform::without_trailing_slashes(git::expand_path(path).value_or("")));
     if (!platform::is_absolute(expanded) || expanded.find('\0') != std::string::npos ||
         std::ranges::count(split(expanded, '/'), "..") > 0) {
         throw Error(Fault::bad_request, concat(quote(path), " is not a plain, absolute path"));

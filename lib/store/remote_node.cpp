@@ -120,7 +120,7 @@ private:
     }
 
     template <typename Result>
-    Result call(std::string_view call, const std::string& name, Json request) {
+    Result call(std::string_view call, const std::string& name, Json&& request) {
         Result result{};
         exchange(call, name, std::move(request),
                  {.receive = [&](Wire&, const Json& sent) { sent.get_to(result); }});

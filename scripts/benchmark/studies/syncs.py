@@ -45,8 +45,7 @@ def _push(lab: Lab, side: Side, delay_ms: int | None) -> Iterator[Step]:
         strace = ["strace", "-f", "-ff", "--seccomp-bpf", "-qq", "-ttt", "-T", f"-o{log}", f"-etrace={CALLS}"]
         if delay_ms:
             strace.append(f"-einject={CALLS}:delay_enter={delay_ms * 1000}")
-            step = replace(step, observe=partial(_count_syncs, log.parent))
-        yield replace(step, wrapper=strace)
+        yield replace(step, wrapper=strace, observe=partial(_count_syncs, log.parent) if delay_ms else dict)
 
 
 def slow_syncs(lab: Lab) -> Iterator[Result]:

@@ -95,11 +95,16 @@ def _drain_under_load(store: Store) -> Iterator[Result]:
     yield Figure(title, ms / 1000, "s")
 
 
-def many_repositories(lab: Lab) -> Iterator[Result]:
-    lab = lab.generated(Shape(commits=2, files=2, mean_lines=40))
-    count, store = lab.scaled(10_000), Store(lab, "abcdef")
+def _filled(lab: Lab, count: int) -> Store:
+    store = Store(lab.generated(Shape(commits=2, files=2, mean_lines=40)), "abcdef")
     with ThreadPoolExecutor(4) as pool:
         list(pool.map(store.create, (f"team-{number % 50}/repo-{number}" for number in range(1, count))))
+    return store
+
+
+def many_repositories(lab: Lab) -> Iterator[Result]:
+    count = lab.scaled(10_000)
+    store = _filled(lab, count)
     yield Figure(f"`status` of {count:,} repositories on 6 nodes", store.time("status", runs=5), "ms", 5000)
     yield Figure("`list`", store.time("list", runs=5), "ms")
     page = lab.new_path("page.html")
@@ -107,10 +112,13 @@ def many_repositories(lab: Lab) -> Iterator[Result]:
     yield Figure("size of the page", page.stat().st_size / 1024, "KiB")
     yield Figure("`watch --once`", store.time("watch", "--once", runs=3), "ms")
     yield Figure("`rebalance` with nothing to move", store.time("rebalance", runs=3), "ms")
-    alone, among_many = _compare_pushes(Store(lab, "abcdef"), store)
+    alone, among_many = _compare_pushes(Store(store.lab, "abcdef"), store)
     yield Figure("push of one commit, in a store of one repository", alone, "ms")
     yield Figure(f"the same among {count:,}", among_many, "ms", 1.2 * alone)
 
+
+def moves(lab: Lab) -> Iterator[Result]:
+    store = _filled(lab, lab.scaled(400))
     shutil.rmtree(store.node("a"))
     store.run("node replace", "a", store.node("a"))
     ms = store.time("watch", "--once")
@@ -158,7 +166,8 @@ def one_push_behind(lab: Lab) -> Iterator[Result]:
 
 
 ROWS = [
-    Row("store-scale", "status, watch, rebalance and drain with 10,000 repositories", many_repositories),
+    Row("store-moves", "refilling, rebalancing and draining nodes, with 400 repositories", moves),
+    Row("store-scale", "status, the dashboard and a push with 10,000 repositories", many_repositories),
     Row("store-wear", "a push after 5,000 others to a store that nobody tends", untended),
     Row("store-repair", "repairing a replica that is one push behind", one_push_behind),
 ]
