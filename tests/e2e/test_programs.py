@@ -25,11 +25,11 @@ def test_bad_usage_exits_with_2(box, program, arguments):
 
 
 def test_every_listed_subcommand_has_help(box):
-    names = re.findall(r"^  ([a-z][a-z-]*) ", box.run("git", "maka", "-h").stdout, re.MULTILINE)
+    names = re.findall(r"^  ([a-z][a-z-]*(?: [a-z]+)?)  ", box.run("git", "maka", "-h").stdout, re.MULTILINE)
     assert {"setup", "adopt", "unlock", "lfs-agent"} <= set(names)
     for name in names:
-        assert box.run("git", "maka", name, "-h").stdout.startswith(f"usage: git maka {name}")
-        assert box.run("git", "maka", name, "--no-such-option", ok=False).returncode == 2
+        assert box.run("git", "maka", *name.split(), "-h").stdout.startswith(f"usage: git maka {name}")
+        assert box.run("git", "maka", *name.split(), "--no-such-option", ok=False).returncode == 2
 
 
 @pytest.mark.parametrize(("typed", "meant"), [("unlokc", "unlock"), ("set-up", "setup"), ("adop", "adopt")])
