@@ -28,7 +28,7 @@ build_sanitized() {
     fi
     # conda-forge's Boost needs the libstdc++ that lies beside it.
     CXX=clang++ configure build/sanitize -DCMAKE_BUILD_TYPE=Debug "-DCMAKE_CXX_FLAGS_DEBUG=-O0 -g1" \
-        -DCMAKE_PREFIX_PATH="$libraries" -DCMAKE_EXE_LINKER_FLAGS="${libraries:+-L\"$libraries/lib\"}" \
+        -DCMAKE_PREFIX_PATH="$libraries" -DCMAKE_EXE_LINKER_FLAGS="${libraries:+-L\"$libraries/lib\" -Wl,-rpath,\"$libraries/lib\"}" \
         -DMAKA_SANITIZE=ON -DMAKA_FUZZ=ON -DMAKA_WERROR=ON -DMAKA_TESTS=ON &&
         cmake --build build/sanitize --parallel "$MAKA_JOBS"
 }

@@ -102,9 +102,12 @@ std::vector<Tip> describe_with_git(const git::Repository& source, const std::vec
 std::shared_ptr<const Cargo> list_cargo(Endpoint& source, const git::Repository* holder, const Order& order) {
     std::optional<Endpoint> opened;
     transfer::Holdings holdings = holdings_of(holder != nullptr ? opened.emplace(*holder) : source, order);
-    auto list = order.only_if_small
-                    ? walk_objects(source, holdings, order.wanted, transfer::longest_walk_in_process)
-                    : list_missing_objects(source, holdings, order.wanted);
+    auto list = holder == nullptr && order.also_held.empty() ? walk_short_lines(source, order) : std::nullopt;
+    if (!list) {
+        list = order.only_if_small
+                   ? walk_objects(source, holdings, order.wanted, transfer::longest_walk_in_process)
+                   : list_missing_objects(source, holdings, order.wanted);
+    }
     if (!list) {
         return nullptr;
     }
@@ -125,6 +128,28 @@ transfer::Holdings holdings_of(Endpoint& holder, const Order& order) {
     const std::optional<Target> head = order.held.find(order.held.head());
     return {holder, head ? std::vector{head->id} : std::vector<ObjectId>(),
             [&order] { return held_tips(order); }};
+}
+
+std::optional<transfer::ObjectList> walk_short_lines(Endpoint& holder, const Order& order) {
+    constexpr std::size_t most_commits = 64;
+    if (order.wanted.size() > most_commits) {
+        return std::nullopt;
+    }
+    const std::vector<ObjectId> tips = order.held.tips();
+    std::vector<ObjectId> bases;
+    std::size_t commits = 0;
+    for (ObjectId id : order.wanted) {
+        while (!std::ranges::binary_search(tips, id)) {
+            const git::Commit* commit = ++commits <= most_commits ? holder.history.find_stored(id) : nullptr;
+            if (commit == nullptr || commit->parents.size() != 1) {
+                return std::nullopt;
+            }
+            id = commit->parents.front();
+        }
+        bases.push_back(id);
+    }
+    transfer::Holdings holdings(holder, bases, [&bases] { return bases; });
+    return walk_objects(holder, holdings, order.wanted, transfer::longest_walk_in_process);
 }
 
 void deliver(const Cargo& cargo, const git::Repository& destination) {

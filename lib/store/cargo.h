@@ -7,6 +7,7 @@
 #include "store/node.h"
 #include "transfer/endpoint.h"
 #include "transfer/holdings.h"
+#include "transfer/object_list.h"
 
 #include <atomic>
 
@@ -36,6 +37,11 @@ std::shared_ptr<const Cargo> collect_cargo(transfer::Endpoint& source, const git
 
 // What the order says that its recipient has, as far as `holder` knows those objects. Both must outlive it.
 transfer::Holdings holdings_of(transfer::Endpoint& holder, const Order& order);
+
+// The usual push: a few commits in a line on top of a held tip. `holder` has the new commits too, so in
+// general it would have to search every ref's history to learn that they are new. Nothing for any other
+// order.
+std::optional<transfer::ObjectList> walk_short_lines(transfer::Endpoint& holder, const Order& order);
 
 struct Tip {
     Target target;

@@ -90,7 +90,8 @@ bool is_complete(const git::Repository& repository, const std::vector<git::Objec
         const Order order{tips, trusted};
         transfer::Holdings holdings = holdings_of(replica, order);
         try {
-            if (const auto list = walk_objects(replica, holdings, tips, transfer::longest_walk_in_process)) {
+            auto list = walk_short_lines(replica, order);
+            if (list || (list = walk_objects(replica, holdings, tips, transfer::longest_walk_in_process))) {
                 return are_there_as_named(replica.objects, *list);
             }
         } catch (const Error& error) {
