@@ -40,6 +40,12 @@ bool is_valid_ref_name(std::string_view name) {
            !name.ends_with(".lock");
 }
 
+std::vector<std::string> full_names_for(std::string_view name) {
+    return {
+        std::string(name),           concat("refs/", name),         concat("refs/tags/", name),
+        concat("refs/heads/", name), concat("refs/remotes/", name), concat("refs/remotes/", name, "/HEAD")};
+}
+
 std::string namespace_prefix() {
     const std::string path = platform::environment_variable("GIT_NAMESPACE").value_or("");
     std::string prefix;

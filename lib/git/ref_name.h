@@ -2,6 +2,7 @@
 
 #include <string>
 #include <string_view>
+#include <vector>
 
 namespace maka::git {
 
@@ -12,6 +13,9 @@ bool is_valid_ref_name(std::string_view name);
 inline bool is_valid_full_ref_name(std::string_view name) {
     return name.starts_with("refs/") && is_valid_ref_name(name);
 }
+
+// Each ref that git would take `name` for in a refspec.
+std::vector<std::string> full_names_for(std::string_view name);
 
 // What GIT_NAMESPACE puts before each ref's name on the remote's side; empty if it is not set.
 std::string namespace_prefix();

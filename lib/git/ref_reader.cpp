@@ -127,12 +127,27 @@ RefSnapshot RefReader::snapshot_without_head() {
     return snapshot_with({"HEAD", std::nullopt});
 }
 
-RefSnapshot RefReader::snapshot_with(Ref head) {
+RefSnapshot RefReader::snapshot_of_readable() {
+    return snapshot_with(resolve_listed("HEAD", Unreadable::skip), Unreadable::skip);
+}
+
+Ref RefReader::resolve_listed(const std::string& name, Unreadable unreadable) {
+    try {
+        return resolve(name);
+    } catch (const Error&) {
+        if (unreadable == Unreadable::fail) {
+            throw;
+        }
+        return {name, std::nullopt};
+    }
+}
+
+RefSnapshot RefReader::snapshot_with(Ref head, Unreadable unreadable) {
     // Loose first: `pack-refs` adds a ref to `packed-refs` before it removes the loose file.
     std::vector<Ref> refs;
-    add_loose(layout_.common_dir, "refs", refs);
+    add_loose(layout_.common_dir, "refs", unreadable, refs);
     if (layout_.git_dir != layout_.common_dir) {
-        add_loose(layout_.git_dir, "refs", refs);
+        add_loose(layout_.git_dir, "refs", unreadable, refs);
     }
     // A symbolic ref must agree with its target, even if that moved between the two reads.
     RefSnapshot direct(head, refs, packed());
@@ -148,15 +163,19 @@ RefSnapshot RefReader::snapshot_with(Ref head) {
     return {std::move(head), std::move(refs), packed_};
 }
 
-void RefReader::add_loose(const std::string& home, const std::string& directory, std::vector<Ref>& refs) {
+void RefReader::add_loose(const std::string& home, const std::string& directory, Unreadable unreadable,
+                          std::vector<Ref>& refs) {
     for (const auto& entry : platform::list_directory(join(home, directory))) {
         const std::string name = join(directory, entry.name);
         const bool linked_directory =
             entry.kind == platform::FileKind::symlink && platform::is_directory(join(home, name));
         if (entry.kind == platform::FileKind::directory || linked_directory) {
-            add_loose(home, name, refs);
+            if (unreadable == Unreadable::fail ||
+                !platform::check_access(join(home, name), platform::Access::list_directory)) {
+                add_loose(home, name, unreadable, refs);
+            }
         } else if (is_valid_ref_name(name) && layout_.home_of_ref(name) == home) {
-            if (Ref ref = resolve(name); ref.id || !ref.target.empty()) {
+            if (Ref ref = resolve_listed(name, unreadable); ref.id || !ref.target.empty()) {
                 refs.push_back(std::move(ref));
             }
         }

@@ -40,14 +40,20 @@ public:
     RefSnapshot snapshot();
     // For a clone in the making, whose HEAD is not valid yet.
     RefSnapshot snapshot_without_head();
+    // Passes over a loose ref that it cannot read, as git does.
+    RefSnapshot snapshot_of_readable();
     // Whether the refs number about `limit` or more, a loose one counting for what it costs to read.
     [[nodiscard]] bool has_about(std::size_t limit) const;
 
 private:
-    RefSnapshot snapshot_with(Ref head);
+    enum class Unreadable { fail, skip };
+
+    RefSnapshot snapshot_with(Ref head, Unreadable unreadable = Unreadable::fail);
+    Ref resolve_listed(const std::string& name, Unreadable unreadable);
     // Follows symbolic refs, leaving the last name in `name`.
     RefValue follow_loose(std::string& name) const;
-    void add_loose(const std::string& home, const std::string& directory, std::vector<Ref>& refs);
+    void add_loose(const std::string& home, const std::string& directory, Unreadable unreadable,
+                   std::vector<Ref>& refs);
 
     Layout layout_;
     HashAlgorithm hash_;

@@ -9,6 +9,7 @@
 #include "platform/error.h"
 #include "platform/text.h"
 #include "store/store_remote.h"
+#include "transfer/calling_git.h"
 #include "transfer/fetch_hand_over.h"
 #include "transfer/fetch_turn.h"
 
@@ -41,6 +42,10 @@ private:
         std::string_view rest = line;
         if (line == "capabilities") {
             channel_.answer() = "option\nconnect\nfetch\npush\ncheck-connectivity\nobject-format\n\n";
+            channel_.send();
+            if (client_.local() != nullptr && transfer::arguments_of_git("push")) {
+                sources_.emplace(*client_.local());
+            }
         } else if (line == "list" || line == "list for-push") {
             list(line == "list" ? Direction::fetch : Direction::push);
         } else if (take_prefix(rest, "option ")) {
@@ -131,6 +136,8 @@ private:
     void read_listing(Direction direction) {
         if (direction == Direction::fetch) {
             take_turn();
+        } else if (client_.local() != nullptr) {
+            (sources_ ? *sources_ : sources_.emplace(*client_.local())).pin_refs();
         }
         admission::Ticket ticket =
             admit({direction == Direction::fetch ? Purpose::read : Purpose::list_for_push});
@@ -148,6 +155,9 @@ private:
     }
 
     void list(Direction direction) {
+        if (listed_for_) {
+            sources_.reset();
+        }
         read_listing(direction);
         std::string& answer = channel_.answer();
         if (options_.is_on("object-format")) {
@@ -171,6 +181,9 @@ private:
             remote_->for_each_peeled(add_line);
         } else {
             remote_->refs().for_each(add_line);
+            if (sources_) {
+                sources_->pin_expressions(remote_name_);
+            }
         }
         answer += "\n";
     }
@@ -204,7 +217,7 @@ private:
         transfer::Endpoint local(client_.require_local());
         const auto requests = parse_pushes(lines, options_, local.repository.hash);
         expect_listing(Direction::push);
-        transfer::PushPlan plan(local, remote_->refs(), requests, options_.is_on("atomic"));
+        transfer::PushPlan plan(local, sources_.value(), remote_->refs(), requests, options_.is_on("atomic"));
         admission::Verdict verdict = gate_.admit(plan.operation());
         plan.refuse(verdict.findings);
         if (verdict.ticket) {
@@ -221,7 +234,9 @@ private:
         }
         channel_.answer() += "\n";
         options_.forget_push_batch();
-        listed_for_.reset(); // It is out of date now.
+        // They are out of date now.
+        listed_for_.reset();
+        sources_.reset();
     }
 
     static std::string status_text(const std::string& message) {
@@ -234,6 +249,7 @@ private:
     Channel channel_;
     Options options_;
     std::optional<transfer::FetchTurn> turn_;
+    std::optional<transfer::PushSources> sources_;
     // From the first admission on.
     std::unique_ptr<transfer::Remote> remote_;
     std::optional<Direction> listed_for_;

@@ -2,9 +2,7 @@
 
 #include "admission/policy.h"
 #include "platform/log.h"
-#include "platform/process_table.h"
-
-#include <algorithm>
+#include "transfer/calling_git.h"
 
 namespace maka::transfer {
 namespace {
@@ -20,16 +18,6 @@ std::uint64_t tag_of(const ProcessInfo& process) {
     return (process.start_stamp << bits_of_id | static_cast<std::uint64_t>(process.id)) & mask;
 }
 
-bool has_argument(const ProcessInfo& process, std::string_view argument) {
-    return std::ranges::count(platform::process_arguments(process.id), argument) > 0;
-}
-
-// Git starts a helper through `git remote-maka`, which stays between the two.
-std::optional<ProcessInfo> our_git() {
-    const auto parent = platform::process_info(platform::parent_process());
-    return parent && has_argument(*parent, "remote-maka") ? platform::process_info(parent->parent) : parent;
-}
-
 bool runs_inside_holder(const PathLock& lock, std::optional<ProcessInfo> process) {
     while (process && !lock.holder_shows_tag(tag_of(*process))) {
         process = platform::process_info(process->parent);
@@ -41,12 +29,12 @@ bool runs_inside_holder(const PathLock& lock, std::optional<ProcessInfo> process
 
 FetchTurn::FetchTurn(const git::Repository& local)
     : is_contested_(!git::linked_worktrees(local.layout).empty()) {
-    const std::optional<ProcessInfo> git = our_git();
-    if (git && has_argument(*git, "ls-remote")) {
+    const std::optional<ProcessInfo>& git = calling_git();
+    if (arguments_of_git("ls-remote")) {
         is_contested_ = false;
         return;
     }
-    is_for_fetch_ = git && has_argument(*git, "fetch");
+    is_for_fetch_ = arguments_of_git("fetch").has_value();
     PathLock& lock = lock_.emplace(local.layout.common_dir);
     PathLock::Attempt attempt = lock.try_take();
     if (attempt == PathLock::Attempt::busy) {

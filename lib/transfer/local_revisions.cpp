@@ -1,8 +1,6 @@
 #include "transfer/local_revisions.h"
 
 #include "git/programs.h"
-#include "git/ref_name.h"
-#include "git/ref_reader.h"
 #include "platform/error.h"
 #include "platform/text.h"
 
@@ -60,34 +58,17 @@ Relation relate_in_process(Endpoint& local, const ObjectId& old_id, const Object
 
 } // namespace
 
-std::vector<git::RefValue> resolve_revisions(const git::Repository& local,
+std::vector<git::RefValue> ask_for_revisions(const git::Repository& local,
                                              const std::vector<std::string>& revisions) {
-    git::RefReader refs(local.layout, local.hash);
-    std::vector<git::RefValue> values;
-    std::vector<std::size_t> unresolved;
-    std::string questions;
-    for (const std::string& revision : revisions) {
-        git::RefValue value = ObjectId::parse(revision, local.hash);
-        if (!value && local.has_file_refs && (revision == "HEAD" || git::is_valid_full_ref_name(revision))) {
-            value = refs.resolve(revision).id;
-        }
-        if (!value && !revision.empty()) {
-            unresolved.push_back(values.size());
-            questions += revision + "\n";
-        }
-        values.push_back(value ? git::unless_zero(*value) : value);
+    if (revisions.empty()) {
+        return {};
     }
-    const std::string output =
-        unresolved.empty()
-            ? ""
-            : git::output_of(in_users_directory(git::batch_check(local, "objectname", questions)));
+    const std::string output = git::output_of(
+        in_users_directory(git::batch_check(local, "objectname", joined(revisions, "\n") + "\n")));
     std::string_view answers = output;
-    for (const std::size_t index : unresolved) {
-        values[index] = ObjectId::parse(take_until(answers, '\n'), local.hash);
-        if (!values[index]) {
-            throw Error(Fault::bad_request,
-                        concat(quote(revisions[index]), " names no object in the local repository"));
-        }
+    std::vector<git::RefValue> values(revisions.size());
+    for (git::RefValue& value : values) {
+        value = ObjectId::parse(take_until(answers, '\n'), local.hash);
     }
     return values;
 }

@@ -8,8 +8,8 @@
 
 namespace maka::transfer {
 
-// An empty revision gives no value. Throws `bad_request` for one that names nothing.
-std::vector<git::RefValue> resolve_revisions(const git::Repository& local,
+// What each names now, if anything.
+std::vector<git::RefValue> ask_for_revisions(const git::Repository& local,
                                              const std::vector<std::string>& revisions);
 
 enum class Relation { fast_forward, diverged, not_commits, old_is_unknown };

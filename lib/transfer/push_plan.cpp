@@ -53,12 +53,10 @@ std::variant<RefUpdate, RefResult> judge(Endpoint& local, const PushRequest& req
 
 } // namespace
 
-PushPlan::PushPlan(Endpoint& local, const git::RefSnapshot& listed, const std::vector<PushRequest>& requests,
-                   bool atomic)
+PushPlan::PushPlan(Endpoint& local, const PushSources& sources, const git::RefSnapshot& listed,
+                   const std::vector<PushRequest>& requests, bool atomic)
     : atomic_(atomic) {
-    std::vector<std::string> sources;
-    std::ranges::transform(requests, std::back_inserter(sources), &PushRequest::source);
-    const std::vector<git::RefValue> values = resolve_revisions(local.repository, sources);
+    const std::vector<git::RefValue> values = sources.resolve(requests);
     for (std::size_t index = 0; index < requests.size(); ++index) {
         const PushRequest& request = requests[index];
         auto verdict = judge(local, request, {request.ref, listed.find(request.ref), values[index]});

@@ -6,6 +6,7 @@
 #include "git/ref_snapshot.h"
 #include "git/ref_transaction.h"
 #include "transfer/endpoint.h"
+#include "transfer/push_sources.h"
 
 #include <map>
 #include <optional>
@@ -13,15 +14,6 @@
 #include <vector>
 
 namespace maka::transfer {
-
-struct PushRequest {
-    // Any revision of the local repository; empty to delete.
-    std::string source;
-    std::string ref;
-    bool force = false;
-    // Forces it, provided that the remote's ref has this value.
-    std::optional<git::RefValue> lease = std::nullopt;
-};
 
 struct RefUpdate : git::RefChange {
     admission::Action action;
@@ -43,8 +35,8 @@ class PushPlan {
 public:
     // Resolves each source, and rejects what is not a fast-forward of the listed value and is not forced.
     // No ref may come twice.
-    PushPlan(Endpoint& local, const git::RefSnapshot& listed, const std::vector<PushRequest>& requests,
-             bool atomic);
+    PushPlan(Endpoint& local, const PushSources& sources, const git::RefSnapshot& listed,
+             const std::vector<PushRequest>& requests, bool atomic);
 
     [[nodiscard]] bool is_atomic() const { return atomic_; }
     // Those that have no result yet.

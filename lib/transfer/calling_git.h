@@ -1,0 +1,19 @@
+// The git that started this helper. Its command line holds what the helper protocol leaves out.
+#pragma once
+
+#include "platform/process_table.h"
+
+#include <optional>
+#include <span>
+#include <string>
+#include <string_view>
+
+namespace maka::transfer {
+
+// Nothing if the system hides it.
+const std::optional<platform::ProcessInfo>& calling_git();
+
+// The arguments that follow `command`, such as "push". Nothing if git's command line lacks that word.
+std::optional<std::span<const std::string>> arguments_of_git(std::string_view command);
+
+} // namespace maka::transfer
