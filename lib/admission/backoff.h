@@ -1,11 +1,15 @@
-// How long to wait for someone else's lock: five waits of at least 10, 20, 40, 80 and 160 ms, and more only
-// while the user's or git's own timeout for that lock has not run out.
+// How long to wait for someone else's lock: five waits that grow and take under a second, and more only while
+// the user's or git's own timeout for that lock has not run out.
+//
+// That limit is for one holder. A lock that changes hands is busy, not stuck, so the waits start again.
 #pragma once
 
 #include "admission/reason.h"
 #include "git/config.h"
+#include "platform/filesystem.h"
 #include "platform/system.h"
 
+#include <map>
 #include <optional>
 
 namespace maka::admission {
@@ -16,14 +20,20 @@ public:
     Backoff(platform::Clock& clock, platform::Duration user_timeout)
         : clock_(&clock), user_timeout_(user_timeout) {}
 
-    // Sleeps, or returns false if it is time to give up. `config` is that of the repository with the lock.
-    bool wait(Reason lock, const git::Config& config);
+    // Sleeps, or returns false if it is time to give up. `path` is the lock that was just found, and `config`
+    // that of its repository.
+    bool wait(Reason lock, const std::string& path, const git::Config& config);
 
 private:
+    bool has_changed_hands(const std::string& path);
+
     platform::Clock* clock_;
     platform::Duration user_timeout_;
     std::optional<platform::Duration> start_;
-    int waits_ = 0;
+    // Both since a lock last changed hands.
+    platform::Duration held_since_ = {};
+    std::size_t waits_ = 0;
+    std::map<std::string, platform::FileStatus> last_seen_;
 };
 
 } // namespace maka::admission

@@ -35,13 +35,13 @@ void log_findings(const Findings& findings) {
 }
 
 // Of several, the one that git waits longest for.
-std::optional<Reason> lock_worth_waiting_for(const Operation& operation, const Findings& findings) {
-    std::optional<Reason> lock;
+const Refusal* lock_worth_waiting_for(const Operation& operation, const Findings& findings) {
+    const Refusal* lock = nullptr;
     for (const auto& [ref, refusal] : findings.refused_refs) {
         if (refusal.is_retryable()) {
-            lock = std::min(lock.value_or(refusal.reason), refusal.reason);
+            lock = lock == nullptr || refusal.reason < lock->reason ? &refusal : lock;
         } else if (operation.atomic) {
-            return std::nullopt;
+            return nullptr;
         }
     }
     return lock;

@@ -23,9 +23,9 @@ std::string_view name_of(Reason reason) {
 }
 
 Refusal locked_out(Reason reason, std::string_view lock_path, std::string_view git_dir) {
-    return {
-        Layer::operation, reason, concat(quote(lock_path), " exists"),
-        concat("try again; if it stays, see who may own it with: git maka unlock ", shell_quote(git_dir))};
+    return {Layer::operation, reason, concat(quote(lock_path), " exists"),
+            concat("try again; if it stays, see who may own it with: git maka unlock ", shell_quote(git_dir)),
+            std::string(lock_path)};
 }
 
 void report(const Refusal& refusal) {

@@ -36,6 +36,8 @@ struct Refusal {
     std::string message;
     // The next step; never a way around a grant.
     std::string hint;
+    // If it is retryable.
+    std::string lock_path = {};
 
     // Only a lock may be gone a moment later.
     [[nodiscard]] bool is_retryable() const { return reason >= Reason::packed_refs_locked; }

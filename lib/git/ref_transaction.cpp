@@ -315,11 +315,13 @@ void RefTransaction::remove_empty_parents(const std::string& name) const {
     }
 }
 
-std::optional<Kind> RefTransaction::waiting_for() const {
-    std::optional<Kind> lock;
+std::optional<RefOutcome> RefTransaction::waiting_for() const {
+    std::optional<RefOutcome> lock;
     for (const Item& item : items_) {
         if (is_locked_out(item.outcome)) {
-            lock = std::max(lock.value_or(Kind::ref_locked), item.outcome.kind);
+            if (!lock || item.outcome.kind > lock->kind) {
+                lock = item.outcome;
+            }
         } else if (atomicity_ == Atomicity::all_or_none && item.outcome.kind != Kind::untried) {
             return std::nullopt;
         }

@@ -53,8 +53,8 @@ public:
 
     // Tries every change that is untried or was locked out, once. It never waits and never breaks a lock.
     void attempt();
-    // The kind of lock that another attempt might find gone.
-    [[nodiscard]] std::optional<RefOutcome::Kind> waiting_for() const;
+    // A lock that another attempt might find gone; of several, the one that git waits longest for.
+    [[nodiscard]] std::optional<RefOutcome> waiting_for() const;
     // Makes what is done durable.
     void sync();
 

@@ -103,11 +103,11 @@ void write_refs(const git::Repository& remote, PushPlan& plan, git::IncomingObje
         remote, {updates.begin(), updates.end()},
         plan.is_atomic() ? git::Atomicity::all_or_none : git::Atomicity::each_alone, "push", syncs);
     incoming.install(syncs);
-    std::optional<Kind> lock;
+    std::optional<git::RefOutcome> lock;
     do {
         transaction.attempt();
         lock = transaction.waiting_for();
-    } while (lock && backoff.wait(reason_for(*lock), remote.config));
+    } while (lock && backoff.wait(reason_for(lock->kind), lock->detail, remote.config));
     transaction.sync();
     for (std::size_t index = 0; index < updates.size(); ++index) {
         settle(plan, updates[index], transaction.outcome(index), remote);

@@ -170,7 +170,7 @@ TEST_CASE_FIXTURE(Refs, "transactions: another's lock is left alone, and a later
     }
     repository.write(lock, "theirs");
     const auto release = [&](const git::RefTransaction& transaction) {
-        CHECK(transaction.waiting_for() == kind);
+        CHECK(transaction.waiting_for().value().kind == kind);
         CHECK(platform::read_file(repository.path_of(lock)) == "theirs");
         CHECK(value_of("refs/heads/main") == one);
         repository.remove(lock);

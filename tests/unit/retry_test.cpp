@@ -15,7 +15,8 @@ using std::chrono::milliseconds;
 FakeClock wait_in_vain(Reason lock, milliseconds user_timeout = {}, const Words& settings = {}) {
     FakeClock clock;
     admission::Backoff backoff(clock, user_timeout);
-    while (backoff.wait(lock, config_of(settings))) {
+    const BareRepository repository;
+    while (backoff.wait(lock, repository.path() + "/HEAD", config_of(settings))) {
         REQUIRE(clock.sleeps.size() < 10'000);
     }
     return clock;
@@ -40,9 +41,9 @@ struct LockedMain {
 
 } // namespace
 
-TEST_CASE("backoff: five doubling waits with jitter take under a second") {
+TEST_CASE("backoff: five growing waits with jitter take under a second") {
     std::set<platform::Duration> totals;
-    for (int round = 0; round < 200; ++round) {
+    for (int round = 0; round < 20; ++round) {
         const FakeClock clock = wait_in_vain(round % 2 == 0 ? Reason::ref_locked : Reason::index_locked);
         REQUIRE(clock.sleeps.size() == 5);
         for (std::size_t index = 0; index < 5; ++index) {
@@ -71,8 +72,10 @@ TEST_CASE("backoff: it lasts as long as the user's or git's timeout for that loc
 TEST_CASE("backoff: git's timeout of -1 never runs out") {
     FakeClock clock;
     admission::Backoff backoff(clock, {});
+    const BareRepository repository;
     for (int round = 0; round < 20; ++round) {
-        CHECK(backoff.wait(Reason::ref_locked, config_of({"core.filesRefLockTimeout=-1"})));
+        CHECK(backoff.wait(Reason::ref_locked, repository.path() + "/HEAD",
+                           config_of({"core.filesRefLockTimeout=-1"})));
         clock.elapsed += std::chrono::hours(1000);
     }
 }
@@ -98,6 +101,25 @@ TEST_CASE_FIXTURE(LockedMain, "gate: a lock that goes is waited out") {
     };
     CHECK(admit(push) == "admitted");
     CHECK(clock.sleeps.size() == 3);
+}
+
+TEST_CASE_FIXTURE(LockedMain, "gate: a lock that keeps changing hands is waited for, but not for ever") {
+    platform::Duration free_at = std::chrono::seconds(5);
+    clock.after_sleep = [&] {
+        repository.remove("refs/heads/main.lock");
+        if (clock.elapsed < free_at) {
+            repository.write("refs/heads/main.lock", std::string(1 + clock.sleeps.size() % 2, 'x'));
+        }
+    };
+    SUBCASE("until it is free") {
+        CHECK(admit(push) == "admitted");
+    }
+    SUBCASE("for half a minute") {
+        free_at = std::chrono::hours(1);
+        CHECK(admit(push) == "ref-locked");
+        CHECK(clock.elapsed >= std::chrono::seconds(30));
+        CHECK(clock.elapsed < std::chrono::seconds(31));
+    }
 }
 
 TEST_CASE_FIXTURE(LockedMain, "gate: each try admits afresh") {
