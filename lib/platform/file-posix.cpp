@@ -36,7 +36,7 @@ int flags_for(File::Mode mode) {
 std::optional<File> File::try_open(const std::string& path, Mode mode, std::error_code& error,
                                    unsigned permissions) {
     const int descriptor =
-        retry_interrupted([&] { return ::open(path.c_str(), flags_for(mode) | O_CLOEXEC, permissions); });
+        retry_stale([&] { return ::open(path.c_str(), flags_for(mode) | O_CLOEXEC, permissions); });
     error = error_of(descriptor);
     if (error) {
         return std::nullopt;

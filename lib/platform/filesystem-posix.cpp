@@ -42,6 +42,43 @@ int access_bits(Access access) {
     return F_OK;
 }
 
+// Returns and sets `errno` as a system call does.
+int read_directory(const std::string& path, std::size_t most, std::vector<DirectoryEntry>& entries) {
+    entries.clear();
+    const auto close = [](DIR* open) { ::closedir(open); };
+    std::unique_ptr<DIR, decltype(close)> directory(::opendir(path.c_str()), close);
+    while (directory) {
+        errno = 0;
+        const dirent* entry = entries.size() < most ? ::readdir(directory.get()) : nullptr;
+        if (entry == nullptr) {
+            break;
+        }
+        const std::string_view name = entry->d_name;
+        if (name == "." || name == "..") {
+            continue;
+        }
+        if (entry->d_type != DT_UNKNOWN) {
+            entries.push_back({std::string(name), kind_of(static_cast<mode_t>(DTTOIF(entry->d_type)))});
+        } else if (const auto status = status_of(join(path, name), Symlinks::keep)) {
+            entries.push_back({std::string(name), status->kind});
+        }
+    }
+    const int error = errno;
+    directory.reset();
+    errno = error;
+    return error == 0 ? 0 : -1;
+}
+
+bool was_removed(int descriptor, const std::string& path) {
+    FileStatus named;
+    if (const std::error_code error = get_status(path, named)) {
+        return is_absent(error);
+    }
+    struct stat opened {};
+    return ::fstat(descriptor, &opened) < 0 || opened.st_nlink == 0 ||
+           to_status(opened).identity != named.identity;
+}
+
 } // namespace
 
 FileStatus to_status(const struct stat& raw) {
@@ -61,7 +98,8 @@ bool is_out_of_space(std::error_code error) {
 
 std::error_code get_status(const std::string& path, FileStatus& status, Symlinks symlinks) {
     struct stat raw {};
-    if (::fstatat(AT_FDCWD, path.c_str(), &raw, symlinks == Symlinks::keep ? AT_SYMLINK_NOFOLLOW : 0) < 0) {
+    const int flags = symlinks == Symlinks::keep ? AT_SYMLINK_NOFOLLOW : 0;
+    if (retry_stale([&] { return ::fstatat(AT_FDCWD, path.c_str(), &raw, flags); }) < 0) {
         return last_error();
     }
     status = to_status(raw);
@@ -69,7 +107,7 @@ std::error_code get_status(const std::string& path, FileStatus& status, Symlinks
 }
 
 std::error_code check_access(const std::string& path, Access access) {
-    return error_of(::access(path.c_str(), access_bits(access)));
+    return error_of(retry_stale([&] { return ::access(path.c_str(), access_bits(access)); }));
 }
 
 std::error_code get_real_path(const std::string& path, std::string& real) {
@@ -107,33 +145,14 @@ std::size_t longest_path() {
 }
 
 std::vector<DirectoryEntry> list_directory(const std::string& path, std::size_t most) {
-    const auto close = [](DIR* open) { ::closedir(open); };
-    const std::unique_ptr<DIR, decltype(close)> directory(::opendir(path.c_str()), close);
     std::vector<DirectoryEntry> entries;
-    while (directory) {
-        errno = 0;
-        const dirent* entry = entries.size() < most ? ::readdir(directory.get()) : nullptr;
-        if (entry == nullptr) {
-            break;
-        }
-        const std::string_view name = entry->d_name;
-        if (name == "." || name == "..") {
-            continue;
-        }
-        if (entry->d_type != DT_UNKNOWN) {
-            entries.push_back({std::string(name), kind_of(static_cast<mode_t>(DTTOIF(entry->d_type)))});
-        } else if (const auto status = status_of(join(path, name), Symlinks::keep)) {
-            entries.push_back({std::string(name), status->kind});
-        }
-    }
-    if (const std::error_code error = last_error(); !is_absent(error)) {
-        check(error, "list", path);
-    }
+    const std::error_code error = error_of(retry_stale([&] { return read_directory(path, most, entries); }));
+    check(is_absent(error) ? std::error_code() : error, "list", path);
     return entries;
 }
 
 std::error_code make_directory(const std::string& path) {
-    return error_of(::mkdir(path.c_str(), 0777));
+    return error_of(retry_stale([&] { return ::mkdir(path.c_str(), 0777); }));
 }
 
 std::error_code remove_empty_directory(const std::string& path) {
@@ -157,11 +176,15 @@ std::error_code set_mode(const std::string& path, unsigned mode) {
 }
 
 std::error_code sync_path(const std::string& path) {
-    const int descriptor = ::open(path.c_str(), O_RDONLY | O_CLOEXEC);
+    const int descriptor = retry_stale([&] { return ::open(path.c_str(), O_RDONLY | O_CLOEXEC); });
     if (descriptor < 0) {
         return last_error();
     }
-    const std::error_code error = error_of(retry_interrupted([&] { return sync_descriptor(descriptor); }));
+    // A failed sync is never repeated: the second could succeed with the data lost.
+    std::error_code error = error_of(retry_interrupted([&] { return sync_descriptor(descriptor); }));
+    if (error && was_removed(descriptor, path)) {
+        error = std::make_error_code(std::errc::no_such_file_or_directory);
+    }
     ::close(descriptor);
     return error;
 }

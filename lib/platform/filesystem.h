@@ -74,7 +74,7 @@ std::error_code rename_file(const std::string& from, const std::string& to);
 std::error_code link_file(const std::string& from, const std::string& to);
 std::error_code set_mode(const std::string& path, unsigned mode);
 
-// Makes a file's content, or a directory's names, durable.
+// Makes a file's content, or a directory's names, durable. One that is removed meanwhile may count as absent.
 std::error_code sync_path(const std::string& path);
 // Makes all of the filesystem that holds `path` durable; false where one call cannot promise that.
 bool sync_filesystem(const std::string& path);

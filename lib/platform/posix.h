@@ -28,6 +28,18 @@ auto retry_interrupted(const Call& call) {
     return result;
 }
 
+// For calls that take a path and are safe to repeat. If a directory on the way is removed during one, FUSE
+// and NFS may answer with an I/O error; the next try finds what is there now.
+template <typename Call>
+auto retry_stale(const Call& call) {
+    constexpr int most_tries = 3;
+    auto result = retry_interrupted(call);
+    for (int tries = 1; result < 0 && (errno == EIO || errno == ESTALE) && tries < most_tries; ++tries) {
+        result = retry_interrupted(call);
+    }
+    return result;
+}
+
 FileStatus to_status(const struct stat& raw);
 
 // Each system has these its own way. The last two return and set `errno` as system calls do.

@@ -68,6 +68,18 @@ def test_a_hook_that_cannot_be_looked_at_is_left_to_git(box):
     assert list(box.refs(remote)) == ["refs/heads/main"]
 
 
+@pytest.mark.parametrize("calls", ["/^open", "/stat|access", "/^getdents"])
+@pytest.mark.parametrize("error", ["EIO", "ESTALE"])
+def test_an_error_that_a_second_look_clears_up_is_no_failure(box, calls, error):
+    """FUSE and NFS answer so for a directory that `git gc` removes at that moment."""
+    remote, work = box.remote_and_clone()
+    box.git(work, "push", "origin", "main:a/b")
+    helper = ["git-remote-maka", "origin", remote]
+    options = [f"-P{remote}/refs/heads/a", f"-P{remote}/refs", "-e", f"inject={calls}:error={error}:when=1"]
+    result, log = run_traced(box, options, *helper, stdin="list\n")
+    assert "INJECTED" in log and result.stdout == box.run(*helper, stdin="list\n").stdout
+
+
 @pytest.mark.parametrize("name", ["objects", "refs/heads"])
 def test_a_failed_sync_is_never_acknowledged(box, name):
     remote, work = box.remote_and_clone()
