@@ -53,12 +53,14 @@ Verdict Gate::look(const Operation& operation) const {
     log::debug("start", {{"operation", name_of(operation.purpose)}, {"url", address_.shown}});
     Verdict verdict;
     Findings& findings = verdict.findings;
-    const std::optional<Probe> probe = check_path(address_, policy_, findings);
+    const std::optional<Probe> probe = operation.extent == Extent::store
+                                           ? check_store_path(address_, policy_, findings)
+                                           : check_path(address_, policy_, findings);
     std::optional<std::variant<git::Repository, StorePlace>> place;
     if (probe && probe->name_in_store) {
         if (check_store(*probe, operation, policy_, findings)) {
             check_store_operation(probe->path, operation, policy_, findings);
-            place = StorePlace{probe->path, *probe->name_in_store};
+            place = StorePlace(probe->path, *probe->name_in_store);
         }
     } else if (auto repository =
                    probe ? check_repository(*probe, address_, policy_, findings) : std::nullopt) {
@@ -84,8 +86,9 @@ Verdict Gate::admit(const Operation& operation) const {
     Backoff waits = backoff();
     while (true) {
         Verdict verdict = look(operation);
-        const auto lock = lock_worth_waiting_for(operation, verdict.findings);
-        if (!lock || !verdict.ticket || !waits.wait(*lock, verdict.ticket->repository().config)) {
+        const Refusal* lock = lock_worth_waiting_for(operation, verdict.findings);
+        if (lock == nullptr || !verdict.ticket ||
+            !waits.wait(lock->reason, lock->lock_path, verdict.ticket->repository().config)) {
             return verdict;
         }
     }

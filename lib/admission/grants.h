@@ -16,6 +16,9 @@ enum class Action { read, write, force, remove, index };
 std::string_view name_of(Action action);
 std::optional<Action> action_named(std::string_view name);
 
+// In place of a ref: only a grant whose glob covers all of them matches this.
+constexpr std::string_view every_ref = "refs/*";
+
 // One comma list, such as "read,write:refs/heads/job-7/*".
 class GrantList {
 public:

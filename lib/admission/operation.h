@@ -12,6 +12,10 @@ namespace maka::admission {
 
 enum class Purpose { read, list_for_push, push };
 
+// What the path names. Changing a store needs grants that cover every ref, and its directory may be yet to
+// make.
+enum class Extent { repository, store };
+
 struct RefAction {
     // A valid ref name as the client knows it; empty to ask about no ref in particular.
     std::string ref;
@@ -25,8 +29,7 @@ struct Operation {
     bool atomic = false;
     // For a fetch: the repository that it writes to.
     std::optional<git::Layout> destination = std::nullopt;
-    // For running a store, whose path then names no repository.
-    bool is_for_whole_store = false;
+    Extent extent = Extent::repository;
 };
 
 } // namespace maka::admission

@@ -194,7 +194,8 @@ void check_store_operation(const std::string& store, const Operation& operation,
         return check_reading(policy.grants, operation, store, findings);
     }
     for (const auto& [ref, action] : operation.refs) {
-        if (auto refusal = check_granted(policy.grants, action, ref, store)) {
+        const std::string_view needed = operation.extent == Extent::store ? every_ref : ref;
+        if (auto refusal = check_granted(policy.grants, action, needed, store)) {
             findings.refused_refs.emplace(ref, std::move(*refusal));
         }
     }

@@ -30,6 +30,11 @@ MaybeRefusal check_length(const Address& address) {
                                                                  : std::nullopt;
 }
 
+bool check_address(const Address& address, Findings& findings) {
+    return findings.note(Layer::path, "credential", check_credential(address)) &&
+           findings.note(Layer::path, "length", check_length(address));
+}
+
 MaybeRefusal check_exists(const Address& address, std::error_code error) {
     if (platform::is_absent(error)) {
         return Refusal{
@@ -86,8 +91,7 @@ MaybeRefusal check_confined(Layer layer, const std::string& real_path, const Pol
 }
 
 std::optional<Probe> check_path(const Address& address, const Policy& policy, Findings& findings) {
-    if (!findings.note(Layer::path, "credential", check_credential(address)) ||
-        !findings.note(Layer::path, "length", check_length(address))) {
+    if (!check_address(address, findings)) {
         return std::nullopt;
     }
     std::error_code error;
@@ -101,6 +105,20 @@ std::optional<Probe> check_path(const Address& address, const Policy& policy, Fi
                         findings.note(Layer::path, "readable", check_readable(*probe)) &&
                         findings.note(Layer::path, "roots", check_roots(*probe, address, policy));
     return passed ? std::move(probe) : std::nullopt;
+}
+
+std::optional<Probe> check_store_path(const Address& address, const Policy& policy, Findings& findings) {
+    if (!check_address(address, findings)) {
+        return std::nullopt;
+    }
+    Probe probe{.path = platform::resolved_path(address.path), .status = {}, .name_in_store = ""};
+    const auto status = platform::status_of(probe.path);
+    probe.exists = status.has_value();
+    probe.status = status.value_or(probe.status);
+    const bool passed = (!status || (findings.note(Layer::path, "directory", check_directory(probe)) &&
+                                     findings.note(Layer::path, "readable", check_readable(probe)))) &&
+                        findings.note(Layer::path, "roots", check_roots(probe, address, policy));
+    return passed ? std::optional(std::move(probe)) : std::nullopt;
 }
 
 } // namespace maka::admission

@@ -13,6 +13,9 @@ namespace maka::admission {
 // Nothing if `findings` got a refusal.
 std::optional<Probe> check_path(const Address& address, const Policy& policy, Findings& findings);
 
+// The same for a store's own directory, which need not exist.
+std::optional<Probe> check_store_path(const Address& address, const Policy& policy, Findings& findings);
+
 // Refuses `real_path` unless it is inside the roots and any alias's directory.
 std::optional<Refusal> check_confined(Layer layer, const std::string& real_path, const Policy& policy,
                                       const std::string& alias_directory);

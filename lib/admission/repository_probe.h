@@ -22,6 +22,8 @@ struct Probe {
     std::optional<Refusal> defect = std::nullopt;
     // If `path` is a store's directory instead: the rest of the URL, as it was typed.
     std::optional<std::string> name_in_store = std::nullopt;
+    // False only for a store's directory that is yet to be made.
+    bool exists = true;
 };
 
 // Tries `<path>/.git`, `<path>`, `<path>.git/.git` and `<path>.git`. Returns the first that is a repository,

@@ -31,13 +31,13 @@ std::optional<Probe> find_store(const std::string& path) {
 
 bool check_store(const Probe& probe, const Operation& operation, const Policy& policy, Findings& findings) {
     std::optional<Refusal> unnamed;
-    if (probe.name_in_store.value().empty() && !operation.is_for_whole_store) {
+    if (probe.name_in_store.value().empty() && operation.extent == Extent::repository) {
         unnamed = {Layer::repository, Reason::not_a_repository,
                    concat(quote(probe.path), " is a store, not one of its repositories"),
                    "add the repository's name to the URL; 'git maka list <store>' shows them"};
     }
     return findings.note(Layer::repository, "store", std::move(unnamed)) &&
-           findings.note(Layer::repository, "owner", check_store_owner(probe, policy));
+           (!probe.exists || findings.note(Layer::repository, "owner", check_store_owner(probe, policy)));
 }
 
 } // namespace maka::admission

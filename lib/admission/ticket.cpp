@@ -19,7 +19,7 @@ const StorePlace* Ticket::store() const {
 const git::Repository& Ticket::repository() const {
     if (const StorePlace* place = store()) {
         throw Error(Fault::unsupported,
-                    concat(quote(place->directory), " is a store, and this needs a plain repository"));
+                    concat(quote(place->directory()), " is a store, and this needs a plain repository"));
     }
     return std::get<git::Repository>(content().place);
 }

@@ -15,13 +15,24 @@
 
 namespace maka::admission {
 
-struct StorePlace {
+// Only the gate makes one, and no store opens without one.
+class StorePlace {
+public:
     // A real path.
-    std::string directory;
+    [[nodiscard]] const std::string& directory() const { return directory_; }
     // As it was typed.
-    std::string repository;
+    [[nodiscard]] const std::string& repository() const { return repository_; }
 
     bool operator==(const StorePlace&) const = default;
+
+private:
+    friend class Gate;
+
+    StorePlace(std::string directory, std::string repository)
+        : directory_(std::move(directory)), repository_(std::move(repository)) {}
+
+    std::string directory_;
+    std::string repository_;
 };
 
 class [[nodiscard]] Ticket {

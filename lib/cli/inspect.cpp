@@ -119,9 +119,9 @@ void add_route(Inspection& inspection, const git::Repository& remote, const git:
 // The record's policy is part of the verdict here, although the helper judges it later, under the lease.
 void add_store(Inspection& inspection, const admission::StorePlace& place, const git::Config& config) {
     try {
-        const std::string name = store::repository_name(place.repository);
-        inspection.git_dir = concat(place.directory, "/", name);
-        store::Store store = store::open_store(place.directory, config);
+        const std::string name = store::repository_name(place.repository());
+        inspection.git_dir = concat(place.directory(), "/", name);
+        store::Store store = store::open_store(place, config);
         const store::RepositoryHealth& found =
             inspection.replicas.emplace(examine(store, name).repositories.at(0));
         inspection.settings = store.settings();

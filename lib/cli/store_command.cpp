@@ -1,7 +1,6 @@
 #include "cli/store_command.h"
 
 #include "admission/gate.h"
-#include "admission/path_layer.h"
 #include "cli/workspace.h"
 #include "git/ref_name.h"
 #include "platform/log.h"
@@ -92,34 +91,21 @@ catalog::Location StoreCommand::catalog_location(const std::string& url) const {
     return location;
 }
 
-std::string StoreCommand::new_directory() const {
-    const admission::Address address = admission::parse_address(operands().front(), config_);
-    if (address.has_credential) {
-        throw Error(Fault::bad_url, concat(quote(address.shown), " holds a credential"));
-    }
-    std::string path = platform::resolved_path(address.path);
-    if (auto refusal = check_confined(admission::Layer::path, path, admission::Policy(config_, ""),
-                                      address.alias_directory)) {
-        throw admission::Refused(std::move(*refusal));
-    }
-    platform::follow_sharing_of(path);
-    return path;
-}
-
-std::string StoreCommand::directory(Action action) const {
-    const std::string path = new_directory();
-    store::require_descriptor(path);
-    admission::Operation operation{.is_for_whole_store = true};
+admission::StorePlace StoreCommand::admit(Action action) const {
+    admission::Operation operation{.extent = admission::Extent::store};
     if (action != Action::read) {
         operation.purpose = admission::Purpose::push;
         operation.refs = {{"", action}};
     }
-    admission::Verdict verdict =
-        admission::Gate({path, path}, admission::Policy(config_, "")).look(operation);
+    const admission::Gate gate(admission::parse_address(operands().front(), config_),
+                               admission::Policy(config_, ""));
+    admission::Verdict verdict = gate.look(operation);
     if (const admission::Refusal* refusal = verdict.findings.main_refusal()) {
         throw admission::Refused(*refusal);
     }
-    return std::move(verdict.ticket.value()).redeem_in_store(operation.purpose).directory;
+    admission::StorePlace place = std::move(verdict.ticket.value()).redeem_in_store(operation.purpose);
+    platform::follow_sharing_of(place.directory());
+    return place;
 }
 
 std::string branch_ref(std::string_view typed) {

@@ -35,12 +35,11 @@ public:
     [[nodiscard]] const git::Config& config() const { return config_; }
     [[nodiscard]] catalog::Location catalog_location(const std::string& url) const;
 
-    // Where the store is or is to be, by a path, or a URL as for git. Only the roots judge it.
-    [[nodiscard]] std::string new_directory() const;
-    // Admits the action on the store, as the helper would, and returns its real path.
-    [[nodiscard]] std::string directory(admission::Action action) const;
+    // Admits the action, as the helper would, on the store that is or is to be at the first operand: a path,
+    // or a URL as for git.
+    [[nodiscard]] admission::StorePlace admit(admission::Action action) const;
     [[nodiscard]] store::Store open(admission::Action action) const {
-        return store::open_store(directory(action), config_);
+        return store::open_store(admit(action), config_);
     }
 
 private:

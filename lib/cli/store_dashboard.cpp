@@ -25,20 +25,23 @@ using Site = std::map<std::string, std::shared_ptr<const HttpDocument>, std::les
 class Scanner {
 public:
     // `interval` is in seconds, and 0 for a page that no server stands behind.
-    Scanner(std::string directory, git::Config config, std::int64_t interval)
-        : directory_(std::move(directory)), config_(std::move(config)) {
-        data_ = {
-            {"store", directory_}, {"version", version_text()}, {"interval", interval}, {"report", nullptr}};
+    Scanner(admission::StorePlace place, git::Config config, std::int64_t interval)
+        : place_(std::move(place)), config_(std::move(config)) {
+        data_ = {{"store", place_.directory()},
+                 {"version", version_text()},
+                 {"interval", interval},
+                 {"report", nullptr}};
     }
 
     // If it fails, the page says why, and keeps the last report.
     Site scan() {
         std::string metrics = metrics_without_catalog();
         try {
-            store::Store store = store::open_store(directory_, config_);
+            store::Store store = store::open_store(place_, config_);
             const store::StoreHealth health = examine(store, std::nullopt);
             settings_ = store.settings();
-            data_["report"] = dashboard_report(directory_, settings_, health, activity_.look(store, health));
+            data_["report"] =
+                dashboard_report(place_.directory(), settings_, health, activity_.look(store, health));
             data_["failure"] = nullptr;
             metrics = as_metrics(health);
         } catch (const Error& error) {
@@ -59,7 +62,8 @@ public:
 
 private:
     void note_failure(const Error& error) {
-        if (Json failure = dashboard_failure(directory_, settings_, error); data_["failure"] != failure) {
+        if (Json failure = dashboard_failure(place_.directory(), settings_, error);
+            data_["failure"] != failure) {
             log::failure(error);
             data_["failure"] = std::move(failure);
         }
@@ -67,7 +71,7 @@ private:
 
     static constexpr std::size_t most_events = 12;
 
-    std::string directory_;
+    admission::StorePlace place_;
     git::Config config_;
     store::Activity activity_{most_events};
     catalog::Settings settings_;
@@ -132,8 +136,9 @@ Serves a read-only page on the store's health, and /metrics for Prometheus, on 1
     const std::int64_t interval = output ? 0 : command.number("interval", 15, 1, 86'400);
     // Bad config is the user's to hear of now, and no trouble of the store's.
     store::timeouts_in(command.config());
-    const auto scanner =
-        std::make_shared<Scanner>(command.directory(admission::Action::read), command.config(), interval);
+    const admission::StorePlace place = command.admit(admission::Action::read);
+    store::require_descriptor(place.directory());
+    const auto scanner = std::make_shared<Scanner>(place, command.config(), interval);
     if (output) {
         write_page(*output, scanner->scan().at("/")->body);
     } else {

@@ -47,8 +47,9 @@ For a node that the store has, it sets the zone and weight, and calls off a drai
         catalog::NodeEntry node = store::parse_node(command.operands()[1]);
         store::set_zone(node, command.value("zone").value_or(""));
         store::set_weight(node, command.value("weight").value_or("1"));
-        const std::string directory = command.directory(Action::write);
-        store::Store store = store::open_store(directory, command.config());
+        const admission::StorePlace place = command.admit(Action::write);
+        const std::string& directory = place.directory();
+        store::Store store = store::open_store(place, command.config());
         store::add_node(store, directory, node);
         print_line(Tone::good, "added",
                    concat("node ", node.name, " at ", node.location, "; next: git maka rebalance ",
@@ -65,8 +66,9 @@ If <location> has that very node, as after moving a disk, it only notes the new 
     if (command.parse(arguments, 3, 3)) {
         const std::string& name = command.operands()[1];
         const std::string location = store::canonical_location(command.operands()[2]);
-        const std::string directory = command.directory(Action::write);
-        store::Store store = store::open_store(directory, command.config());
+        const admission::StorePlace place = command.admit(Action::write);
+        const std::string& directory = place.directory();
+        store::Store store = store::open_store(place, command.config());
         store::replace_node(store, directory, name, location);
         print_line(Tone::good, "replaced",
                    concat("node ", name, " is now at ", location, "; next: git maka repair ",

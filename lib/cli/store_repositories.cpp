@@ -72,8 +72,9 @@ Makes a repository in a store: empty, or with the refs, objects and policy of a 
         .option("object-format", "<hash>", "sha1 (the default) or sha256");
     if (command.parse(arguments, 2, 2)) {
         const std::string name = command.repository().value();
-        const std::string directory = command.directory(Action::write);
-        store::Store store = store::open_store(directory, command.config());
+        const admission::StorePlace place = command.admit(Action::write);
+        const std::string& directory = place.directory();
+        store::Store store = store::open_store(place, command.config());
         warn_of_shortfall(store::create(store, name, seed_for(command)));
         print_line(Tone::good, "created", concat("maka::", directory, "/", name));
     }

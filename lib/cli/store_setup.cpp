@@ -65,14 +65,15 @@ Makes a store in the directory <store>. Given only --catalog, it joins the store
     }
     set_for_nodes(command, "zone", nodes, store::set_zone);
     set_for_nodes(command, "weight", nodes, store::set_weight);
-    const std::string directory = command.new_directory();
+    const admission::StorePlace place = command.admit(admission::Action::write);
+    const std::string& directory = place.directory();
     if (nodes.empty()) {
-        store::join_store(directory, catalog, command.config());
+        store::join_store(place, catalog, command.config());
         print_line(Tone::good, "joined", concat(directory, ", with its catalog at ", catalog.url));
         return 0;
     }
     const auto replicas = static_cast<std::size_t>(command.number("replicas", 3, 1, most_replicas));
-    store::found_store(directory, catalog, nodes, replicas, command.has("shared"), command.config());
+    store::found_store(place, catalog, nodes, replicas, command.has("shared"), command.config());
     print_line(
         Tone::good, "made",
         concat(directory, ": ", replicas, " replica(s) of each repository on ", nodes.size(), " node(s)"));
@@ -105,8 +106,8 @@ Rebuilds a lost or stale catalog from the nodes. Run it after restoring a catalo
     const auto catalog = command.has("catalog")
                              ? std::optional(command.catalog_location(command.values("catalog").back()))
                              : std::nullopt;
-    for (const store::Recovered& result :
-         store::recover_store(command.new_directory(), catalog, std::move(plan), command.config())) {
+    for (const store::Recovered& result : store::recover_store(command.admit(admission::Action::write),
+                                                               catalog, std::move(plan), command.config())) {
         if (!result.risk.empty()) {
             log::warning(result.risk);
         }
@@ -131,13 +132,12 @@ Clients of the old one are refused, and told how to follow.)");
     const catalog::Location destination = command.catalog_location(to_lower(trim(url)) == "embedded" ? ""
                                                                    : url.empty()                     ? " "
                                                                                                      : url);
-    const std::string directory = command.directory(admission::Action::write);
+    const admission::StorePlace place = command.admit(admission::Action::write);
     Batch batch(command);
-    const std::size_t count = batch.is_dry_run()
-                                  ? store::open_store(directory, command.config()).records().size()
-                                  : store::move_catalog(directory, destination, command.config());
+    const std::size_t count = batch.is_dry_run() ? store::open_store(place, command.config()).records().size()
+                                                 : store::move_catalog(place, destination, command.config());
     batch.report(
-        directory, "moved",
+        place.directory(), "moved",
         concat(count, " record(s) to ", destination.url.empty() ? "the embedded catalog" : destination.url),
         {{"records", count}});
     return batch.finish();

@@ -12,16 +12,16 @@ namespace {
 
 int report_health(const StoreCommand& command, admission::Action action,
                   const std::function<store::StoreHealth(store::Store&)>& examine) {
-    const std::string directory = command.directory(action);
+    const admission::StorePlace place = command.admit(action);
     try {
-        store::Store store = store::open_store(directory, command.config());
+        store::Store store = store::open_store(place, command.config());
         const store::StoreHealth health = examine(store);
         if (command.has("prometheus")) {
             platform::standard_output().write(as_metrics(health));
         } else if (command.has("json")) {
             print_json(as_json(store.settings(), health));
         } else {
-            print_health(directory, store.settings(), health);
+            print_health(place.directory(), store.settings(), health);
         }
         return exit_code_of(health.health());
     } catch (const Error& error) {
@@ -65,7 +65,7 @@ Checks every replica's refs against its checksum, and marks those that fail as d
         return 0;
     }
     Batch batch(command);
-    return report_health(command, admission::Action::read, [&](store::Store& store) {
+    return report_health(command, admission::Action::write, [&](store::Store& store) {
         const std::size_t total = select_records(store, command.repository()).size();
         std::size_t done = 0;
         batch.show_progress("Verifying", done, total);

@@ -127,8 +127,9 @@ bool take_in_blank_disks(const StoreCommand& command, const store::StoreHealth& 
             down.push_back(node.entry.name);
         }
     }
-    const std::string directory = command.directory(Action::write);
-    store::Store store = store::open_store(directory, command.config());
+    const admission::StorePlace place = command.admit(Action::write);
+    const std::string& directory = place.directory();
+    store::Store store = store::open_store(place, command.config());
     bool has_replaced = false;
     for (const auto& [name, facts] :
          store.ask(down, [](store::Node&node, const std::string&) { return node.upkeep().describe(); })
@@ -254,7 +255,8 @@ repositories each time, in rotation. Several may run at once.)");
     }
     const std::chrono::seconds interval(command.number("interval", 60, 1, 604'800));
     Batch batch(command);
-    const std::string directory = command.directory(Action::write);
+    const std::string directory = command.admit(Action::write).directory();
+    store::require_descriptor(directory);
     while (true) {
         try {
             watch_once(command, batch);

@@ -130,6 +130,7 @@ Timeouts timeouts_in(const git::Config& config) {
     timeouts.lease.longest_wait =
         admission::duration_setting(config, "maka.leaseTimeout", timeouts.lease.longest_wait);
     timeouts.node = setting("maka.nodeTimeout", timeouts.node);
+    timeouts.grace = setting("maka.nodeGrace", timeouts.grace);
     timeouts.lease.longest_stall = 2 * timeouts.node;
     return timeouts;
 }
@@ -163,13 +164,14 @@ Descriptor require_descriptor(const std::string& directory) {
     return std::move(*descriptor);
 }
 
-Store open_store(const std::string& directory, const git::Config& config) {
-    const Descriptor descriptor = require_descriptor(directory);
-    return open_store(descriptor.store, open_catalog(directory, descriptor.catalog, config), config);
+Store open_store(const admission::StorePlace& place, const git::Config& config) {
+    const Descriptor descriptor = require_descriptor(place.directory());
+    return open_store(descriptor.store, open_catalog(place.directory(), descriptor.catalog, config), config);
 }
 
-Store open_store_for(const std::string& directory, const std::string& name, bool needs_all_replicas,
+Store open_store_for(const admission::StorePlace& place, const std::string& name, bool needs_all_replicas,
                      const git::Config& config) {
+    const std::string& directory = place.directory();
     const Descriptor descriptor = require_descriptor(directory);
     NodeOpener opener(descriptor.store, config);
     if (!descriptor.catalog.url.empty()) {

@@ -1,6 +1,7 @@
 // A store's directory, whose descriptor says which store it is and where its catalog is.
 #pragma once
 
+#include "admission/ticket.h"
 #include "store/formats.h"
 #include "store/store.h"
 
@@ -22,11 +23,11 @@ Store open_store(const std::string& identity, std::shared_ptr<catalog::Catalog> 
 
 // Throws `bad_request` if the directory is not a store's.
 Descriptor require_descriptor(const std::string& directory);
-Store open_store(const std::string& directory, const git::Config& config);
+Store open_store(const admission::StorePlace& place, const git::Config& config);
 
 // For one repository. If the catalog is far away, this starts ssh to the nodes that probably keep it while
 // the catalog is still being asked. It guesses by what `remember_nodes` has written, which is never believed.
-Store open_store_for(const std::string& directory, const std::string& name, bool needs_all_replicas,
+Store open_store_for(const admission::StorePlace& place, const std::string& name, bool needs_all_replicas,
                      const git::Config& config);
 // A directory that cannot be written only costs time.
 void remember_nodes(const std::string& directory, const catalog::Settings& settings);

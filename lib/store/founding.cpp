@@ -81,9 +81,10 @@ void call_off_move(Store& store, const catalog::Location& location, const git::C
 
 } // namespace
 
-void found_store(const std::string& directory, const catalog::Location& catalog,
+void found_store(const admission::StorePlace& place, const catalog::Location& catalog,
                  std::vector<catalog::NodeEntry> nodes, std::size_t replicas, bool is_shared,
                  const git::Config& config) {
+    const std::string& directory = place.directory();
     if (read_descriptor(directory)) {
         throw Error(Fault::bad_request, concat(quote(directory), " is a store already"),
                     "'git maka node add' adds a node, and 'git maka recover' rebuilds a lost catalog");
@@ -129,7 +130,9 @@ void found_store(const std::string& directory, const catalog::Location& catalog,
     remember_nodes(directory, settings);
 }
 
-void join_store(const std::string& directory, const catalog::Location& catalog, const git::Config& config) {
+void join_store(const admission::StorePlace& place, const catalog::Location& catalog,
+                const git::Config& config) {
+    const std::string& directory = place.directory();
     const auto opened = open_catalog(directory, catalog, config);
     const std::optional<Settings> settings = settings_in(*opened);
     if (!settings) {
@@ -145,9 +148,10 @@ void join_store(const std::string& directory, const catalog::Location& catalog, 
     remember_nodes(directory, *settings);
 }
 
-std::vector<Recovered> recover_store(const std::string& directory,
+std::vector<Recovered> recover_store(const admission::StorePlace& place,
                                      const std::optional<catalog::Location>& catalog, RecoveryPlan plan,
                                      const git::Config& config) {
+    const std::string& directory = place.directory();
     std::optional<Descriptor> descriptor;
     try {
         descriptor = read_descriptor(directory);
@@ -186,8 +190,9 @@ std::vector<Recovered> recover_store(const std::string& directory,
     return results;
 }
 
-std::size_t move_catalog(const std::string& directory, const catalog::Location& destination,
+std::size_t move_catalog(const admission::StorePlace& place, const catalog::Location& destination,
                          const git::Config& config) {
+    const std::string& directory = place.directory();
     const Descriptor descriptor = require_descriptor(directory);
     Store from = open_store(descriptor.store, open_catalog(directory, descriptor.catalog, config), config);
     if (destination.url == descriptor.catalog.url) {

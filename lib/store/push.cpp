@@ -57,6 +57,10 @@ void give_up_unless_passing(const Attempt& attempt, int tries, const std::string
             concat("the pushed history does not join that of ", quote(name), " (", attempt.describe(), ")"),
             "from a shallow clone, fetch the rest with 'git fetch --unshallow' first");
     }
+    if (attempt.has_lost_lease) {
+        throw Error(Fault::lease_lost, concat("the lease on ", quote(name), " ran out again and again"),
+                    "nothing was changed; try again, with a longer maka.leaseLifetime if the disks are slow");
+    }
     throw Error(
         Fault::no_quorum,
         concat("too few replicas of ", quote(name), " could take the change (", attempt.describe(), ")"),
@@ -81,11 +85,16 @@ NodeNames send_objects(Store& store, Survey& found, const std::vector<Change>& c
         return nodes_where(found, may_vote);
     }
     const std::shared_ptr<const Cargo> cargo = supplier({tips, found.expect_refs()});
-    const auto answers =
-        store.ask(nodes_where(found, may_vote),
-                  [name = found.name, destination = Destination{state.identity, state.hash},
-                   cargo](Node& node, const std::string&) { return node.receive(name, destination, *cargo); },
-                  {.suffice = [&](const NodeNames& voters) { return voters.size() >= state.majority(); }});
+    const auto send = [name = found.name, destination = Destination{state.identity, state.hash}, cargo](
+                          Node& node, const std::string&) { return node.receive(name, destination, *cargo); };
+    const Enough<bool> enough{
+        .suffice = [&](const NodeNames& voters) { return voters.size() >= state.majority(); }};
+    Answers<bool> answers = store.ask(nodes_where(found, may_vote), send, enough);
+    // Pruning takes away the temporary files of a transfer that is under way.
+    const auto has_io_error = [](const auto& failure) { return failure.second.fault() == Fault::io_error; };
+    if (answers.values.size() < state.majority() && std::ranges::any_of(answers.failures, has_io_error)) {
+        answers = store.ask(nodes_where(found, may_vote), send, enough);
+    }
     for (Replica& replica : found.replicas) {
         if (const auto is_due = answers.values.find(replica.node);
             is_due != answers.values.end() && is_due->second) {

@@ -161,7 +161,7 @@ Answers<std::any> Store::ask_each(const NodeNames& nodes,
 
     std::optional<Duration> end_of_grace;
     if (enough.suffice && enough.is_read && enough.suffice({})) {
-        end_of_grace = start + timeouts_.read_grace;
+        end_of_grace = start + timeouts_.read_grace();
     }
     Answers<std::any> answers;
     std::size_t answers_seen = 0;
@@ -181,7 +181,7 @@ Answers<std::any> Store::ask_each(const NodeNames& nodes,
             }
             if (!end_of_grace && enough.suffice && enough.suffice(voters)) {
                 end_of_grace =
-                    now + (enough.is_read ? timeouts_.read_grace : now - start + timeouts_.write_grace);
+                    now + (enough.is_read ? timeouts_.read_grace() : now - start + timeouts_.grace);
             }
             is_over = true;
             for (auto& [name, sign] : signs_of_life) {

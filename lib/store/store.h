@@ -20,10 +20,11 @@ struct Timeouts {
     catalog::LeaseTerms lease = {};
     // A call that makes no progress for this long finds its node down.
     platform::Duration node = std::chrono::seconds(30);
-    // How long the last nodes are waited for once enough have answered: for a write, beyond the time that
-    // those took.
-    platform::Duration write_grace = std::chrono::seconds(1);
-    platform::Duration read_grace = std::chrono::milliseconds(200);
+    // How long the last nodes are waited for once enough have answered a write, beyond the time that those
+    // took.
+    platform::Duration grace = std::chrono::seconds(1);
+
+    [[nodiscard]] platform::Duration read_grace() const { return grace / 5; }
 };
 
 template <typename Value>

@@ -112,7 +112,7 @@ public:
         if (service != "upload-pack") {
             return "only git makes archives";
         }
-        if (const std::optional<git::Repository> replica = replica_here()) {
+        if (const std::optional<git::Repository> replica = first_source().replica) {
             return cause_for_connecting(*replica, reader, options);
         }
         // What is handed over later needs a replica on this host.
@@ -126,11 +126,8 @@ public:
     platform::Exit serve(Ticket ticket, std::string_view service, std::string_view /*custom_service*/,
                          const git::Config& config) override {
         enter(std::move(ticket).redeem_in_store(Purpose::read));
-        const Replica& source = *std::ranges::find_if(found_.value().replicas, &Replica::is_usable);
-        return {store_->node(source.node)
-                    ->upkeep()
-                    .serve(name_, found_->expect_refs(), std::string(service),
-                           config.integer("protocol.version").value_or(2))};
+        return {first_source().node->upkeep().serve(name_, found_->expect_refs(), std::string(service),
+                                                    config.integer("protocol.version").value_or(2))};
     }
 
     void list(Ticket ticket, Direction direction, std::string_view custom_service) override {
@@ -138,7 +135,7 @@ public:
         const admission::StorePlace place = std::move(ticket).redeem_in_store(
             direction == Direction::fetch ? Purpose::read : Purpose::list_for_push);
         if (direction == Direction::push) {
-            platform::follow_sharing_of(place.directory);
+            platform::follow_sharing_of(place.directory());
         }
         enter(place, direction);
         // Git asks for the list right after `connect`, for which the refs have just been read.
@@ -167,20 +164,25 @@ public:
                 sources.push_back(replica.node);
             }
         }
-        // Those on other hosts have not been looked at. Whatever objects they give are checked.
+        // The others were slow, or on other hosts and not asked. Whatever objects they give are checked.
         for (const std::string& member : found_->record.state.members) {
-            if (std::ranges::count(found_->replicas, member, &Replica::node) == 0 &&
-                !found_->record.damaged.contains(member)) {
+            if (std::ranges::count(sources, member) == 0 && !found_->record.damaged.contains(member)) {
                 sources.push_back(member);
             }
         }
+        std::optional<Error> first_failure;
         for (std::size_t index = 0;; ++index) {
             Ticket ticket = admit();
             try {
                 return fetch_from(sources.at(index), std::move(ticket), local, wanted, options);
             } catch (const Error& error) {
-                if (index + 1 == sources.size() || error.fault() == Fault::disk_full) {
+                if (error.fault() == Fault::disk_full) {
                     throw;
+                }
+                // The last source is the least likely one, so its failure says least.
+                first_failure = first_failure.value_or(error);
+                if (index + 1 == sources.size()) {
+                    throw Error(*first_failure);
                 }
                 log::warning(
                     concat("node ", quote(sources[index]), " failed, so another is tried: ", error.what()));
@@ -205,7 +207,7 @@ public:
         }
         try {
             carry_out(updates, local, plan, options);
-            remember_nodes(place_.value().directory, store_.value().settings());
+            remember_nodes(place_.value().directory(), store_.value().settings());
         } catch (const Error& error) {
             log::failure(error);
             for (const transfer::RefUpdate& update : pending) {
@@ -221,8 +223,8 @@ private:
                         "run the command again");
         }
         if (!store_) {
-            name_ = repository_name(place.repository);
-            store_.emplace(open_store_for(place.directory, name_, direction == Direction::push, config_));
+            name_ = repository_name(place.repository());
+            store_.emplace(open_store_for(place, name_, direction == Direction::push, config_));
             place_ = place;
         }
     }
@@ -239,9 +241,38 @@ private:
         refs_ = found_->expect_refs().snapshot();
     }
 
-    std::optional<git::Repository> replica_here() {
-        const Replica& first = *std::ranges::find_if(found_.value().replicas, &Replica::is_usable);
-        return store_.value().node(first.node)->upkeep().open_here(name_);
+    struct Source {
+        std::shared_ptr<Node> node;
+        // If it is on this host.
+        std::optional<git::Repository> replica;
+    };
+
+    // A replica may have been moved away since it was looked at.
+    Source first_source() {
+        std::optional<Error> failure;
+        for (const Replica& replica : found_.value().replicas) {
+            try {
+                if (replica.is_usable()) {
+                    const std::shared_ptr<Node> node = store_.value().node(replica.node);
+                    return {node, node->upkeep().open_here(name_)};
+                }
+            } catch (const Error& error) {
+                failure = error;
+            }
+        }
+        throw failure.value_or(Error(Fault::node_down, "no replica is left to read from"));
+    }
+
+    // A replica on this host tells best what need not be sent, but the push does not depend on it.
+    std::shared_ptr<const Cargo> collect_beside_replica(transfer::Endpoint& local, const Order& order) {
+        try {
+            if (const std::optional<git::Repository> holder = first_source().replica) {
+                return collect_cargo(local, &*holder, order);
+            }
+        } catch (const Error& error) {
+            log::debug("holdings", {{"cause", error.what()}});
+        }
+        return collect_cargo(local, nullptr, order);
     }
 
     transfer::Fetched fetch_from(const std::string& node, Ticket ticket, const git::Repository& local,
@@ -277,13 +308,11 @@ private:
 
     void carry_out(const std::vector<Update>& updates, transfer::Endpoint& local, transfer::PushPlan& plan,
                    const transfer::PushOptions& options) {
-        const std::optional<git::Repository> holder =
-            found_.value().usable() > 0 ? replica_here() : std::nullopt;
         std::optional<transfer::Progress> progress;
         std::shared_ptr<const Cargo> cargo;
         const Pushed pushed =
             store::push(store_.value(), *found_, updates, plan.is_atomic(), [&](const Order& order) {
-                cargo = collect_cargo(local, holder && !cargo ? &*holder : nullptr, order);
+                cargo = cargo ? collect_cargo(local, nullptr, order) : collect_beside_replica(local, order);
                 progress.emplace(options.progress, Direction::push, cargo->count());
                 return cargo;
             });

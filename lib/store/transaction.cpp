@@ -181,6 +181,7 @@ Attempt commit(Tenure& tenure, const NodeNames& candidates, const State& next, s
     std::erase_if(after.damaged, [&](const std::string& node) { return !next.has_member(node); });
     if (!tenure.decide(after)) {
         attempt.shortfalls["the catalog"] = {Reply::Kind::fenced, "the lease was lost"};
+        attempt.has_lost_lease = true;
         return attempt;
     }
     attempt.is_committed = true;

@@ -52,6 +52,7 @@ struct Attempt {
     bool is_committed = false;
     // By node: why it has not prepared or, once committed, has not applied.
     std::map<std::string, Reply> shortfalls = {};
+    bool has_lost_lease = false;
 
     [[nodiscard]] bool has(Reply::Kind kind) const;
     [[nodiscard]] std::string describe() const;

@@ -1,5 +1,6 @@
 """Git's everyday commands on a store, with a plain repository behind file:// as the oracle."""
 
+import itertools
 import json
 import os
 import shutil
@@ -9,6 +10,7 @@ from outcomes import expect_named, expect_refusal, stored_objects
 from sandbox import BIN, fingerprint
 from specimens import add_history, noise, write_script
 from stores import Store, use_fake_ssh
+from upkeep import contents
 
 pytest_plugins = ["unprivileged"]
 
@@ -291,6 +293,27 @@ def test_grants_and_roots_apply_to_the_stores_directory(box):
     )
 
 
+def test_changing_a_store_needs_a_grant_on_every_ref(box):
+    store = Store(box)
+    store.with_clone()
+    narrow = "read,write:refs/heads/job/*,delete:refs/heads/job/*"
+    commands = [
+        store.command("recover", *store.node_options()),
+        store.command("verify"),
+        store.command("remove", "app"),
+        store.command("config", "app", "maka.accept", "read"),
+        store.command("gc", "--prune"),
+        ["git", "maka", "init", "new", "--replicas=1", "--node=a=new-a"],
+    ]
+    before = contents(store)
+    for command, grants in itertools.product(commands, ["read", narrow]):
+        expect_refusal(box.run(*command, env={"MAKA_ALLOW": grants}, ok=False), "not-granted")
+    assert contents(store) == before and not list(box.path.glob("new*"))
+    store.maka("status", env={"MAKA_ALLOW": "read"})
+    for grants in ("write", "write:*", "write:refs/*"):
+        store.maka("verify", env={"MAKA_ALLOW": grants})
+
+
 def test_a_replica_is_closed_to_everything_but_its_store(box):
     store = Store(box)
     work = store.with_clone()
@@ -329,6 +352,8 @@ def test_two_users_push_in_turn_to_a_shared_store(user_box):
     owner = box.user
     box.user = owner - 1
     expect_refusal(box.run("git", "clone", store.url(), "other", ok=False), "unsafe-owner")
+    expect_refusal(store.recover(ok=False), "unsafe-owner")
+    expect_refusal(store.maka("init", "--catalog=etcd://127.0.0.1:1", ok=False), "unsafe-owner")
     box.user = owner
     box.run("git", "config", "--global", "safe.directory", store.path)
     box.user = owner - 1

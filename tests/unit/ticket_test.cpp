@@ -16,6 +16,7 @@ using admission::Purpose;
 
 constexpr std::string_view preamble = R"(
 #include "admission/gate.h"
+#include "store/founding.h"
 #include "transfer/fetch_hand_over.h"
 #include "transfer/push.h"
 using namespace maka;
@@ -58,6 +59,9 @@ constexpr auto misuses = std::to_array<Misuse>({
     {"serve(@, {}, {}, {});", "{}"},
     {"serve(@, {}, {}, {});", "ticket"},
     {"serve(@, {}, {}, {});", "local.repository"},
+    {"store::open_store(@, {});", "std::string()", "std::move(ticket).redeem_in_store(Purpose::push)"},
+    {"store::recover_store(@, {}, {}, {});", "StorePlace({}, {})",
+     "std::move(ticket).redeem_in_store(Purpose::push)"},
 });
 
 // One run of the compiler judges all of them: each is a function, whose errors name the file "case-<index>".
