@@ -9,6 +9,7 @@ import ssl
 import subprocess
 import time
 import urllib.request
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
@@ -37,13 +38,20 @@ class Member:
 
 class Etcd:
     def __init__(
-        self, directory: Path, program: str, size: int = 3, round_trip: float = 0, tls: Path | None = None
+        self,
+        directory: Path,
+        program: str,
+        size: int = 3,
+        round_trip: float = 0,
+        tls: Path | None = None,
+        options: Sequence[str] = (),
     ) -> None:
         """`tls` is a directory with ca.pem, server.pem, server.key, client.pem and client.key."""
         directory.mkdir(parents=True)
         self.directory = directory
         self.program = program
         self.tls = tls
+        self.options = options
         self.members = [Member(directory, f"m{number}", round_trip) for number in range(size)]
         self.start_all()
 
@@ -68,6 +76,8 @@ class Etcd:
             f"--listen-peer-urls=http://127.0.0.1:{member.peer_port}",
             "--heartbeat-interval=50",
             "--election-timeout=500",
+            "--pre-vote",
+            *self.options,
         ]
         options += [
             f"--listen-client-urls={self._own_url(member)}",
@@ -104,7 +114,7 @@ class Etcd:
             urllib.request.ProxyHandler({}), urllib.request.HTTPSHandler(context=context)
         )
         with opener.open(
-            f"{self._own_url(member)}/v3/{method}", json.dumps(body).encode(), timeout=2
+            f"{self._own_url(member)}/v3/{method}", json.dumps(body).encode(), timeout=10
         ) as answer:
             return json.load(answer)
 

@@ -1,17 +1,22 @@
 """A TCP proxy on loopback that delays, stalls or cuts the connections through it."""
 
 import contextlib
+import itertools
+import os
 import queue
 import socket
 import threading
 import time
 from collections.abc import Callable
 
+# Below the range that the system hands out by itself, so that no connection takes one meanwhile. A port is
+# not reserved, so each process goes on from a place of its own.
+_port_numbers = itertools.count(os.getpid() * 1009)
+
 
 def free_port() -> int:
-    """One below the range that the system hands out by itself, so that no connection takes it meanwhile."""
     while True:
-        port = 20000 + time.monotonic_ns() // 1000 % 12000
+        port = 20000 + next(_port_numbers) % 12000
         with socket.socket() as probe, contextlib.suppress(OSError):
             probe.bind(("127.0.0.1", port))
             return port

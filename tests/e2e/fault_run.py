@@ -14,6 +14,7 @@ from sandbox import BIN, expect_no_crash
 
 CHECKER = BIN.parent / "tests/simulation/maka-simulation"
 BRANCHES = [f"refs/heads/shared-{number}" for number in range(3)]
+MOST_SPARE_ROUNDS = 30
 SEED = int(os.environ.get("MAKA_FAULT_SEED", "0"))
 
 
@@ -101,20 +102,29 @@ class FaultRun:
             else:
                 self.push(repository, chance, refs)
 
-    def run(self, faults, pushes, rounds=1):
-        """Goes on until there have been so many pushes, and each fault has struck `rounds` times."""
+    def run(self, faults, pushes, least, rounds=1):
+        """Goes on until there have been so many pushes, at `least` so many of each of those outcomes, and
+        each fault has struck `rounds` times."""
+
+        def is_enough():
+            return all(self.count(outcome) >= count for outcome, count in least.items())
+
         over = threading.Event()
         with ThreadPoolExecutor(len(self.clients)) as pool:
             workers = [pool.submit(self.work, *client, over.is_set) for client in self.clients]
             try:
-                while (rounds := rounds - 1) >= 0 or self.count(
-                    "ok", "rejected", "failed", "unknown"
-                ) < pushes:
+                while (
+                    rounds > 0
+                    or self.count("ok", "rejected", "failed", "unknown") < pushes
+                    or not is_enough()
+                ):
+                    rounds -= 1
                     for fault in self.chance.sample(faults, len(faults)):
                         self.pause(0.1)
                         fault(self)
                     if any(worker.done() for worker in workers):
                         break
+                    assert rounds > -MOST_SPARE_ROUNDS or is_enough(), "too few pushes get through"
             finally:
                 over.set()
             for worker in workers:

@@ -16,7 +16,8 @@ def start_etcd(directory, release="system", **more):
         pytest.skip(
             "etcd is not installed" if release == "system" else "MAKA_NEWEST_ETCD does not name an etcd"
         )
-    return contextlib.closing(Etcd(directory, ETCDS[release], **more))
+    # Tests only kill its processes, which loses no write, and a stalled disk must not start an election.
+    return contextlib.closing(Etcd(directory, ETCDS[release], options=["--unsafe-no-fsync"], **more))
 
 
 @pytest.fixture

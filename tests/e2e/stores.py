@@ -7,8 +7,9 @@ import shutil
 
 from specimens import write_script
 
+USUAL_GRACE = {"maka.nodeGrace": 1000}
 # So that a dead holder or a stopped node costs a test little time.
-QUICK = {"maka.leaseLifetime": 400, "maka.nodeTimeout": 3000}
+QUICK = {"maka.leaseLifetime": 400, "maka.nodeTimeout": 3000} | USUAL_GRACE
 
 
 def use_fake_ssh(box):
@@ -23,6 +24,10 @@ def settings(values):
     return {"GIT_CONFIG_PARAMETERS": " ".join(f"'{key}'='{value}'" for key, value in values.items())}
 
 
+# For tests that count a push's calls.
+NO_RENEWAL = settings({"maka.leaseLifetime": 600_000})
+
+
 class Store:
     """`prefix` is put before each node's path, as in "ssh://host"; a list gives each node its own."""
 
@@ -34,6 +39,9 @@ class Store:
         self.prefixes = dict(
             zip(self.names, [prefix] * len(nodes) if isinstance(prefix, str) else prefix, strict=True)
         )
+        # Tests expect every replica to keep up, however busy the machine is.
+        with (box.home / ".gitconfig").open("a") as config:
+            config.write("[maka]\n\tnodeGrace = 30000\n")
         self.made = self.maka("init", *self.node_options(), *options)
 
     def node(self, name):

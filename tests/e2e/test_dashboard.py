@@ -180,7 +180,7 @@ def test_the_page_follows_the_store_through_a_lost_quorum_and_a_lost_catalog(box
             eventually(lambda: page.texts("h1") == ["No quorum"])
             assert f"git maka node replace {store.path} a <location>" in page.texts("#problems code")
             assert commit[:7] in page.texts("#changes li")[0]
-            shutil.rmtree(store.path / "catalog")
+            (store.path / "catalog").rename(box.path / "lost")
         eventually(lambda: page.texts("h1") == ["Catalog unavailable"])
         assert page.names() == ["app"] and page.find("#outdated").is_displayed()
         assert page.find("#search").get_attribute("value") == "ap"

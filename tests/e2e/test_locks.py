@@ -12,7 +12,8 @@ REFUSED = "verdict result=refused"
 def push_past_lock(box, work, lock, attempts, *arguments, env=None):
     """Holds the lock until the push has been refused that many times, so the machine's speed is no factor."""
     lock.touch()
-    with box.start("git", *arguments, cwd=work, env={"MAKA_LOG": "debug"} | (env or {})) as push:
+    patience = ["-c", "maka.lockTimeout=60000"] if attempts == 1 else []
+    with box.start("git", *patience, *arguments, cwd=work, env={"MAKA_LOG": "debug"} | (env or {})) as push:
         log = ""
         while log.count(REFUSED) < attempts and (line := push.stderr.readline()):
             log += line
@@ -43,7 +44,7 @@ def test_a_lock_held_for_300_ms_is_waited_out(box):
         lock.unlink()
         held = time.monotonic() - started
         log = push.communicate()[1]
-    if push.returncode != 0 and held > 0.31:
+    if push.returncode != 0 and held > 0.7:
         pytest.skip(f"the machine is so busy that the lock was held for {held:.3f} s")
     assert push.returncode == 0, log
     assert box.refs(remote)["refs/heads/main"] == tip

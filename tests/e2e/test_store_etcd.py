@@ -10,7 +10,7 @@ import pytest
 from outcomes import expect_named, expect_refusal
 from sandbox import BIN
 from servers import start_etcd
-from stores import Store, settings, use_fake_ssh
+from stores import NO_RENEWAL, USUAL_GRACE, Store, settings, use_fake_ssh
 from testbed.proxy import DOWN, UP, Proxy
 
 both_releases = pytest.mark.parametrize("etcd", ["system", "newest"], indirect=True)
@@ -45,7 +45,7 @@ def test_it_fails_over_and_stops_without_a_quorum(box, etcd):
     etcd.members[0].clients.cuts = lambda link, way, piece: requests.extend(
         re.findall(rb"POST /v3/(\S+)", piece)
     )
-    store.push_commit(work)
+    store.push_commit(work, env=NO_RENEWAL)
     assert requests == [b"kv/txn", b"lease/grant", b"kv/txn", b"kv/txn", b"lease/revoke"]
 
     etcd.members[0].kill()
@@ -250,8 +250,10 @@ def test_several_clients_while_hosts_and_etcd_members_fail(box, sshd, etcd):
             fault_run.repair,
         ]
         run = fault_run.FaultRun(
-            store, settings({"maka.leaseLifetime": 2000, "maka.nodeTimeout": 4000}), fault_run.SEED, clients=3
+            store,
+            settings({"maka.leaseLifetime": 2000, "maka.nodeTimeout": 4000} | USUAL_GRACE),
+            fault_run.SEED,
+            clients=3,
         )
-        run.run(faults, fault_run.wanted_pushes(25))
+        run.run(faults, fault_run.wanted_pushes(25), {"ok": 4})
         run.check()
-        assert run.count("ok") > 3

@@ -4,8 +4,10 @@ import contextlib
 import itertools
 import os
 import signal
+import sqlite3
 import subprocess
 import sys
+import time
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
@@ -18,6 +20,8 @@ from specimens import add_history
 from stores import QUICK, Store, settings
 
 pytestmark = pytest.mark.stress
+# For the process that is to be stopped, so that others can pass it.
+BRIEF_LEASE = settings({"maka.leaseLifetime": 150})
 INTERRUPT = [sys.executable, "-S", Path(__file__).with_name("interrupt.py")]
 
 
@@ -99,13 +103,12 @@ def stopped_at(box, step, *command, program="git-remote-maka", **more):
 def test_a_delete_is_stopped_at_every_step_while_an_update_races_it(box, store):
     url = store.create()
     source, commits = commits_in(box, 100)
-    env = settings({"maka.leaseLifetime": 150, "maka.nodeTimeout": 3000})
     winners = set()
     for step in itertools.count(1):
         box.git(source, "push", "--force", url, f"{commits[step - 1]}:refs/heads/topic")
         push = ["git", "push", "--quiet", f"--force-with-lease=topic:{commits[step - 1]}", url]
-        with stopped_at(box, step, *push, ":topic", cwd=source, env=env) as (delete, stopped):
-            update = box.start(*push, f"{commits[step]}:refs/heads/topic", cwd=source, env=env)
+        with stopped_at(box, step, *push, ":topic", cwd=source, env=BRIEF_LEASE) as (delete, stopped):
+            update = box.start(*push, f"{commits[step]}:refs/heads/topic", cwd=source)
             # It waits for a process that is stopped inside a replica's lock.
             with contextlib.suppress(subprocess.TimeoutExpired):
                 update.wait(timeout=0.5)
@@ -123,10 +126,10 @@ def test_a_delete_is_stopped_at_every_step_while_an_update_races_it(box, store):
 def test_a_process_stopped_inside_the_replicas_locks_is_named(box):
     store = Store(box, "a", "--replicas=1")
     work = store.with_clone()
-    env = settings({"maka.leaseLifetime": 150, "maka.nodeTimeout": 600})
+    env = settings({"maka.nodeTimeout": 6000})
     for step in itertools.count(1):
         box.git(work, "push", "origin", "main:topic")
-        with stopped_at(box, step, "git", "push", "-q", "origin", ":topic", cwd=work, env=env) as (
+        with stopped_at(box, step, "git", "push", "-q", "origin", ":topic", cwd=work, env=BRIEF_LEASE) as (
             _,
             stopped,
         ):
@@ -173,13 +176,15 @@ def test_repair_and_recover_are_killed_and_the_power_cut_at_every_step(box, disk
 
 def test_a_repairer_that_wakes_after_its_lease_rewinds_nothing(box, store):
     work = store.with_clone()
-    env = settings({"maka.leaseLifetime": 150, "maka.nodeTimeout": 3000})
     for step in itertools.count(1, 3):
         with store.without("c"):
             store.push_commit(work)
         commit = box.commit(work)
-        with stopped_at(box, step, *store.command("repair"), program="git-maka", env=env) as (_, stopped):
-            push = box.start("git", "push", cwd=work, env=env)
+        with stopped_at(box, step, *store.command("repair"), program="git-maka", env=BRIEF_LEASE) as (
+            _,
+            stopped,
+        ):
+            push = box.start("git", "push", cwd=work)
             with contextlib.suppress(subprocess.TimeoutExpired):
                 push.wait(timeout=0.5)
         assert push.communicate() and push.returncode == 0
@@ -193,6 +198,7 @@ def test_a_repairer_that_wakes_after_its_lease_rewinds_nothing(box, store):
 
 
 def test_32_pushers(box, store):
+    box.env |= settings({"maka.leaseTimeout": 110_000})
     url = store.create()
     source, (base,) = commits_in(box, 1)
     box.git(source, "push", url, "main")
@@ -213,6 +219,24 @@ def test_32_pushers(box, store):
     }
 
 
+@contextlib.contextmanager
+def stopped_outside_catalog(store, process):
+    """One that is stopped inside a renewal would hold the catalog's own lock."""
+    try:
+        with contextlib.closing(
+            sqlite3.connect(store.path / "catalog/catalog.sqlite", timeout=60)
+        ) as catalog:
+            catalog.execute("BEGIN IMMEDIATE")
+            os.kill(process, signal.SIGSTOP)
+            while any(
+                ") T " not in stat.read_text() for stat in Path(f"/proc/{process}/task").glob("*/stat")
+            ):
+                time.sleep(0.01)
+        yield
+    finally:
+        os.kill(process, signal.SIGCONT)
+
+
 def test_lock_holds_off_pushes_and_stops_its_command_if_the_lease_is_lost(box, store):
     work = store.with_clone()
     tokens = [
@@ -223,17 +247,14 @@ def test_lock_holds_off_pushes_and_stops_its_command_if_the_lease_is_lost(box, s
     assert store.maka("lock", "app", "--", "sh", "-c", "exit 7", ok=False).returncode == 7
 
     box.commit(work)
-    with box.start(
-        *store.command("lock", "app", "--", "sh", "-c", "echo held; sleep 600; :"), env=settings(QUICK)
-    ) as holder:
+    command = store.command("lock", "app", "--", "sh", "-c", "echo held; sleep 100; :")
+    with box.start(*command, env=settings({"maka.leaseLifetime": 3000})) as holder:
         assert holder.stdout.readline() == "held\n"
-        # For several of the lease's lifetimes.
-        result = box.git(work, "push", env=settings({"maka.leaseTimeout": 1200}), ok=False)
+        # For longer than the lease would last unless it were renewed.
+        result = box.git(work, "push", env=settings({"maka.leaseTimeout": 4000}), ok=False)
         expect_refusal(result, "lease-timeout", "of Test <test@example.com>")
-        stopped = int(store.status()["lease_holder"].split()[1])
-        os.kill(stopped, signal.SIGSTOP)
-        box.git(work, "push")
-        os.kill(stopped, signal.SIGCONT)
+        with stopped_outside_catalog(store, int(store.status()["lease_holder"].split()[1])):
+            box.git(work, "push")
         # This returns only once `sleep`, which has the same pipes, has ended too.
         assert "maka: lease-lost" in holder.communicate(timeout=60)[1] and holder.returncode == 1
 
@@ -254,6 +275,5 @@ def test_pushes_under_random_faults(box, disk):
         fault_run.unmount_node(run)
         disk.sync()
 
-    run.run([*faults, unmount_node], fault_run.wanted_pushes(300), rounds=2)
+    run.run([*faults, unmount_node], fault_run.wanted_pushes(300), {"ok": 31, "unknown": 1}, rounds=2)
     run.check()
-    assert run.count("ok") > 30 and run.count("unknown") > 0

@@ -9,8 +9,8 @@ import subprocess
 import pytest
 from outcomes import expect_named, expect_refusal
 from sandbox import BIN
-from specimens import add_history, noise, write_script
-from stores import Store, settings, use_fake_ssh
+from specimens import add_history, loose_file, noise, write_script
+from stores import NO_RENEWAL, USUAL_GRACE, Store, settings, use_fake_ssh
 from testbed.proxy import DOWN, UP, Proxy
 
 
@@ -42,7 +42,7 @@ def test_a_small_push_takes_four_round_trips_and_one_connection_for_each(box, ss
     work = store.with_clone()
     box.commit(work)
     logins = (sshd.directory / "log").read_text().count("Accepted publickey")
-    calls = calls_in(box.git(work, "push", env={"MAKA_LOG": "debug"}))
+    calls = calls_in(box.git(work, "push", env={"MAKA_LOG": "debug"} | NO_RENEWAL))
     assert sorted(calls.values()) == [["inspect", "receive", "prepare", "apply"]] * 3 + [
         ["read", "acquire", "commit", "release"]
     ]
@@ -67,7 +67,7 @@ def test_a_silent_host_holds_up_neither_reads_nor_pushes(box, store, proxies):
     work = store.with_clone()
     proxies["a"].stalls = lambda link: True
     # Waiting for the node would run past the sandbox's own limit.
-    env = settings({"maka.nodeTimeout": 600_000})
+    env = settings({"maka.nodeTimeout": 600_000} | USUAL_GRACE)
     commit = store.push_commit(work, env=env, timeout=25)
     box.run("git", "clone", store.url(), "clone", env=env, timeout=25)
     assert box.out(box.path / "clone", "rev-parse", "HEAD") == commit
@@ -89,7 +89,7 @@ def test_connections_drop_in_the_middle_of_a_pack(box, store, proxies):
     proxies["a"].stalls = lambda link: link.forwarded[UP] > 1 << 19
     scratch = box.path / "scratch"
     scratch.mkdir()
-    box.git(work, "push", env={"TMPDIR": scratch})
+    box.git(work, "push", env={"TMPDIR": scratch} | settings({"maka.nodeGrace": 4000}))
     assert list(scratch.iterdir()) == []
     proxies["a"].cut_all()
     proxies["a"].heal()
@@ -98,6 +98,23 @@ def test_connections_drop_in_the_middle_of_a_pack(box, store, proxies):
     box.run("git", "clone", store.url(), "clone")
     box.fsck(box.path / "clone")
     assert store.expect_sound() == {"refs/heads/main": commit}
+
+
+def test_a_fetch_turns_to_a_host_that_was_slow_at_first(box):
+    use_fake_ssh(box)
+    store = Store(box, "ab", "--replicas=2", prefix=["ssh://quick", "ssh://slow"])
+    work = store.with_clone()
+    loose_file(store.replica("a"), box.out(work, "rev-parse", "HEAD:file")).unlink()
+    wait = f'case "$*" in *slow*) until test -e {box.path}/go; do sleep 0.05; done;; esac'
+    ssh = write_script(box.path / "slow-ssh", f'{wait}\nexec {box.env["GIT_SSH_COMMAND"]} "$@"')
+    with box.start(
+        "git", "clone", store.url(), "clone", env={"GIT_SSH_COMMAND": ssh} | settings(USUAL_GRACE)
+    ) as clone:
+        is_retried = any("another is tried" in line for line in clone.stderr)
+        (box.path / "go").touch()
+        errors = clone.communicate()[1]
+    assert is_retried and clone.returncode == 0, errors
+    box.fsck(box.path / "clone")
 
 
 def test_a_read_prefers_a_replica_on_this_host(box):

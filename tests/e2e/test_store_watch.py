@@ -12,7 +12,8 @@ from upkeep import actions, expect_refusals, kill_again_and_again
 
 
 def replace_disk(store, node):
-    shutil.rmtree(store.node(node))
+    # In one step, since a watcher may be writing there.
+    store.node(node).rename(store.parent / f"dead-{node}")
     store.maka("node replace", node, store.location(node))
 
 
@@ -65,10 +66,12 @@ def test_a_running_watcher_outlives_the_catalog_and_heals_a_replaced_disk(box):
             passes = map(json.loads, watcher.stdout)
             assert next(passes)["ok"]
             store.path.rename(box.path / "away")
-            assert not next(passes)["ok"] or not next(passes)["ok"]
+            assert any(not next(passes)["ok"] for _ in range(30))
             (box.path / "away").rename(store.path)
             replace_disk(store, "b")
-            assert any(next(passes)["ok"] and store.maka("status", ok=None).returncode == 0 for _ in range(5))
+            assert any(
+                next(passes)["ok"] and store.maka("status", ok=None).returncode == 0 for _ in range(30)
+            )
         finally:
             watcher.terminate()
         expect_no_crash(watcher.communicate(timeout=30)[1])

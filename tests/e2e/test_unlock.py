@@ -9,9 +9,9 @@ LOCK = "refs/heads/main.lock"
 
 
 @pytest.fixture
-def remote(box):
+def remote(box, tmp_path):
     """Its name is its own, so that no other test's helper can be taken for a user of it."""
-    return box.init("locked.git", "--bare")
+    return box.init(f"locked-{tmp_path.name}.git", "--bare")
 
 
 def unlock(box, *arguments, **more):
@@ -61,7 +61,7 @@ def test_removing_a_stale_lock_lets_the_push_through(box, remote, name):
 
 def test_a_live_git_keeps_its_lock_however_old(each_git):
     box = each_git
-    remote = box.init("locked")
+    remote = box.init("with-work-tree")
     commit = box.commit(remote)
     with box.start("git", f"--git-dir={remote}/.git", "update-ref", "--stdin") as holder:
         holder.stdin.write(f"start\ndelete refs/heads/main {commit}\nprepare\n")
@@ -73,12 +73,12 @@ def test_a_live_git_keeps_its_lock_however_old(each_git):
     unlock(box, remote, "--remove", LOCK)
 
 
-@pytest.mark.parametrize("url", ["locked", "maka://only-its-own-alias/locked"])
-def test_a_live_helper_may_own_a_lock_that_nobody_has_open(box, remote, url):
+@pytest.mark.parametrize("start", ["", "maka://only-its-own-alias/"])
+def test_a_live_helper_may_own_a_lock_that_nobody_has_open(box, remote, start):
     (remote / "objects/tmp_obj_a").touch()
     os.link(remote / "objects/tmp_obj_a", remote / LOCK)
     alias = {"GIT_CONFIG_PARAMETERS": f"'maka.only-its-own-alias.path'='{box.path}'"}
-    with box.start("git-remote-maka", "origin", url, env=alias) as helper:
+    with box.start("git-remote-maka", "origin", start + remote.stem, env=alias) as helper:
         helper.stdin.write("capabilities\n")
         helper.stdin.flush()
         assert helper.stdout.readline()

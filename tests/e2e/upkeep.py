@@ -8,7 +8,6 @@ import threading
 from concurrent.futures import ThreadPoolExecutor
 
 from specimens import add_history
-from stores import settings
 from tracing import run_traced
 
 
@@ -22,16 +21,15 @@ def kill_again_and_again(
     Returns None, or the result of a run that failed by itself.
     """
     points = ((("/^clone", count), inside) for count in itertools.count(step, step))
-    brief_lease = settings({"maka.leaseLifetime": 150})
     command = ["git-maka", *store.command(subcommand, *arguments)[2:]]
     for kills, (calls, count) in enumerate(itertools.chain.from_iterable(points)):
         options = ["-b", "execve", "-e", f"trace={calls}", "-e", f"inject={calls}:signal=KILL:when={count}"]
-        result, _ = run_traced(store.box, options, *command, env=brief_lease, ok=None)
+        result, _ = run_traced(store.box, options, *command, ok=None)
         if result.returncode == 0:
             assert kills >= 2
             return
         after_each()
-        if result.returncode != -signal.SIGKILL and "lease-lost" not in result.stderr:
+        if result.returncode != -signal.SIGKILL:
             return result
     raise AssertionError
 
