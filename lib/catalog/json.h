@@ -32,8 +32,8 @@ using Json = nlohmann::json;
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Token, epoch, counter)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(PolicyEntry, key, value)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(State, identity, hash, members, policy, head, generation, checksum,
-                                   transaction, previous_transaction, token, placement_key, former_name,
-                                   removal, moved_to, successor, is_gone)
+                                   transaction, previous_transaction, token, placement_key, name_freed,
+                                   former_name, removal, moved_to, successor, is_gone)
 
 // One line, with its newline.
 std::string to_document(Json content);

@@ -46,6 +46,9 @@ struct State {
     Token token = {};
     // What its nodes are chosen by: its first name, so that renaming it moves nothing.
     std::string placement_key = {};
+    // When the last repository of this name was purged or renamed, if a node may still have a replica of that
+    // one.
+    Token name_freed = {};
     // For a repository that has been removed: what it was called, and when that was.
     std::string former_name = {};
     Token removal = {};

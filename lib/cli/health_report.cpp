@@ -150,6 +150,10 @@ void print_health(const std::string& directory, const catalog::Settings& setting
     }
     for (const RepositoryHealth& repository : health.repositories) {
         print_repository(settings, repository);
+        if (!repository.survey.record.state.moved_to.empty()) {
+            remedies.insert("to finish a rename or removal that was cut off: git maka gc " +
+                            shell_word(directory));
+        }
         for (const Replica& replica : repository.survey.replicas) {
             if (const std::string remedy = remedy_for(directory, settings, repository, replica);
                 !remedy.empty()) {

@@ -14,6 +14,20 @@ namespace maka::cli {
 namespace po = boost::program_options;
 using admission::Action;
 
+namespace {
+
+admission::Ticket admitted(const std::string& url, const admission::Operation& operation,
+                           const git::Config& config) {
+    const admission::Gate gate(admission::parse_address(url, config), admission::Policy(config, ""));
+    admission::Verdict verdict = gate.look(operation);
+    if (const admission::Refusal* refusal = verdict.findings.main_refusal()) {
+        throw admission::Refused(*refusal);
+    }
+    return std::move(verdict.ticket.value());
+}
+
+} // namespace
+
 StoreCommand& StoreCommand::flag(const char* name, const char* help) {
     line_.options.add_options()(name, help);
     return *this;
@@ -97,15 +111,14 @@ admission::StorePlace StoreCommand::admit(Action action) const {
         operation.purpose = admission::Purpose::push;
         operation.refs = {{"", action}};
     }
-    const admission::Gate gate(admission::parse_address(operands().front(), config_),
-                               admission::Policy(config_, ""));
-    admission::Verdict verdict = gate.look(operation);
-    if (const admission::Refusal* refusal = verdict.findings.main_refusal()) {
-        throw admission::Refused(*refusal);
-    }
-    admission::StorePlace place = std::move(verdict.ticket.value()).redeem_in_store(operation.purpose);
+    admission::StorePlace place =
+        admitted(operands().front(), operation, config_).redeem_in_store(operation.purpose);
     platform::follow_sharing_of(place.directory());
     return place;
+}
+
+admission::Ticket StoreCommand::admit_source(const char* option) const {
+    return admitted(values(option).back(), {}, config_);
 }
 
 std::string branch_ref(std::string_view typed) {

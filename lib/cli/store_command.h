@@ -38,6 +38,8 @@ public:
     // Admits the action, as the helper would, on the store that is or is to be at the first operand: a path,
     // or a URL as for git.
     [[nodiscard]] admission::StorePlace admit(admission::Action action) const;
+    // To read the plain repository that this option names.
+    admission::Ticket admit_source(const char* option) const;
     [[nodiscard]] store::Store open(admission::Action action) const {
         return store::open_store(admit(action), config_);
     }

@@ -81,8 +81,8 @@ git fetch origin <old id> && git push --force origin <old id>:<ref>)");
     store::Store store = command.open(admission::Action::read);
     Json items = Json::array();
     std::size_t shown = 0;
-    for (store::Event& event : history_of(store, name, store::expect_repository(name, store.find(name)).state,
-                                          ref ? SIZE_MAX : most)) {
+    const store::State state = store::expect_repository(name, store.find(name)).state;
+    for (store::Event& event : history_of(store, name, state, state.members, ref ? SIZE_MAX : most)) {
         std::erase_if(event.entry.note.changes, [&](const store::Change& change) {
             return ref && change.name != *ref && change.name != "refs/heads/" + *ref;
         });

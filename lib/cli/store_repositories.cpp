@@ -1,6 +1,5 @@
 // The subcommands that make, change and remove a store's repositories.
 
-#include "admission/gate.h"
 #include "cli/batch.h"
 #include "cli/subcommands.h"
 #include "platform/process.h"
@@ -21,17 +20,11 @@ store::Seed seed_for(const StoreCommand& command) {
     const std::string head =
         branch_ref(command.value("initial-branch")
                        .value_or(command.config().text("init.defaultBranch").value_or("master")));
-    if (const auto source = command.value("from")) {
+    if (command.has("from")) {
         if (command.has("object-format") || command.has("initial-branch")) {
             throw UsageError("--from takes the hash and the default branch from its source");
         }
-        const admission::Gate gate(admission::parse_address(*source, command.config()),
-                                   admission::Policy(command.config(), ""));
-        admission::Verdict verdict = gate.admit({});
-        if (!verdict.ticket) {
-            throw admission::Refused(verdict.findings.refusal.value());
-        }
-        return store::seed_from(std::move(*verdict.ticket), head);
+        return store::seed_from(command.admit_source("from"), head);
     }
     const auto hash = git::hash_named(to_lower(trim(command.value("object-format").value_or("sha1"))));
     if (!hash) {

@@ -108,6 +108,10 @@ Rebuilds a lost or stale catalog from the nodes. Run it after restoring a catalo
                              : std::nullopt;
     for (const store::Recovered& result : store::recover_store(command.admit(admission::Action::write),
                                                                catalog, std::move(plan), command.config())) {
+        if (result.failure) {
+            batch.report_failure(result.name, *result.failure);
+            continue;
+        }
         if (!result.risk.empty()) {
             log::warning(result.risk);
         }

@@ -9,6 +9,7 @@
 #include "store/nodes.h"
 #include "store/repair.h"
 #include "store/rotation.h"
+#include "store/salvage.h"
 
 namespace maka::cli {
 namespace {
@@ -28,11 +29,15 @@ bool is_on_down_node(const store::Replica& replica, const store::StoreHealth* sc
 }
 
 // Throws unless every replica is usable afterwards.
-void repair_one(store::Store& store, const std::string& name, Batch& batch,
-                const store::StoreHealth* scan = nullptr) {
+void repair_one(store::Store& store, const std::string& name, Batch& batch, const store::StoreHealth* scan,
+                const git::Repository* outside = nullptr) {
     store::RepairReport report = batch.is_dry_run()
                                      ? store::RepairReport{{}, survey(store, name, store::Goal::report)}
                                      : store::repair(store, name);
+    if (!batch.is_dry_run() && report.survey.usable() + report.survey.count(Condition::ahead) == 0 &&
+        report.survey.count(Condition::damaged) > 0) {
+        report = {salvage(store, report.survey, outside), survey(store, name, store::Goal::report)};
+    }
     for (store::Replica& replica : report.survey.replicas) {
         if (batch.is_dry_run() &&
             (replica.condition == Condition::behind || replica.condition == Condition::damaged)) {
@@ -197,16 +202,25 @@ void watch_once(const StoreCommand& command, Batch& batch) {
 } // namespace
 
 int repair(const Arguments& arguments) {
-    StoreCommand command(R"(usage: git maka repair <store> [<repo>]
+    StoreCommand command(R"(usage: git maka repair <store> [<repo> [--from <path>]]
 
 Brings replicas that are behind or damaged back to current, while pushes go on. It fails if any is left out.)");
+    command.option("from", "<path>", "a clone to take objects from, should no replica be whole");
     if (!command.batch_flags(true).parse(arguments, 1, 2)) {
         return 0;
     }
+    if (command.has("from") && !command.repository()) {
+        throw UsageError("--from needs a repository's name");
+    }
     store::Store store = command.open(Action::write);
+    std::optional<git::Repository> outside;
+    if (command.has("from")) {
+        outside = command.admit_source("from").redeem(admission::Purpose::read);
+    }
     Batch batch(command);
-    batch.for_each("Repairing", repository_names(store, command.repository()),
-                   [&](const std::string& name) { repair_one(store, name, batch); });
+    batch.for_each("Repairing", repository_names(store, command.repository()), [&](const std::string& name) {
+        repair_one(store, name, batch, nullptr, outside ? &*outside : nullptr);
+    });
     return batch.finish();
 }
 

@@ -8,9 +8,19 @@
 
 #include <algorithm>
 #include <array>
+#include <linux/magic.h>
 #include <sys/vfs.h>
 
 namespace maka::platform {
+namespace {
+
+std::uint32_t filesystem_kind(const std::string& path) {
+    struct statfs filesystem {};
+    check(error_of(::statfs(path.c_str(), &filesystem)), "look at", path);
+    return static_cast<std::uint32_t>(filesystem.f_type);
+}
+
+} // namespace
 
 std::string boot_identity() {
     const std::string path = "/proc/sys/kernel/random/boot_id";
@@ -27,9 +37,11 @@ bool may_be_network_filesystem(const std::string& path) {
     constexpr std::array<std::uint32_t, 15> kinds = {
         0x6969,     0x517b,     0xff534d42, 0xfe534d42, 0x00c36400, 0x5346414f, 0x6b414653, 0x73757245,
         0x01021997, 0x0bd00bd0, 0x01161970, 0x7461636f, 0x47504653, 0x786f4256, 0x65735546};
-    struct statfs filesystem {};
-    check(error_of(::statfs(path.c_str(), &filesystem)), "look at", path);
-    return std::ranges::count(kinds, static_cast<std::uint32_t>(filesystem.f_type)) > 0;
+    return std::ranges::count(kinds, filesystem_kind(path)) > 0;
+}
+
+bool is_memory_filesystem(const std::string& path) {
+    return filesystem_kind(path) == TMPFS_MAGIC;
 }
 
 std::string program_directory() {

@@ -10,6 +10,15 @@
 #include <sys/sysctl.h>
 
 namespace maka::platform {
+namespace {
+
+struct statfs filesystem_at(const std::string& path) {
+    struct statfs filesystem {};
+    check(error_of(::statfs(path.c_str(), &filesystem)), "look at", path);
+    return filesystem;
+}
+
+} // namespace
 
 std::string boot_identity() {
     constexpr const char* name = "kern.bootsessionuuid";
@@ -20,10 +29,13 @@ std::string boot_identity() {
 }
 
 bool may_be_network_filesystem(const std::string& path) {
-    struct statfs filesystem {};
-    check(error_of(::statfs(path.c_str(), &filesystem)), "look at", path);
+    const struct statfs filesystem = filesystem_at(path);
     return (filesystem.f_flags & MNT_LOCAL) == 0 ||
            std::string_view(filesystem.f_fstypename).find("fuse") != std::string_view::npos;
+}
+
+bool is_memory_filesystem(const std::string& path) {
+    return std::string_view(filesystem_at(path).f_fstypename) == "tmpfs";
 }
 
 std::string program_directory() {

@@ -35,6 +35,11 @@ bool may_be_network_filesystem(const std::string& path) {
     return real.starts_with("//") || ::GetDriveTypeW(widen(real.substr(0, 2) + "\\").c_str()) == DRIVE_REMOTE;
 }
 
+bool is_memory_filesystem(const std::string& path) {
+    return ::GetDriveTypeW(widen(real_path_of(path).value_or("").substr(0, 2) + "\\").c_str()) ==
+           DRIVE_RAMDISK;
+}
+
 Space space_at(const std::string& path) {
     ULARGE_INTEGER available{};
     ULARGE_INTEGER total{};

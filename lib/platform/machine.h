@@ -12,6 +12,7 @@ std::string host_name();
 
 // Whether locks and shared memory there may not reach every process that uses the files.
 bool may_be_network_filesystem(const std::string& path);
+bool is_memory_filesystem(const std::string& path);
 
 struct Space {
     std::uint64_t free = 0;

@@ -19,7 +19,7 @@ std::string signature_of(const Survey& found) {
 
 std::vector<Event> readable_history(Store& store, const Survey& found, std::size_t most) {
     try {
-        return history_of(store, found.name, found.record.state, most);
+        return history_of(store, found.name, found.record.state, found.record.state.members, most);
     } catch (const Error& error) {
         log::debug("history", {{"repository", found.name}, {"cause", error.what()}});
         return {};

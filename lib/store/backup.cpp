@@ -10,6 +10,7 @@
 #include "store/cargo.h"
 #include "store/json.h"
 #include "store/names.h"
+#include "store/salvage.h"
 
 namespace maka::store {
 namespace {
@@ -143,6 +144,25 @@ std::uint64_t write_bundle(Store& store, const Survey& found, const RefTable& ea
     return size;
 }
 
+void unbundle(const std::string& home, const Manifest& manifest, const git::Repository& scratch) {
+    for (std::size_t number = manifest.first; number < manifest.next(); ++number) {
+        // Only the pack: git would look for the earlier bundles' commits among the refs, and there are none.
+        const std::string path = bundle_path(home, number);
+        const auto bundle = platform::MappedFile::open(path);
+        const std::size_t end_of_header = bundle ? bundle->bytes().find("\n\n") : std::string_view::npos;
+        if (end_of_header == std::string_view::npos) {
+            throw Error(Fault::damaged_object, concat(quote(path), " is missing, or is not a bundle"));
+        }
+        const std::string stem = concat(scratch.layout.object_dir, "/pack/pack-", number);
+        platform::write_new_file(stem + ".pack", bundle->bytes().substr(end_of_header + 2));
+        try {
+            index_pack(scratch, stem);
+        } catch (const Error& error) {
+            throw Error(error.fault(), concat(quote(path), ": ", error.what()));
+        }
+    }
+}
+
 } // namespace
 
 BackedUp back_up(Store& store, const std::string& name, const std::string& directory,
@@ -194,24 +214,10 @@ BackedUp back_up(Store& store, const std::string& name, const std::string& direc
 }
 
 std::vector<std::string> backed_up_names(const std::string& directory) {
-    std::vector<std::string> names;
-    for (std::vector<std::string> prefixes{""}; !prefixes.empty();) {
-        const std::string prefix = std::move(prefixes.back());
-        prefixes.pop_back();
-        for (const auto& [entry, kind] : platform::list_directory(join(directory, prefix))) {
-            const std::string name =
-                prefix +
-                entry.substr(0, entry.size() - (entry.ends_with(home_suffix) ? home_suffix.size() : 0));
-            if (kind != platform::FileKind::directory || !is_repository_name(name) || name == "lost+found") {
-                continue;
-            }
-            if (!entry.ends_with(home_suffix)) {
-                prefixes.push_back(name + "/");
-            } else if (platform::exists(join(home_of(directory, name), manifest_name))) {
-                names.push_back(name);
-            }
-        }
-    }
+    std::vector<std::string> names = names_below(directory, home_suffix);
+    std::erase_if(names, [&](const std::string& name) {
+        return !platform::exists(join(home_of(directory, name), manifest_name));
+    });
     std::ranges::sort(names);
     return names;
 }
@@ -223,33 +229,28 @@ bool restore_backup(Store& store, const std::string& name, const std::string& di
         throw Error(Fault::repository_missing, concat(quote(directory), " holds no backup of it"));
     }
     const Manifest& manifest = *found;
+    std::optional<Survey> there;
     if (const std::optional<Record> record = store.find(name); record && !record->state.is_gone) {
-        if (record->state.checksum == manifest.refs.checksum()) {
+        if (record->state.checksum != manifest.refs.checksum()) {
+            throw Error(Fault::repository_exists,
+                        concat("the store already has a repository ", quote(name), " with other refs"),
+                        "restore into a new store, or rename that repository first");
+        }
+        there = survey(store, name, *record, Goal::report);
+        if (there->usable() + there->count(Condition::ahead) > 0) {
             return false;
         }
-        throw Error(Fault::repository_exists,
-                    concat("the store already has a repository ", quote(name), " with other refs"),
-                    "restore into a new store, or rename that repository first");
+        if (there->count(Condition::down) == there->replicas.size()) {
+            there->fail_for_quorum("has no node to be restored to");
+        }
     }
+    const SnapshotRepository scratch(RefTable(manifest.refs.hash(), manifest.refs.head()));
+    unbundle(home, manifest, scratch.repository());
     if (dry_run) {
         return true;
     }
-    const SnapshotRepository scratch(RefTable(manifest.refs.hash(), manifest.refs.head()));
-    for (std::size_t number = manifest.first; number < manifest.next(); ++number) {
-        // Only the pack: git would look for the earlier bundles' commits among the refs, and there are none.
-        const std::string path = bundle_path(home, number);
-        const auto bundle = platform::MappedFile::open(path);
-        const std::size_t end_of_header = bundle ? bundle->bytes().find("\n\n") : std::string_view::npos;
-        if (end_of_header == std::string_view::npos) {
-            throw Error(Fault::damaged_object, concat(quote(path), " is missing, or is not a bundle"));
-        }
-        const std::string stem = concat(scratch.repository().layout.object_dir, "/pack/pack-", number);
-        platform::write_new_file(stem + ".pack", bundle->bytes().substr(end_of_header + 2));
-        try {
-            index_pack(scratch.repository(), stem);
-        } catch (const Error& error) {
-            throw Error(error.fault(), concat(quote(path), ": ", error.what()));
-        }
+    if (there) {
+        return !salvage(store, *there, &scratch.repository(), manifest.refs).empty();
     }
     transfer::Endpoint source(scratch.repository());
     const std::string shortfall =

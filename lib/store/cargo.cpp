@@ -2,6 +2,7 @@
 
 #include "git/programs.h"
 #include "platform/error.h"
+#include "platform/log.h"
 #include "platform/path.h"
 #include "platform/temporary_directory.h"
 #include "platform/text.h"
@@ -172,6 +173,23 @@ std::shared_ptr<const Cargo> collect_cargo(Endpoint& source, const git::Reposito
         }
     }
     return std::make_shared<PackedCargo>(source.repository, order);
+}
+
+std::shared_ptr<const Cargo> collect_readable(Endpoint& source, const std::vector<ObjectId>& ids) {
+    if (source.repository.hash != git::HashAlgorithm::sha1) {
+        throw Error(Fault::unsupported, "only SHA-1 objects can be picked out of a damaged replica");
+    }
+    transfer::ObjectList list;
+    for (const ObjectId& id : git::IdSet(ids.begin(), ids.end())) {
+        try {
+            if (source.objects.find(id)) {
+                list.push_back({id});
+            }
+        } catch (const Error& error) {
+            log::debug("unreadable", {{"cause", error.what()}});
+        }
+    }
+    return std::make_shared<ListedCargo>(source.repository, std::move(list));
 }
 
 std::vector<Tip> describe_tips(Endpoint& source, const std::vector<ObjectId>& ids) {

@@ -35,6 +35,10 @@ void deliver(const Cargo& cargo, const git::Repository& destination);
 std::shared_ptr<const Cargo> collect_cargo(transfer::Endpoint& source, const git::Repository* holder,
                                            const Order& order);
 
+// Those of `ids` that pass their check, whether or not they are complete. SHA-1 only.
+std::shared_ptr<const Cargo> collect_readable(transfer::Endpoint& source,
+                                              const std::vector<git::ObjectId>& ids);
+
 // What the order says that its recipient has, as far as `holder` knows those objects. Both must outlive it.
 transfer::Holdings holdings_of(transfer::Endpoint& holder, const Order& order);
 

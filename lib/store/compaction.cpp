@@ -2,11 +2,14 @@
 
 #include "git/history.h"
 #include "git/programs.h"
+#include "git/quoting.h"
 #include "platform/durable.h"
+#include "platform/machine.h"
 #include "platform/path.h"
 #include "platform/temporary_directory.h"
 #include "platform/text.h"
 #include "store/cargo.h"
+#include "store/inventory.h"
 #include "store/journal.h"
 
 #include <algorithm>
@@ -17,75 +20,6 @@ namespace {
 using git::ObjectId;
 using platform::join;
 
-struct Inventory {
-    std::vector<ObjectId> loose;
-    std::uint64_t loose_bytes = 0;
-    // Size and stem, the smallest first.
-    std::vector<std::pair<std::uint64_t, std::string>> packs;
-    // What killed writers have left, or live ones are writing.
-    std::vector<std::string> temporary_files;
-
-    explicit Inventory(const git::Repository& replica) {
-        const std::string& objects = replica.layout.object_dir;
-        for (const auto& [directory, kind] : platform::list_directory(objects)) {
-            if (kind != platform::FileKind::directory) {
-                add(join(objects, directory), std::nullopt);
-                continue;
-            }
-            for (const platform::DirectoryEntry& entry : platform::list_directory(join(objects, directory))) {
-                add(concat(objects, "/", directory, "/", entry.name),
-                    ObjectId::parse(directory + entry.name, replica.hash));
-            }
-        }
-        std::ranges::sort(packs);
-    }
-
-    void add(const std::string& path, const std::optional<ObjectId>& id) {
-        const auto size_of = [](const std::string& file) {
-            return platform::status_of(file).value_or(platform::FileStatus()).size;
-        };
-        if (id) {
-            loose.push_back(*id);
-            loose_bytes += size_of(path);
-        } else if (platform::file_name_of(path).starts_with("tmp_")) {
-            temporary_files.push_back(path);
-        } else if (constexpr std::string_view extension = ".idx"; path.ends_with(extension)) {
-            const std::string stem = path.substr(0, path.size() - extension.size());
-            packs.emplace_back(size_of(stem + ".pack"), stem);
-        }
-    }
-
-    [[nodiscard]] std::uint64_t bytes() const {
-        std::uint64_t sum = loose_bytes;
-        for (const auto& [size, stem] : packs) {
-            sum += size;
-        }
-        return sum;
-    }
-
-    // Leaves out each pack that is twice as large as all that is smaller, so an object is packed again only a
-    // logarithmic number of times.
-    void leave_out_large_packs() {
-        std::size_t kept = 0;
-        std::uint64_t smaller = loose_bytes;
-        for (std::size_t index = 0; index < packs.size(); smaller += packs[index++].first) {
-            kept = packs[index].first <= 2 * smaller ? index + 1 : kept;
-        }
-        packs.resize(kept);
-    }
-
-    [[nodiscard]] std::string id_lines(git::HashAlgorithm hash) const {
-        std::string lines = revision_lines(loose);
-        for (const auto& [size, stem] : packs) {
-            const std::unique_ptr<git::Pack> pack = git::Pack::open(stem, hash);
-            for (std::uint32_t position = 0; pack && position < pack->ids().count(); ++position) {
-                lines += pack->ids().at(position).hex() + "\n";
-            }
-        }
-        return lines;
-    }
-};
-
 // With their paths, and in the order that makes a good pack.
 std::string reachable_lines(const git::Repository& replica, const std::string& revisions) {
     platform::Command command = git::git_command(replica, {"rev-list", "--objects", "--stdin"});
@@ -94,17 +28,41 @@ std::string reachable_lines(const git::Repository& replica, const std::string& r
     return git::output_of(command);
 }
 
+// Even for a moment, a full disk would stop the pushes to every repository on it.
+void expect_room(const git::Repository& replica, std::uint64_t bytes) {
+    if (const std::uint64_t free = platform::space_at(replica.layout.object_dir).free;
+        free < bytes + bytes / 8) {
+        throw Error(Fault::disk_full,
+                    concat("packing ", quote(replica.layout.git_dir), " may need ", readable_size(bytes),
+                           ", and its disk has only ", readable_size(free), " free"),
+                    "free some space there, or move replicas away with 'git maka node add' and 'rebalance'");
+    }
+}
+
 // Durably. Adds the stems of the new packs to `written`.
 void write_pack(const git::Repository& replica, std::string object_lines, std::set<std::string>& written) {
     if (object_lines.empty()) {
         return;
     }
     const std::string directory = join(replica.layout.object_dir, "pack");
+    // Git leaves its unfinished pack behind if it fails. Only one process packs a replica at a time.
+    const std::string workshop = join(replica.layout.object_dir, "tmp_objdir-packing");
+    platform::remove_tree(workshop);
+    check(platform::make_directory(workshop), "create", workshop);
     platform::Command command =
         git::git_command(replica, {"pack-objects", "--all-progress", "--delta-base-offset",
                                    "--index-version=2", join(directory, "pack")});
+    command.environment["GIT_OBJECT_DIRECTORY"] = workshop;
+    command.environment["GIT_ALTERNATE_OBJECT_DIRECTORIES"] = git::c_quote(replica.layout.object_dir);
     command.input = std::move(object_lines);
-    const std::string output = run_with_progress(std::move(command), Fault::damaged_object);
+    std::string output;
+    try {
+        output = run_with_progress(std::move(command), Fault::damaged_object);
+    } catch (const Error&) {
+        platform::remove_tree(workshop);
+        throw;
+    }
+    platform::remove_tree(workshop);
     platform::SyncBatch syncs;
     syncs.add(directory);
     const std::size_t known = written.size();
@@ -206,12 +164,18 @@ Compacted compact(ReplicaFiles& files, const Compaction& how) {
         return result;
     }
 
+    // What is left after pruning may fit where the whole would not.
+    if (prunes) {
+        std::ranges::for_each(found.temporary_files, platform::remove_file);
+    } else {
+        expect_room(replica, found.bytes());
+    }
     std::set<std::string> written;
     const std::vector<ObjectId> roots =
         how.depth == Compaction::Depth::full ? roots_of(files, replica, journal) : std::vector<ObjectId>();
     write_pack(replica,
                (roots.empty() ? "" : reachable_lines(replica, revision_lines(roots))) +
-                   (prunes ? "" : found.id_lines(replica.hash)),
+                   (prunes ? "" : revision_lines(found.ids(replica.hash))),
                written);
 
     files.lock();
@@ -229,9 +193,6 @@ Compacted compact(ReplicaFiles& files, const Compaction& how) {
         replace_journal(files.journal_path(), journal);
     }
     remove_replaced(replica, found, written);
-    for (const std::string& path : prunes ? found.temporary_files : std::vector<std::string>()) {
-        platform::remove_file(path);
-    }
     result.bytes_after = Inventory(replica).bytes();
     return result;
 }

@@ -15,6 +15,9 @@ void expect_unused(const Tenure& tenure, const State& state, const std::string& 
     const bool is_known = view.applied && (view.applied->identity == state.identity
                                                ? view.applied->generation <= state.generation
                                                : marker && view.applied->token <= marker->state.token);
+    if (view.fence > tenure.token() && !tenure.is_valid()) {
+        tenure.fail_for_lost_lease();
+    }
     if (view.fence > tenure.token() || (!is_known && ((view.applied && view.applied->generation > 1) ||
                                                       view.intent || !view.problem.empty()))) {
         throw Error(
@@ -28,11 +31,12 @@ void expect_unused(const Tenure& tenure, const State& state, const std::string& 
 } // namespace
 
 std::string establish(Tenure& tenure, State state, const RefTable& refs, const std::string& kind,
-                      const Filler& fill) {
+                      const Filler& fill, const std::set<std::string>& left_out) {
     Store& store = tenure.store();
     const std::string& name = tenure.name();
     state.previous_transaction = std::exchange(state.transaction, store.scheduler().unique_name());
     state.token = tenure.token();
+    state.name_freed = tenure.find_record().value_or(Record()).state.token;
 
     // Every node, since a lost record may have had other members.
     auto views = store.ask(store.node_names(), [name](Node& node, const std::string&) {
@@ -44,7 +48,9 @@ std::string establish(Tenure& tenure, State state, const RefTable& refs, const s
         fingerprints[node] = view.fingerprint();
     }
     NodeNames asked = state.members;
-    std::erase_if(asked, [&](const std::string& node) { return !fingerprints.contains(node); });
+    std::erase_if(asked, [&](const std::string& node) {
+        return !fingerprints.contains(node) || left_out.contains(node);
+    });
     auto replies = store.ask(asked.size() >= state.majority() ? asked : NodeNames(), [=, author =
                                                                                              store.author()](
                                                                                          Node& node,
@@ -58,7 +64,9 @@ std::string establish(Tenure& tenure, State state, const RefTable& refs, const s
     Attempt attempt;
     std::size_t written = 0;
     for (const std::string& node : state.members) {
-        if (const auto failure = replies.failures.find(node); failure != replies.failures.end()) {
+        if (left_out.contains(node)) {
+            attempt.shortfalls[node].detail = "it is damaged";
+        } else if (const auto failure = replies.failures.find(node); failure != replies.failures.end()) {
             attempt.shortfalls[node].detail = failure->second.what();
         } else if (const auto reply = replies.values.find(node);
                    reply != replies.values.end() && reply->second.kind != Reply::Kind::done) {

@@ -20,8 +20,9 @@ std::string create(Store& store, const std::string& name, const Seed& seed);
 // Puts a new copy's objects in place on one node. It must own all that it uses.
 using Filler = std::function<void(Node& node, const Destination& copy)>;
 
-// The same for any state, under a name that is free. It sets the state's transaction and token.
+// The same for any state, under a name that is free. It sets the state's transaction and token. The members
+// in `left_out` get no replica yet.
 std::string establish(Tenure& tenure, State state, const RefTable& refs, const std::string& kind,
-                      const Filler& fill);
+                      const Filler& fill, const std::set<std::string>& left_out = {});
 
 } // namespace maka::store

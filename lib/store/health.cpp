@@ -86,8 +86,11 @@ Health RepositoryHealth::health() const {
     if (!survey.has_quorum()) {
         return Health::no_quorum;
     }
-    return survey.usable() + survey.count(Condition::ahead) == survey.replicas.size() ? Health::healthy
-                                                                                      : Health::degraded;
+    // Until its rename is finished it takes no push.
+    return survey.usable() + survey.count(Condition::ahead) == survey.replicas.size() &&
+                   survey.record.state.moved_to.empty()
+               ? Health::healthy
+               : Health::degraded;
 }
 
 Health StoreHealth::health() const {

@@ -103,7 +103,9 @@ private:
 
     bool collect() {
         const Order order{field<std::vector<git::ObjectId>>("wanted"), field<RefTable>("held"),
-                          field<bool>("only_if_small"), field<std::vector<git::ObjectId>>("also_held")};
+                          field<bool>("only_if_small"), field<std::vector<git::ObjectId>>("also_held"),
+                          field<Order::Scope>("scope")};
+        limits_.expect(order.scope == Order::Scope::exact ? Need::read : Need::no_limits, call_);
         const git::HashAlgorithm hash = node_.files(name_).open().hash;
         expect_hash(order.wanted, hash);
         expect_hash(order.also_held, hash);
@@ -200,6 +202,8 @@ private:
         }
         if (call_ == "stamp") {
             node_.write_stamp(field<Stamp>("stamp"));
+        } else if (call_ == "start-journal") {
+            node_.start_journal(name_, destination(), field<std::vector<JournalEntry>>("entries"));
         } else if (call_ == "lend") {
             limits_.expect_covered(node_.files(field<std::string>("lender")).path());
             node_.lend(field<std::string>("lender"), name_, destination());

@@ -31,8 +31,8 @@ void change_frozen(Store& store, const std::string& name, const State& frozen,
     });
 }
 
-// False if another repository has taken the name.
-bool establish_successor(Store& store, const std::string& name, const Survey& old) {
+// Throws `repository_exists` if another repository has the name, in the catalog or on a node.
+void establish_successor(Store& store, const std::string& name, const Survey& old) {
     const State& frozen = old.record.state;
     Tenure tenure(store, frozen.moved_to);
     const std::optional<Record> there = tenure.find_record();
@@ -48,14 +48,17 @@ bool establish_successor(Store& store, const std::string& name, const Survey& ol
         const auto lend = [name, to = frozen.moved_to](Node& node, const Destination& copy) {
             node.upkeep().lend(name, to, copy);
         };
-        if (const std::string shortfall = establish(tenure, state, old.expect_refs(), "rename", lend);
+        if (const std::string shortfall =
+                establish(tenure, state, old.expect_refs(), "rename", lend, old.record.damaged);
             !shortfall.empty()) {
             log::warning(concat("not every replica has the new name yet (", shortfall,
                                 "); 'git maka repair' sees to that"));
         }
     }
     tenure.release();
-    return tenure.find_record().value().state.identity == frozen.successor;
+    if (tenure.find_record().value().state.identity != frozen.successor) {
+        name_is_taken(frozen.moved_to);
+    }
 }
 
 bool discard_on(Tenure& tenure, const NodeNames& nodes) {
@@ -119,9 +122,14 @@ bool finish_leaving(Store& store, const std::string& name) {
         if (frozen.moved_to.empty()) {
             return true;
         }
-        if (!establish_successor(store, name, old)) {
-            change_frozen(store, name, frozen, [](State& next) { next.moved_to = next.successor = ""; });
-            name_is_taken(frozen.moved_to);
+        try {
+            establish_successor(store, name, old);
+        } catch (const Error& error) {
+            if (error.fault() == Fault::repository_exists &&
+                store.find(frozen.moved_to).value_or(Record()).state.identity != frozen.successor) {
+                change_frozen(store, name, frozen, [](State& next) { next.moved_to = next.successor = ""; });
+            }
+            throw;
         }
         change_frozen(store, name, frozen, [](State& next) { next.is_gone = true; });
     }

@@ -10,6 +10,7 @@
 #include "store/compaction.h"
 #include "store/formats.h"
 #include "store/integrity.h"
+#include "store/inventory.h"
 #include "store/journal.h"
 #include "store/names.h"
 
@@ -63,23 +64,7 @@ ReplicaFiles LocalNode::files(const std::string& name) const {
 
 std::vector<std::string> LocalNode::repositories() {
     expect_stamp(read_stamp(), store_, entry_);
-    constexpr std::string_view suffix = ".git";
-    std::vector<std::string> names;
-    for (std::vector<std::string> prefixes{""}; !prefixes.empty();) {
-        const std::string prefix = std::move(prefixes.back());
-        prefixes.pop_back();
-        for (const auto& [entry, kind] : platform::list_directory(join(entry_.location, prefix))) {
-            const bool is_replica = entry.ends_with(suffix);
-            const std::string name =
-                prefix + entry.substr(0, entry.size() - (is_replica ? suffix.size() : 0));
-            // A mount point has this directory, which only root may list.
-            if (kind == platform::FileKind::directory && is_repository_name(name) &&
-                (is_replica || name != "lost+found")) {
-                (is_replica ? names : prefixes).push_back(is_replica ? name : name + "/");
-            }
-        }
-    }
-    return names;
+    return names_below(entry_.location, ".git");
 }
 
 ReplicaView LocalNode::inspect(const std::string& name, Detail detail) {
@@ -96,6 +81,12 @@ std::string LocalNode::check_objects(const std::string& name) {
 
 std::shared_ptr<const Cargo> LocalNode::collect(const std::string& name, const Order& order) {
     transfer::Endpoint source(files(name).open());
+    if (order.scope == Order::Scope::all_readable) {
+        return collect_readable(source, Inventory(source.repository).ids(source.repository.hash));
+    }
+    if (order.scope == Order::Scope::where_present) {
+        return collect_cargo(source, nullptr, {present_in(source.repository, order.wanted), order.held});
+    }
     return collect_cargo(source, nullptr, order);
 }
 
@@ -137,12 +128,17 @@ NodeFacts LocalNode::describe() {
     facts.free_bytes = space.free;
     facts.total_bytes = space.total;
     facts.last_epoch_of_removal = last_epoch_of_removal(entry_.location);
-    facts.is_on_blank_disk = !facts.stamp && is_blank_disk(nearest);
+    // Further up, or in memory, it is more likely the place where an automounter makes mount points.
+    const bool is_its_place =
+        nearest == entry_.location ||
+        (nearest == platform::parent_of(entry_.location) && !platform::is_memory_filesystem(nearest));
+    facts.is_on_blank_disk = !facts.stamp && is_its_place && space.total > 0 && is_blank_disk(nearest);
     return facts;
 }
 
 void LocalNode::write_stamp(const Stamp& stamp) {
-    if (read_stamp()) {
+    if (const auto old = read_stamp();
+        old && std::tie(old->store, old->identity) != std::tie(stamp.store, stamp.identity)) {
         throw Error(Fault::bad_request, concat(quote(entry_.location), " is a node already"));
     }
     platform::make_directories_durably(std::string(platform::parent_of(stamp_path())));
@@ -151,6 +147,13 @@ void LocalNode::write_stamp(const Stamp& stamp) {
 
 std::vector<JournalEntry> LocalNode::journal(const std::string& name, std::size_t most) {
     return read_journal(files(name).journal_path(), most);
+}
+
+void LocalNode::start_journal(const std::string& name, const Destination& copy,
+                              const std::vector<JournalEntry>& entries) {
+    ReplicaFiles disk = files(name);
+    disk.open({copy.identity, copy.hash, true});
+    replace_journal(disk.journal_path(copy), entries);
 }
 
 Compacted LocalNode::compact(const std::string& name, const Compaction& how) {

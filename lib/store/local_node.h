@@ -28,6 +28,8 @@ public:
     NodeFacts describe() override;
     void write_stamp(const Stamp& stamp) override;
     std::vector<JournalEntry> journal(const std::string& name, std::size_t most) override;
+    void start_journal(const std::string& name, const Destination& copy,
+                       const std::vector<JournalEntry>& entries) override;
     Compacted compact(const std::string& name, const Compaction& how) override;
     void lend(const std::string& lender, const std::string& name, const Destination& copy) override;
     Reply discard(const std::string& name, const Token& token, const Token& newest) override;

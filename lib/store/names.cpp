@@ -1,6 +1,7 @@
 #include "store/names.h"
 
 #include "platform/error.h"
+#include "platform/filesystem.h"
 #include "platform/path.h"
 #include "platform/text.h"
 
@@ -49,6 +50,24 @@ void expect_node_name(std::string_view name) {
         throw Error(Fault::bad_name, concat(quote(name), " cannot name a node"),
                     "use ASCII letters, digits and '._+-', starting with a letter or digit");
     }
+}
+
+std::vector<std::string> names_below(const std::string& directory, std::string_view suffix) {
+    std::vector<std::string> names;
+    for (std::vector<std::string> prefixes{""}; !prefixes.empty();) {
+        const std::string prefix = std::move(prefixes.back());
+        prefixes.pop_back();
+        for (const auto& [entry, kind] : platform::list_directory(platform::join(directory, prefix))) {
+            const bool is_named = entry.ends_with(suffix);
+            const std::string name = prefix + entry.substr(0, entry.size() - (is_named ? suffix.size() : 0));
+            // A mount point has this directory, which only root may list.
+            if (kind == platform::FileKind::directory && is_repository_name(name) &&
+                (is_named || name != "lost+found")) {
+                (is_named ? names : prefixes).push_back(is_named ? name : name + "/");
+            }
+        }
+    }
+    return names;
 }
 
 std::string record_key(std::string_view name) {

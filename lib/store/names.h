@@ -4,6 +4,7 @@
 
 #include <string>
 #include <string_view>
+#include <vector>
 
 namespace maka::store {
 
@@ -13,6 +14,9 @@ std::string repository_name(std::string_view typed);
 bool is_repository_name(std::string_view name);
 // Throws `bad_name`.
 void expect_node_name(std::string_view name);
+
+// Each `<name>` for which there is a directory `<directory>/<name><suffix>`.
+std::vector<std::string> names_below(const std::string& directory, std::string_view suffix);
 
 // Where the catalog keeps a repository's record.
 constexpr std::string_view record_prefix = "repository/";

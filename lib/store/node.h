@@ -49,6 +49,12 @@ struct ReplicaView {
 class Cargo;
 
 struct Order {
+    enum class Scope {
+        exact,
+        where_present, // Leave out each wanted object that the source lacks.
+        all_readable,  // Whatever is wanted: every object of the source that is not damaged.
+    };
+
     std::vector<git::ObjectId> wanted;
     // What these refs reach is left out.
     RefTable held;
@@ -56,6 +62,8 @@ struct Order {
     bool only_if_small = false;
     // So is what these reach, where the source knows them.
     std::vector<git::ObjectId> also_held = {};
+    // Only a node knows any but the first.
+    Scope scope = Scope::exact;
 };
 
 // Which copy of a repository objects go to.
@@ -165,12 +173,16 @@ class Upkeep {
 public:
     virtual ~Upkeep() = default;
 
-    // These two work on a directory that is not a node yet, or is not there. The second makes it.
+    // These two work on a directory that is not a node yet, or is not there. The second makes it, and changes
+    // no stamp's identity.
     virtual NodeFacts describe() = 0;
     virtual void write_stamp(const Stamp& stamp) = 0;
 
     // The last `most` entries, oldest first.
     virtual std::vector<JournalEntry> journal(const std::string& name, std::size_t most) = 0;
+    // Gives a new copy the journal that it is to start with.
+    virtual void start_journal(const std::string& name, const Destination& copy,
+                               const std::vector<JournalEntry>& entries) = 0;
     // Safe beside every other call.
     virtual Compacted compact(const std::string& name, const Compaction& how) = 0;
     // Gives the objects and journal of the replica `lender` to a new copy of `name`.

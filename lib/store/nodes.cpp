@@ -6,6 +6,8 @@
 #include "platform/log.h"
 #include "platform/path.h"
 #include "platform/text.h"
+#include "store/health.h"
+#include "store/local_node.h"
 #include "store/names.h"
 
 #include <algorithm>
@@ -38,6 +40,21 @@ bool is_unfinished(const Settings& settings, const NodeEntry& node, const Stamp&
     return stamp.store == settings.store && stamp.name == node.name &&
            std::ranges::count(settings.nodes, stamp.identity, &NodeEntry::identity) == 0 &&
            open_node({node.name, node.location, stamp.identity})->repositories().empty();
+}
+
+// Its replacement starts empty.
+void expect_dispensable(Store& store, const std::string& name) {
+    for (const RepositoryHealth& repository : examine(store, std::nullopt).repositories) {
+        const Survey& found = repository.survey;
+        const auto own = std::ranges::find(found.replicas, name, &Replica::node);
+        if (own != found.replicas.end() && own->is_usable() &&
+            found.usable() <= found.record.state.majority()) {
+            throw Error(Fault::bad_request,
+                        concat("node ", quote(name), " is up, and ", quote(found.name),
+                               " would have no quorum without it"),
+                        "run 'git maka repair' first, or move its replicas away with 'git maka node drain'");
+        }
+    }
 }
 
 Store::NodeOpener opener_of(Store& store) {
@@ -158,6 +175,13 @@ void add_node(Store& store, const std::string& store_directory, const NodeEntry&
         // The same node again sets its zone and weight, and takes back a drain.
         if (const auto known = std::ranges::find(settings.nodes, node.name, &NodeEntry::name);
             known != settings.nodes.end() && known->location == node.location) {
+            if (std::tie(known->zone, known->weight) != std::tie(node.zone, node.weight)) {
+                // `recover` goes by the stamp.
+                const std::shared_ptr<Node> opened = store.open_node(*known);
+                expect_stamp(opened->upkeep().describe().stamp, settings.store, *known);
+                opened->upkeep().write_stamp(
+                    {settings.store, node.name, known->identity, settings.replicas, node.zone, node.weight});
+            }
             *known = {node.name, node.location, known->identity, node.zone, node.weight};
             return;
         }
@@ -177,6 +201,7 @@ void replace_node(Store& store, const std::string& store_directory, const std::s
             node = std::move(next); // The same disk, perhaps at a new place.
             return;
         }
+        expect_dispensable(store, name);
         Settings others = settings;
         std::erase(others.nodes, node);
         expect_fresh_nodes(store_directory, others, {next}, opener_of(store));

@@ -50,6 +50,12 @@ bool is_newer(const State& state, const std::optional<State>& other) {
     return !other || std::tie(state.token, state.generation) > std::tie(other->token, other->generation);
 }
 
+// A majority has applied all but the record's last transaction, unless disks were lost or rolled back.
+bool is_out_of_reach(const State& recorded, const State& best) {
+    return recorded.token > best.token &&
+           (recorded.identity != best.identity || recorded.generation > best.generation + 1);
+}
+
 struct Finding {
     // The newest state that any replica or the old record names, sound or not.
     std::optional<State> newest;
@@ -100,6 +106,10 @@ Finding assess(const std::string& name, const Views& views, const std::optional<
                 : concat(quote(name), " has no good replica, and may be lost altogether",
                          record ? ", unless it was renamed or removed since the catalog was saved" : "");
     }
+    if (finding.risk.empty() && record && finding.best && is_out_of_reach(record->state, *finding.best)) {
+        finding.risk = concat(quote(name), " would go back to generation ", finding.best->generation,
+                              ", though the catalog has ", record->state.generation);
+    }
     return finding;
 }
 
@@ -108,7 +118,7 @@ void expect_accepted(const std::vector<std::string>& risks, const RecoveryPlan& 
     if (risks.empty() || plan.accept_data_loss) {
         return;
     }
-    std::string message = "a majority of replicas is missing";
+    std::string message = "a majority of replicas is missing or out of date";
     for (std::size_t index = 0; index < std::min(risks.size(), most_shown); ++index) {
         message += concat("; ", risks[index]);
     }
@@ -131,7 +141,8 @@ void restore_member(Tenure& tenure, const std::string& member, const State& stat
     for (const std::string& supplier : suppliers) {
         try {
             restore_replica(tenure, member, state, views.at(source).refs.value(),
-                            supplier_at(tenure.store(), tenure.name(), supplier), {.kind = "recover"});
+                            supplier_at(tenure.store(), tenure.name(), supplier),
+                            {.kind = "recover", .witnesses = suppliers});
             return;
         } catch (const Error& error) {
             if (!is_fault_of_source(error)) {
@@ -200,11 +211,18 @@ Recovered recover_repository(Store& store, const NodeNames& nodes, const std::st
         throw Error(
             Fault::no_quorum,
             concat("too few replicas of ", quote(name), " could be restored (", attempt.describe(), ")"),
-            "mend those nodes, or name one whose objects are damaged with --lost, and run the command again");
+            "mend those nodes, or move a replica whose objects are damaged off its node, and run the command "
+            "again");
     }
     tenure.expect_decided(record);
     tenure.release();
-    return {name, finding.best->generation, finding.risk, attempt.describe()};
+    const bool drops_decision = old && old->state.token > finding.best->token && finding.risk.empty();
+    return {name, finding.best->generation,
+            drops_decision
+                ? concat(quote(name), " loses its last transaction, which none of these nodes has applied; "
+                                      "unless one was rolled back, it was never acknowledged")
+                : finding.risk,
+            attempt.describe()};
 }
 
 // The plan's nodes, and the lost ones at no location: they must come back by `node replace`, not by surprise.
@@ -216,9 +234,15 @@ catalog::Settings settings_for(const Store& store, const catalog::Value& old_tex
         nodes.push_back({name, "", ""});
     }
     for (const catalog::NodeEntry& old : settings.nodes) {
-        if (std::ranges::count(nodes, old.name, &catalog::NodeEntry::name) == 0) {
+        const auto node = std::ranges::find(nodes, old.name, &catalog::NodeEntry::name);
+        if (node == nodes.end()) {
             throw Error(Fault::node_down, concat("node ", quote(old.name), " is not accounted for"),
                         "name it with --node, or with --lost if it is gone");
+        }
+        node->is_draining = old.is_draining;
+        if (node->location.empty()) {
+            node->zone = old.zone;
+            node->weight = old.weight;
         }
     }
     settings.nodes = std::move(nodes);
@@ -278,9 +302,16 @@ std::vector<Recovered> recover(Store& store, const RecoveryPlan& plan) {
         const std::size_t total = done.size() + names.size();
         for (const std::string& name : names) {
             plan.on_progress(done.size(), total);
-            if (Recovered result = recover_repository(store, nodes, name, plan);
-                result.generation > 0 || !result.risk.empty()) {
-                results.push_back(std::move(result));
+            try {
+                if (Recovered result = recover_repository(store, nodes, name, plan);
+                    result.generation > 0 || !result.risk.empty()) {
+                    results.push_back(std::move(result));
+                }
+            } catch (const Error& error) {
+                if (error.fault() != Fault::no_quorum) {
+                    throw;
+                }
+                results.push_back({.name = name, .failure = error});
             }
             done.insert(name);
         }

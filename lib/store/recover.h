@@ -29,6 +29,8 @@ struct Recovered {
     std::string risk = {};
     // Members that `repair` has yet to bring back, and why.
     std::string shortfall = {};
+    // Too few of its replicas could be written, so it has to be recovered again.
+    std::optional<Error> failure = std::nullopt;
 };
 
 // Throws `data_loss`, before it changes anything, if some repository lacks more than a minority of its

@@ -42,7 +42,8 @@ public:
                  {{"wanted", order.wanted},
                   {"held", order.held},
                   {"only_if_small", order.only_if_small},
-                  {"also_held", order.also_held}},
+                  {"also_held", order.also_held},
+                  {"scope", order.scope}},
                  {.receive = take_parcel});
         return parcel;
     }
@@ -82,6 +83,11 @@ public:
 
     std::vector<JournalEntry> journal(const std::string& name, std::size_t most) override {
         return call<std::vector<JournalEntry>>("journal", name, {{"most", most}});
+    }
+
+    void start_journal(const std::string& name, const Destination& copy,
+                       const std::vector<JournalEntry>& entries) override {
+        exchange("start-journal", name, {{"copy", copy}, {"entries", entries}}, {});
     }
 
     Compacted compact(const std::string& name, const Compaction& how) override {

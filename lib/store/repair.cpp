@@ -2,6 +2,7 @@
 
 #include "platform/log.h"
 #include "platform/text.h"
+#include "store/history.h"
 
 #include <algorithm>
 
@@ -64,24 +65,6 @@ Survey survey_under(Tenure& tenure, Goal goal) {
     return found;
 }
 
-// From any replica that has them, even one whose objects are damaged.
-std::optional<RefTable> find_refs(Store& store, const Survey& found) {
-    const std::string& checksum = found.record.state.checksum;
-    for (const Replica& replica : found.replicas) {
-        // One that is behind may have the same refs by chance, but then a record could name any past state.
-        const bool has_seen_it =
-            replica.view.applied == found.record.state || replica.view.intent == found.record.state;
-        if (has_seen_it &&
-            (replica.view.checksum == checksum || replica.view.intended_checksum == checksum)) {
-            const ReplicaView view = view_with_refs(store, found.name, replica.node);
-            if (view.checksum == checksum || view.intended_checksum == checksum) {
-                return view.checksum == checksum ? view.refs : view.intended_refs;
-            }
-        }
-    }
-    return std::nullopt;
-}
-
 // By node, for those that have damage. It takes as long as it takes: `git fsck` shows no progress.
 std::map<std::string, std::string> find_damaged_objects(Store& store, const std::string& name,
                                                         const NodeNames& nodes) {
@@ -92,6 +75,12 @@ std::map<std::string, std::string> find_damaged_objects(Store& store, const std:
         }
     }
     return damage;
+}
+
+void clear_damage_mark(Tenure& tenure, const std::string& node) {
+    if (Record record = tenure.record(); record.damaged.erase(node) > 0) {
+        tenure.expect_decided(record);
+    }
 }
 
 bool needs_repair(const Replica& replica) {
@@ -124,9 +113,7 @@ NodeNames repair_once(Store& store, const std::string& name, std::set<std::strin
                 continue;
             }
             repaired.push_back(replica.node);
-            if (Record record = tenure.record(); record.damaged.erase(replica.node) > 0) {
-                tenure.expect_decided(record);
-            }
+            clear_damage_mark(tenure, replica.node);
         }
     }
     tenure.release();
@@ -161,6 +148,23 @@ std::map<std::string, std::string> mark_damage(Store& store, const std::string& 
 
 } // namespace
 
+std::optional<RefTable> find_refs(Store& store, const Survey& found) {
+    const std::string& checksum = found.record.state.checksum;
+    for (const Replica& replica : found.replicas) {
+        // One that is behind may have the same refs by chance, but then a record could name any past state.
+        const bool has_seen_it =
+            replica.view.applied == found.record.state || replica.view.intent == found.record.state;
+        if (has_seen_it &&
+            (replica.view.checksum == checksum || replica.view.intended_checksum == checksum)) {
+            const ReplicaView view = view_with_refs(store, found.name, replica.node);
+            if (view.checksum == checksum || view.intended_checksum == checksum) {
+                return view.checksum == checksum ? view.refs : view.intended_refs;
+            }
+        }
+    }
+    return std::nullopt;
+}
+
 bool is_fault_of_source(const Error& error) {
     return error.fault() == Fault::damaged_object || error.fault() == Fault::missing_object ||
            error.fault() == Fault::git_failed;
@@ -187,6 +191,10 @@ bool restore_replica(Tenure& tenure, const std::string& node, const State& state
     if (!cargo) {
         return false;
     }
+    if (gap.is_rebuild) {
+        carry_history(store, name, state, refs, how.witnesses, node,
+                      view.applied && view.applied->identity == state.identity);
+    }
     const Restoration restoration{tenure.token(), view.fingerprint(), state,   refs,
                                   gap.is_rebuild, store.author(),     how.kind};
     const Reply reply = store.ask_one(node, [name, cargo, restoration](Node& target) {
@@ -195,7 +203,10 @@ bool restore_replica(Tenure& tenure, const std::string& node, const State& state
         return target.restore(name, restoration);
     });
     if (reply.kind != Reply::Kind::done) {
-        throw Error(reply.kind == Reply::Kind::fenced ? Fault::lease_lost : Fault::io_error, reply.detail);
+        throw Error(reply.kind == Reply::Kind::fenced       ? Fault::lease_lost
+                    : reply.kind == Reply::Kind::incomplete ? Fault::missing_object
+                                                            : Fault::io_error,
+                    reply.detail);
     }
     return true;
 }
@@ -220,6 +231,7 @@ std::optional<RefTable> preload(Store& store, const Survey& found, const std::st
 NodeNames mend_from_peers(Tenure& tenure, const Survey& found, Replica& target, Mending how) {
     NodeNames suspects;
     NodeNames sources = sources_in(found);
+    how.witnesses = sources;
     // If what was preloaded is not there after all, the same source deserves another try.
     if (how.preloaded && !sources.empty()) {
         sources.insert(sources.begin(), sources.front());
@@ -236,6 +248,10 @@ NodeNames mend_from_peers(Tenure& tenure, const Survey& found, Replica& target, 
             target.note = concat("its repair from ", source, " failed: ", error.what());
             if (is_fault_of_source(error)) {
                 suspects.push_back(source);
+                // The objects that were left out, since it seemed to have them, may be the missing ones.
+                if (target.view.is_consistent()) {
+                    suspects.push_back(target.node);
+                }
             }
         }
         how.preloaded.reset();
@@ -271,7 +287,7 @@ RepairReport repair(Store& store, const std::string& name) {
     }
     std::set<std::string> suspects;
     report.repaired = repair_once(store, name, suspects);
-    // A source that turned out to be damaged is rebuilt too, from the copies that are good.
+    // A replica that turned out to be damaged is rebuilt too, from the copies that are good.
     if (const auto damage = find_damaged_objects(store, name, {suspects.begin(), suspects.end()});
         !damage.empty()) {
         const Survey after = survey(store, name, Goal::report);
@@ -286,6 +302,26 @@ RepairReport repair(Store& store, const std::string& name) {
     }
     report.survey = survey(store, name, Goal::report);
     return report;
+}
+
+NodeNames refill(Store& store, const std::string& name, const RefTable& refs, const Supplier& supplier) {
+    Tenure tenure(store, name);
+    const Survey found = survey_under(tenure, Goal::report);
+    if (found.record.state.checksum != refs.checksum()) {
+        throw Error(Fault::repository_replaced, concat(quote(name), " changed meanwhile"),
+                    "run the command again");
+    }
+    NodeNames refilled;
+    for (const Replica& replica : found.replicas) {
+        if (needs_repair(replica)) {
+            restore_replica(tenure, replica.node, found.record.state, refs, supplier,
+                            {.rebuild = true, .witnesses = sources_in(found)});
+            clear_damage_mark(tenure, replica.node);
+            refilled.push_back(replica.node);
+        }
+    }
+    tenure.release();
+    return refilled;
 }
 
 Survey verify(Store& store, const std::string& name, bool objects) {

@@ -18,6 +18,8 @@ struct Mending {
     std::string kind = "repair";
     // From `preload`.
     std::optional<RefTable> preloaded = std::nullopt;
+    // A replica that is made anew takes over the history that these nodes know.
+    NodeNames witnesses = {};
 };
 
 // Whether another supplier might do better.
@@ -32,7 +34,7 @@ bool restore_replica(Tenure& tenure, const std::string& node, const State& state
 std::optional<RefTable> preload(Store& store, const Survey& found, const std::string& node, bool rebuild);
 
 // Restores `target` from each source in turn until one works, and updates it with the result. Returns the
-// sources that had damaged objects.
+// nodes that may have damaged objects.
 NodeNames mend_from_peers(Tenure& tenure, const Survey& found, Replica& target, Mending how);
 
 Supplier supplier_at(Store& store, const std::string& name, const std::string& node);
@@ -50,6 +52,12 @@ struct RepairReport {
 
 // Repairs every replica that is up, whatever it costs.
 RepairReport repair(Store& store, const std::string& name);
+
+// The record's refs, from any replica that has them, even one whose objects are damaged.
+std::optional<RefTable> find_refs(Store& store, const Survey& found);
+
+// Rebuilds each replica that is behind or damaged, with objects from outside. Returns their nodes.
+NodeNames refill(Store& store, const std::string& name, const RefTable& refs, const Supplier& supplier);
 
 // Checks each replica's refs, and with `objects` every object, and marks those that fail as damaged.
 Survey verify(Store& store, const std::string& name, bool objects);

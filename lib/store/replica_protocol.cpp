@@ -178,6 +178,10 @@ Reply restore(ReplicaDisk& disk, const Restoration& restoration) {
                     (can_be_mended ? *view.refs : none).changes_to(restoration.refs)};
     const StoredState stored{state, std::max(view.fence, restoration.token), true};
     if (restoration.is_rebuild) {
+        if (view.applied && view.applied->identity != state.identity &&
+            view.applied->token <= state.name_freed) {
+            disk.remove(stored.fence);
+        }
         disk.swap_in(stored, restoration.refs, note);
     } else {
         disk.store_intent(stored, restoration.refs, note);

@@ -180,3 +180,27 @@ def test_bad_input(box):
     expect_refusals(store, ("restore", [backup], "manifest.json"), ("backup", [backup], "manifest.json"))
     store.maka("backup", backup, "--full")
     assert restored(box, backup).expect_sound() == store.refs()
+
+
+def test_restore_refills_a_repository_whose_every_replica_is_gone(box):
+    store = Store(box)
+    store.with_clone()
+    refs = store.refs()
+    store.maka("backup", "backup")
+    for node in "abc":
+        shutil.rmtree(store.node(node))
+    assert "no-quorum" in store.maka("restore", "backup", ok=False).stderr
+    for node in "abc":
+        store.maka("node replace", node, store.node(node))
+    store.maka("restore", "backup")
+    assert store.expect_sound() == refs
+
+
+def test_a_dry_run_of_restore_checks_the_bundles(box):
+    store = Store(box)
+    store.with_clone()
+    store.maka("backup", "backup")
+    new = Store(box, name="new")
+    new.maka("restore", "backup", "--dry-run")
+    flip_bit(box.path / "backup/app@backup/000001.bundle", -30)
+    assert "damaged-object" in new.maka("restore", "backup", "--dry-run", ok=False).stderr

@@ -5,7 +5,8 @@ import itertools
 from collections import Counter
 
 import pytest
-from specimens import add_history, loose_file, overwrite, packs_of
+from power_cut import small_disk
+from specimens import add_history, loose_file, noise, overwrite, packs_of
 from stores import QUICK, Store, settings
 from tracing import run_traced
 from upkeep import actions, dry_run, expect_refusals, kill_again_and_again, push_load
@@ -157,3 +158,15 @@ def test_bad_input(box):
         ("gc", ["--prune", "--keep-days=-1"], "whole number"),
     )
     assert "not-granted" in store.maka("gc", "--prune", env={"MAKA_ALLOW": "read,write"}, ok=False).stderr
+
+
+def test_packing_never_leaves_a_disk_full(box):
+    with small_disk(box.path / "disk", 4096) as disk:
+        store = Store(box, "a", "--replicas=1", parent=disk)
+        work = store.with_clone()
+        box.commit(work, "large", noise(2_400_000))
+        box.git(work, "push")
+        assert "disk-full" in store.maka("watch", "--once", ok=False).stderr
+        store.maka("gc", "--prune", ok=False)
+        assert not list(disk.rglob("tmp_*"))
+        store.push_commit(work)

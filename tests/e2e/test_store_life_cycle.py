@@ -1,6 +1,7 @@
 """`list`, `rename`, `remove` and `log`."""
 
 import pytest
+from specimens import loose_file, swap_content
 from stores import Store
 from upkeep import actions, dry_run, expect_refusals, kill_again_and_again, members, replicas_on_disk
 
@@ -161,3 +162,36 @@ def test_bad_input(box):
     )
     assert "not-granted" in store.maka("remove", "app", env={"MAKA_ALLOW": "read,write"}, ok=False).stderr
     assert "not a store" in box.run("git", "maka", "list", box.home, ok=False).stderr
+
+
+def test_a_rename_to_a_name_that_a_node_has_is_called_off(box):
+    store = Store(box)
+    work = store.with_clone()
+    box.init(store.replica("a", "legacy"), "--bare")
+    assert "repository-exists" in store.maka("rename", "app", "legacy", ok=False).stderr
+    store.push_commit(work)
+    store.maka("status")
+
+
+def test_a_rename_does_not_take_a_damaged_replica_along(box):
+    store = Store(box)
+    work = store.with_clone()
+    swap_content(loose_file(store.replica("b"), box.out(work, "rev-parse", "HEAD:file")))
+    store.maka("verify", "--objects", ok=False)
+    store.maka("rename", "app", "new")
+    assert store.states("new")["b"] == "behind"
+    store.maka("repair")
+    store.expect_sound("new")
+
+
+def test_what_was_purged_goes_from_a_node_that_was_away_though_its_name_is_used_again(box):
+    store = Store(box)
+    work = store.with_clone()
+    blob = box.out(work, "rev-parse", "HEAD:file")
+    with store.without("c"):
+        store.maka("remove", "app")
+        store.maka("remove", "app", "--purge")
+        store.create()
+    store.maka("watch", "--once")
+    assert store.expect_sound() == {}
+    assert not list(store.node("c").rglob(blob[2:]))

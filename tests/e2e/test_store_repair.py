@@ -264,3 +264,105 @@ def test_a_purged_name_can_be_used_again_after_the_catalog_is_lost(store):
     store.recover()
     store.with_clone()
     store.expect_sound()
+
+
+def test_replicas_that_each_lack_something_else_are_rebuilt_from_all_three(box):
+    store = Store(box, prefix=["", "", use_fake_ssh(box)])
+    work = store.with_clone()
+    for node in "abc":
+        store.push_commit(work)
+        swap_content(loose_file(store.replica(node), box.out(work, "rev-parse", "HEAD:file")))
+    refs = store.refs()
+    store.maka("watch", "--once")
+    assert store.expect_sound() == refs
+
+
+def test_a_clone_gives_what_no_replica_has(box, store):
+    work = store.with_clone()
+    box.run("git", "clone", store.url(), "older")
+    blob = box.out(work, "rev-parse", "HEAD:file")
+    commit = store.push_commit(work)
+    for node in "abc":
+        loose_file(store.replica(node), blob).unlink()
+    store.maka("verify", "--objects", ok=False)
+    expect_named(store.maka("repair", ok=False), "missing-object", "whole on no replica")
+    store.maka("repair", "app", "--from", "older")
+    assert store.expect_sound() == {"refs/heads/main": commit}
+
+
+def test_repair_rebuilds_a_replica_that_is_behind_because_it_lost_objects(box, store):
+    work = store.with_clone()
+    for directory in store.replica("b").glob("objects/??"):
+        shutil.rmtree(directory)
+    commit = store.push_commit(work)
+    assert store.states()["b"] == "behind"
+    store.maka("repair")
+    assert store.expect_sound() == {"refs/heads/main": commit}
+
+
+@pytest.mark.parametrize("pushes", [1, 2])
+def test_recover_says_so_when_the_catalog_is_ahead_of_every_node(box, store, pushes):
+    work = store.with_clone()
+    shutil.copytree(store.node("b"), box.path / "snapshot")
+    with store.without("c"):
+        for _ in range(pushes):
+            store.push_commit(work)
+    shutil.rmtree(store.node("b"))
+    (box.path / "snapshot").rename(store.node("b"))
+    if pushes == 1:
+        assert "loses its last transaction" in store.recover("bc", "--lost", "a").stderr
+    else:
+        expect_refusal(store.recover("bc", "--lost", "a", ok=False), "data-loss", "back to generation 2")
+
+
+def test_recover_goes_on_past_a_repository_that_it_cannot_mend(box, store):
+    work = store.with_clone()
+    store.create("sound", "--from", work)
+    with store.without("b"):
+        store.push_commit(work)
+    loose_file(store.replica("a"), box.out(work, "rev-parse", "HEAD:file")).unlink()
+    store.lose_catalog()
+    expect_named(store.recover("ab", "--lost", "c", ok=False), "no-quorum", "'app'")
+    box.git(work, "push", store.url("sound"), "main")
+
+
+def test_recover_keeps_zones_and_weights(store):
+    store.maka("node add", f"a={store.node('a')}", "--zone=rack", "--weight=5")
+    store.lose_catalog()
+    store.recover()
+    assert [(node["zone"], node["weight"]) for node in store.json("status")["nodes"]] == [
+        ("rack", 5),
+        (None, 1),
+        (None, 1),
+    ]
+
+
+def test_a_node_that_a_quorum_needs_is_not_replaced(box, store):
+    store.with_clone()
+    store.maka("node replace", "a", box.path / "new-a")
+    expect_refusal(store.maka("node replace", "b", box.path / "new-b", ok=False), "bad-request", "no quorum")
+    store.maka("repair")
+    store.maka("node replace", "b", box.path / "new-b")
+
+
+@pytest.mark.parametrize("remote", [False, True])
+def test_the_log_and_overwritten_commits_outlive_every_first_replica(box, remote):
+    store = Store(box, prefix=use_fake_ssh(box) if remote else "")
+    work = store.with_clone()
+    lost = store.push_commit(work)
+    box.git(work, "push", "--force", "origin", "main~:main")
+
+    def pushes():
+        return [entry["changes"] for entry in store.json("log", "app")["entries"] if entry["kind"] == "push"]
+
+    before = pushes()
+    store.maka("node add", f"d={store.location('d')}")
+    store.maka("node drain", "a")
+    for node in "bc":
+        shutil.rmtree(store.node(node))
+        store.maka("node replace", node, store.location(node))
+        store.maka("repair")
+    store.maka("gc", "--prune")
+    assert pushes() == before and len(before) == 3
+    for node in "bcd":
+        box.git(store.replica(node), "rev-list", "--objects", lost)

@@ -132,3 +132,13 @@ def test_a_blank_disk_is_filled_with_no_other_command_but_a_bare_mount_point_is_
         assert list(disk.iterdir()) == []
         store.maka("watch", "--once")
         store.expect_sound()
+
+
+@pytest.mark.parametrize("place", ["disk", "disk/git"])
+def test_the_place_where_an_automounter_makes_mount_points_is_no_blank_disk(box, place):
+    with small_disk(box.path / "media", 4096) as media:
+        store = Store(box, "ab", f"--node=c={media}/{place}")
+        store.with_clone()
+        shutil.rmtree(media / "disk")
+        store.maka("watch", "--once", ok=False)
+        assert list(media.iterdir()) == []

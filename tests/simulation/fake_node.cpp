@@ -122,6 +122,10 @@ public:
     NodeFacts describe() override { not_simulated(); }
     void write_stamp(const Stamp& /*stamp*/) override { not_simulated(); }
     std::vector<JournalEntry> journal(const std::string& /*name*/, std::size_t /*most*/) override {
+        return {};
+    }
+    void start_journal(const std::string& /*name*/, const Destination& /*copy*/,
+                       const std::vector<JournalEntry>& /*entries*/) override {
         not_simulated();
     }
     Compacted compact(const std::string& /*name*/, const Compaction& /*how*/) override { not_simulated(); }

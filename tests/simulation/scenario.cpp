@@ -220,7 +220,11 @@ private:
             store::RecoveryPlan plan = plan_recovery();
             plan.accept_data_loss = accepts_loss;
             try {
-                store::recover(store, plan);
+                for (const store::Recovered& result : store::recover(store, plan)) {
+                    if (result.failure) {
+                        throw Error(*result.failure);
+                    }
+                }
                 return;
             } catch (const Error& error) {
                 // A member that never got its replica looks lost too, and so does a name that was given up.

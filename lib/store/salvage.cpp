@@ -1,0 +1,42 @@
+#include "store/salvage.h"
+
+#include "platform/log.h"
+#include "platform/text.h"
+#include "store/bare_repository.h"
+#include "store/cargo.h"
+#include "store/integrity.h"
+
+namespace maka::store {
+
+NodeNames salvage(Store& store, const Survey& found, const git::Repository* outside,
+                  std::optional<RefTable> refs) {
+    refs = refs ? std::move(refs) : find_refs(store, found);
+    if (!refs) {
+        found.fail_for_quorum("has no replica with its refs");
+    }
+    const RefTable none(refs->hash(), refs->head());
+    const SnapshotRepository pool =
+        outside != nullptr ? SnapshotRepository(*outside, none) : SnapshotRepository(none);
+    for (auto replica = found.replicas.begin(); !is_complete(pool.repository(), refs->tips(), none);
+         ++replica) {
+        if (replica == found.replicas.end()) {
+            throw Error(Fault::missing_object,
+                        concat("some object of ", quote(found.name), " is whole on no replica"),
+                        "give a clone that has it to 'git maka repair <store> <repo> --from <path>'");
+        }
+        try {
+            if (replica->view.applied && replica->view.applied->identity == found.record.state.identity) {
+                deliver(*supplier_at(store, found.name, replica->node)(
+                            {.wanted = {}, .held = none, .scope = Order::Scope::all_readable}),
+                        pool.repository());
+            }
+        } catch (const Error& error) {
+            log::warning(concat(quote(found.name), " on ", replica->node, ": ", error.what()));
+        }
+    }
+    transfer::Endpoint source(pool.repository());
+    return refill(store, found.name, *refs,
+                  [&](const Order& order) { return collect_cargo(source, nullptr, order); });
+}
+
+} // namespace maka::store
