@@ -78,23 +78,13 @@ FileStatus File::status() const {
     return to_status(raw);
 }
 
-std::optional<MappedFile> MappedFile::open(const std::string& path) {
-    const auto file = File::open(path);
-    if (!file) {
-        return std::nullopt;
-    }
-    const FileStatus status = file->status();
-    if (status.kind != FileKind::file) {
-        fail(std::make_error_code(std::errc::invalid_argument), "read", path);
-    }
-    if (status.size == 0) {
-        return MappedFile(nullptr, status);
-    }
-    void* address = ::mmap(nullptr, status.size, PROT_READ, MAP_PRIVATE, file->descriptor(), 0);
+MappedFile MappedFile::map(const File& file, const FileStatus& status) {
+    const std::string& path = file.path();
+    void* address = ::mmap(nullptr, status.size, PROT_READ, MAP_PRIVATE, file.descriptor(), 0);
     if (address == MAP_FAILED) {
         fail(last_error(), "read", path);
     }
-    return MappedFile(address, status);
+    return {address, status};
 }
 
 MappedFile::~MappedFile() {

@@ -120,28 +120,18 @@ FileStatus File::status() const {
     return status;
 }
 
-std::optional<MappedFile> MappedFile::open(const std::string& path) {
-    const auto file = File::open(path);
-    if (!file) {
-        return std::nullopt;
-    }
-    const FileStatus status = file->status();
-    if (status.kind != FileKind::file) {
-        fail(std::make_error_code(std::errc::invalid_argument), "read", path);
-    }
-    if (status.size == 0) {
-        return MappedFile(nullptr, status);
-    }
+MappedFile MappedFile::map(const File& file, const FileStatus& status) {
+    const std::string& path = file.path();
     const bool is_copy = !may_map(path);
     const Handle section(::CreateFileMappingW(
-        is_copy ? INVALID_HANDLE_VALUE : handle_of(*file), nullptr, is_copy ? PAGE_READWRITE : PAGE_READONLY,
+        is_copy ? INVALID_HANDLE_VALUE : handle_of(file), nullptr, is_copy ? PAGE_READWRITE : PAGE_READONLY,
         static_cast<DWORD>(status.size >> 32U), static_cast<DWORD>(status.size), nullptr));
     void* address =
         section ? ::MapViewOfFile(section.get(), is_copy ? FILE_MAP_WRITE : FILE_MAP_READ, 0, 0, 0) : nullptr;
     check(error_unless(address != nullptr), "read", path);
     MappedFile mapped(address, status);
     for (std::span rest(static_cast<char*>(address), status.size); is_copy && !rest.empty();) {
-        const std::size_t count = file->read_some(rest);
+        const std::size_t count = file.read_some(rest);
         if (count == 0) {
             fail(std::make_error_code(std::errc::io_error), "read", path);
         }

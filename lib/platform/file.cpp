@@ -36,13 +36,32 @@ File& File::operator=(File&& other) noexcept {
     return *this;
 }
 
-std::string File::read_rest() const {
-    std::string content;
+void File::read_pieces(const std::function<void(std::string_view)>& take) const {
     std::array<char, 65536> buffer;
     while (const std::size_t count = read_some(buffer)) {
-        content.append(buffer.data(), count);
+        take({buffer.data(), count});
     }
+}
+
+std::string File::read_rest() const {
+    std::string content;
+    read_pieces([&](std::string_view piece) { content += piece; });
     return content;
+}
+
+std::optional<MappedFile> MappedFile::open(const std::string& path) {
+    const auto file = File::open(path);
+    if (!file) {
+        return std::nullopt;
+    }
+    const FileStatus status = file->status();
+    if (status.kind != FileKind::file) {
+        fail(std::make_error_code(std::errc::invalid_argument), "read", path);
+    }
+    if (status.size == 0) {
+        return MappedFile(nullptr, status);
+    }
+    return map(*file, status);
 }
 
 MappedFile::MappedFile(MappedFile&& other) noexcept

@@ -4,6 +4,7 @@
 #include "platform/filesystem.h"
 
 #include <cstddef>
+#include <functional>
 #include <optional>
 #include <span>
 #include <string>
@@ -32,6 +33,8 @@ public:
 
     // Zero only at the end of the file.
     [[nodiscard]] std::size_t read_some(std::span<char> buffer) const;
+    // Until the end.
+    void read_pieces(const std::function<void(std::string_view)>& take) const;
     [[nodiscard]] std::string read_rest() const;
     void write(std::string_view data) const;
     // Lets the disk begin on what has been written, so that a later sync waits less.
@@ -64,6 +67,8 @@ public:
 
 private:
     MappedFile(void* address, const FileStatus& status) : address_(address), status_(status) {}
+    // Of a file that is not empty.
+    static MappedFile map(const File& file, const FileStatus& status);
 
     void* address_;
     FileStatus status_;

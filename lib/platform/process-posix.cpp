@@ -155,10 +155,7 @@ Exit run(const Command& command, const OutputSink& sink) {
     if (output) {
         output->writer.close();
         try {
-            std::array<char, 65536> buffer;
-            while (const std::size_t count = output->reader.read_some(buffer)) {
-                sink({buffer.data(), count});
-            }
+            output->reader.read_pieces(sink);
         } catch (...) {
             ::kill(child, SIGTERM);
             output.reset();

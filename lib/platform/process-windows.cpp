@@ -140,10 +140,7 @@ Exit run(const Command& command, const OutputSink& sink) {
     if (output) {
         output->writer.close();
         try {
-            std::array<char, 65536> buffer;
-            while (const std::size_t count = output->reader.read_some(buffer)) {
-                sink({buffer.data(), count});
-            }
+            output->reader.read_pieces(sink);
         } catch (...) {
             ::TerminateProcess(child.get(), killed_code);
             output.reset();
