@@ -8,7 +8,8 @@
 namespace maka::transfer {
 namespace {
 
-// An object above this size keeps its form, loose or packed, so that it is never compressed again.
+// An object above this size keeps its form, loose or packed, so that it is not compressed again, unless it
+// may become a delta.
 constexpr std::uint64_t largest_to_convert = 1U << 20U;
 
 const git::Pack* largest_pack_wanted_whole(const std::vector<LocatedObject>& objects) {
@@ -30,11 +31,29 @@ const git::Pack* largest_pack_wanted_whole(const std::vector<LocatedObject>& obj
     return largest;
 }
 
+// How many of the objects that no pack holds are versions of each path.
+class LooseVersions {
+public:
+    void add(const LocatedObject& object) {
+        if (!object.packed && object.path_hash != 0) {
+            ++counts_[object.path_hash];
+        }
+    }
+
+    [[nodiscard]] std::uint64_t largest_to_pack(const LocatedObject& object) const {
+        const auto found = counts_.find(object.path_hash);
+        return found != counts_.end() && found->second > 1 ? largest_for_delta : largest_to_convert;
+    }
+
+private:
+    boost::unordered_flat_map<std::uint32_t, std::size_t> counts_;
+};
+
 // False if it belongs in the pack instead.
-bool copy_as_loose(git::ObjectDatabase& source, LocatedObject& object, bool prefer_pack, git::Sharing sharing,
-                   git::IncomingObjects& incoming) {
+bool copy_as_loose(git::ObjectDatabase& source, LocatedObject& object, bool prefer_pack,
+                   const LooseVersions& versions, git::Sharing sharing, git::IncomingObjects& incoming) {
     if (auto loose = object.packed ? std::nullopt : source.find_loose(object.id)) {
-        if (prefer_pack && loose->size() <= largest_to_convert) {
+        if (prefer_pack && loose->size() <= versions.largest_to_pack(object)) {
             return false;
         }
         incoming.add_loose(object.id, std::move(*loose), sharing);
@@ -81,9 +100,13 @@ void copy_objects(git::ObjectDatabase& source, const ObjectList& list, const Cop
     }
 
     const bool prefer_pack = objects.size() >= options.unpack_limit;
+    LooseVersions versions;
+    for (const LocatedObject& object : objects) {
+        versions.add(object);
+    }
     std::vector<LocatedObject> for_pack;
     for (LocatedObject& object : objects) {
-        if (copy_as_loose(source, object, prefer_pack, options.sharing, incoming)) {
+        if (copy_as_loose(source, object, prefer_pack, versions, options.sharing, incoming)) {
             progress.advance();
         } else {
             for_pack.push_back(object);

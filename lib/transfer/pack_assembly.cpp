@@ -129,7 +129,6 @@ void write_batch(std::vector<Fresh>& batch, std::size_t bytes, git::PackWriter& 
 void write_fresh(git::ObjectDatabase& source, std::vector<Item*> items, git::PackWriter& writer,
                  Progress& progress) {
     constexpr std::size_t longest_chain = 50;
-    constexpr std::size_t largest_for_delta = 64U << 20U;
     constexpr std::size_t bytes_per_batch = 2U << 20U;
     std::ranges::sort(items, {},
                       [](const Item* item) { return std::pair(item->object->path_hash, item->object); });
