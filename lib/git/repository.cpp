@@ -46,7 +46,11 @@ bool Repository::is_incomplete() const {
 }
 
 bool Repository::has_no_refs() const {
-    return has_file_refs && !RefReader(layout, hash).has_about(1);
+    if (has_file_refs) {
+        return !RefReader(layout, hash).has_about(1);
+    }
+    const auto tables = platform::status_of(platform::join(layout.common_dir, "reftable/tables.list"));
+    return !tables || tables->size == 0;
 }
 
 std::vector<std::string> Repository::object_directories() const {

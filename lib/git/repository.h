@@ -34,6 +34,7 @@ struct Repository {
     // Shallow or partial: history or objects may be missing by design.
     [[nodiscard]] bool is_incomplete() const;
     // True of a new repository; it reads no ref, so it also works on a clone that is half made.
+    // With reftable, where HEAD is stored among the refs, it is true only of such a clone.
     [[nodiscard]] bool has_no_refs() const;
     // The object directory, then its alternates.
     [[nodiscard]] std::vector<std::string> object_directories() const;
