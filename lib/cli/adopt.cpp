@@ -1,4 +1,5 @@
 #include "admission/gate.h"
+#include "admission/store_probe.h"
 #include "cli/config_file.h"
 #include "cli/output.h"
 #include "cli/remote_urls.h"
@@ -150,6 +151,13 @@ private:
         const admission::Address address = workspace_.address_of_remote(url);
         if (address.has_credential) {
             refuse_network_url(url);
+        }
+        std::error_code error;
+        if (const auto plain = admission::find_repository(address.path, error);
+            (!plain || plain->defect) && admission::find_store(address.path)) {
+            throw Error(
+                Fault::bad_url, concat(quote(url), " is in a store, which git's own transport cannot reach"),
+                "copy it to a plain repository with 'git clone --mirror', then use 'git remote set-url'");
         }
         return address.path;
     }

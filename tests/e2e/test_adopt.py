@@ -1,6 +1,8 @@
 """`git maka adopt` switches a remote to Maka and back."""
 
 import pytest
+from outcomes import expect_refusal
+from stores import Store
 
 
 @pytest.fixture
@@ -89,3 +91,16 @@ def test_it_needs_a_repository_and_a_remote(box, work):
     assert "no remote 'origin'" in adopt(box, work, ok=False).stderr
     outside = {"GIT_CEILING_DIRECTORIES": box.path}
     assert "not in a Git repository" in adopt(box, box.home, env=outside, ok=False).stderr
+
+
+def test_undo_refuses_a_store(box, work):
+    store = Store(box)
+    store.create()
+    box.git(work, "ls-remote", store.path / "app", ok=False)
+    box.git(work, "config", "maka.team.path", store.path)
+    box.git(work, "remote", "add", "origin", f"maka::{box.path}/my remote.git")
+    for url in (store.url(), "maka://team/app", "maka::../store/app.git/"):
+        box.git(work, "config", "remote.origin.pushurl", url)
+        before = config(work)
+        expect_refusal(adopt(box, work, "--undo", ok=False), "bad-url", "store")
+        assert config(work) == before
