@@ -2,6 +2,7 @@
 
 #include "platform/error.h"
 #include "platform/text.h"
+#include "transfer/calling_git.h"
 #include "transfer/fetch_hand_over.h"
 #include "transfer/object_copy.h"
 
@@ -40,6 +41,23 @@ bool add_followed_tags(const Listing& listing, git::ObjectDatabase& source, Obje
     return names_any;
 }
 
+// Git tells a helper nothing of these options. It takes any unambiguous abbreviation, and the last one wins.
+git::Sharing sharing_for_clone() {
+    bool links = true;
+    bool is_local = true;
+    for (const std::string& word : arguments_of_git("clone").value_or(std::span<const std::string>())) {
+        if (word == "--") {
+            break;
+        }
+        const auto is = [&](std::string_view option) {
+            return word.size() > option.find_first_of("hl") && option.starts_with(word);
+        };
+        links = is("--hardlinks") || (links && !is("--no-hardlinks"));
+        is_local = word == "-l" || is("--local") || (is_local && !is("--no-local"));
+    }
+    return links && is_local ? git::Sharing::hard_link : git::Sharing::copy;
+}
+
 Fetched fetch_directly(const git::Repository& remote, const Listing& listing, const git::Repository& local,
                        const std::vector<git::ObjectId>& wanted, const FetchOptions& options) {
     Endpoint source(remote);
@@ -47,7 +65,8 @@ Fetched fetch_directly(const git::Repository& remote, const Listing& listing, co
     Holdings holdings(destination, {});
     ObjectList list = list_missing_objects(source, holdings, wanted);
 
-    CopyOptions copy{unpack_limit(local.config, "fetch.unpackLimit"), git::Sharing::hard_link};
+    CopyOptions copy{unpack_limit(local.config, "fetch.unpackLimit"),
+                     options.cloning ? sharing_for_clone() : git::Sharing::hard_link};
     // Before 2.44, git sees that it now has a tag's target only if that came in a pack.
     if (options.follow_tags && !list.empty() && add_followed_tags(listing, source.objects, list)) {
         copy.unpack_limit = 0;
