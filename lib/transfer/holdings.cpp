@@ -5,6 +5,7 @@
 #include "git/ref_reader.h"
 #include "platform/path.h"
 
+#include <algorithm>
 #include <utility>
 
 namespace maka::transfer {
@@ -70,6 +71,8 @@ void Holdings::enqueue(const git::ObjectId& id) {
     reached_.insert(id);
     if (const git::Commit* commit = enqueued_.insert(id).second ? destination_.history.find(id) : nullptr) {
         queue_.push({commit, id});
+        // At once, since a commit with too early a date may never reach the front.
+        reached_.insert(commit->parents.begin(), commit->parents.end());
     }
 }
 
@@ -94,13 +97,41 @@ bool Holdings::reach(const git::ObjectId& id) {
     const git::Commit* sought = destination_.history.find(id);
     while (sought != nullptr && !reached_.contains(id) && !queue_.empty() &&
            queue_.top().commit->time >= sought->time) {
-        const git::Commit* newest = queue_.top().commit;
-        queue_.pop();
-        for (const git::ObjectId& parent : newest->parents) {
-            enqueue(parent);
-        }
+        step();
+    }
+    if (sought != nullptr && !reached_.contains(id)) {
+        denied_.push_back(id);
+        oldest_denied_ = std::min<std::int64_t>(oldest_denied_, sought->time);
     }
     return reached_.contains(id);
+}
+
+void Holdings::step() {
+    const git::Commit* newest = queue_.top().commit;
+    queue_.pop();
+    enqueue_parents(*newest);
+}
+
+void Holdings::enqueue_parents(const git::Commit& commit) {
+    for (const git::ObjectId& parent : commit.parents) {
+        enqueue(parent);
+    }
+}
+
+bool Holdings::revise() {
+    constexpr int slop = 5;
+    // A backdated line may be anywhere in the queue, so follow each a little way, if enough is at stake.
+    constexpr std::size_t lines_per_denial = 16;
+    for (int round = 0; round < slop && queue_.size() <= lines_per_denial * denied_.size(); ++round) {
+        for (auto lines = std::exchange(queue_, {}); !lines.empty(); lines.pop()) {
+            enqueue_parents(*lines.top().commit);
+        }
+    }
+    // As git's own walk does, go a few commits further than the dates call for.
+    for (int left = slop; !denied_.empty() && !queue_.empty() && left > 0; step()) {
+        left = queue_.top().commit->time >= oldest_denied_ ? slop : left - 1;
+    }
+    return std::erase_if(denied_, [&](const git::ObjectId& id) { return reached_.contains(id); }) > 0;
 }
 
 } // namespace maka::transfer

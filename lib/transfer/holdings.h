@@ -25,6 +25,8 @@ public:
     // Whether the object is a ref's value, or a commit in a ref's history. Where commit dates are out of
     // order it may say no wrongly, which only makes a transfer larger.
     bool reach(const git::ObjectId& id);
+    // Looks a little further. True if `reach` would now say yes to a commit to which it has said no.
+    bool revise();
     // Whether it has no ref at all.
     bool is_empty() { return reached_.empty() && tips().empty(); }
     // Of its own refs and of its alternates'.
@@ -32,6 +34,8 @@ public:
 
 private:
     void enqueue(const git::ObjectId& id);
+    void enqueue_parents(const git::Commit& commit);
+    void step();
 
     Endpoint& destination_;
     std::function<std::vector<git::ObjectId>()> all_tips_;
@@ -40,6 +44,9 @@ private:
     git::IdSet enqueued_;
     std::priority_queue<git::DatedCommit> queue_;
     bool walk_has_begun_ = false;
+    // Commits that are there, but that the walk has not come to.
+    std::vector<git::ObjectId> denied_;
+    std::int64_t oldest_denied_ = INT64_MAX;
 };
 
 // The values of a repository's refs, and of those of the repositories that it borrows objects from.

@@ -21,6 +21,12 @@ constexpr std::size_t scanned_per_read = 8;
 // Past this, git's larger cache of delta bases pays.
 constexpr std::size_t largest_budget = 100'000;
 
+struct Walked {
+    ObjectList list;
+    Route route;
+    std::string_view how;
+};
+
 ObjectList list_with_git(const Endpoint& source, Holdings& holdings,
                          const std::vector<git::ObjectId>& wanted) {
     platform::Command command = git::git_command(source.repository, {"rev-list", "--objects", "--stdin"});
@@ -84,32 +90,25 @@ bool wants_most(Endpoint& source, Holdings& holdings, const std::vector<git::Obj
     return head && std::ranges::find(wanted, *head) != wanted.end();
 }
 
-ObjectList list_in_bulk(Endpoint& source, Holdings& holdings, const std::vector<git::ObjectId>& wanted,
-                        bool scans_packs) {
+Walked list_in_bulk(Endpoint& source, Holdings& holdings, const std::vector<git::ObjectId>& wanted,
+                    bool scans_packs) {
     if (scans_packs) {
         try {
-            ObjectList list = walk_link_graph(source, holdings, wanted);
-            log_route(Route::bulk, concat(list.size(), " objects, by a scan of the packs"));
-            return list;
+            return {walk_link_graph(source, holdings, wanted), Route::bulk, ", by a scan of the packs"};
         } catch (const Error& error) {
             // The fault may lie in an object that this transfer does not need.
             log::debug("scan-abandoned", {{"cause", error.what()}});
         }
     }
     try {
-        ObjectList list = list_with_git(source, holdings, wanted);
-        log_route(Route::bulk, concat(list.size(), " objects, by git's walk"));
-        return list;
+        return {list_with_git(source, holdings, wanted), Route::bulk, ", by git's walk"};
     } catch (const Error&) {
         name_faulty_object(source, holdings, wanted);
         throw;
     }
 }
 
-} // namespace
-
-ObjectList list_missing_objects(Endpoint& source, Holdings& holdings,
-                                const std::vector<git::ObjectId>& wanted) {
+Walked list_by_best_route(Endpoint& source, Holdings& holdings, const std::vector<git::ObjectId>& wanted) {
     // Git would take a shallow edge for a root, and fetch what a partial clone lacks.
     const std::optional<Route> route = source.repository.is_incomplete() ? Route::in_process : forced_route();
     const bool is_most = route != Route::in_process && wants_most(source, holdings, wanted);
@@ -121,12 +120,23 @@ ObjectList list_missing_objects(Endpoint& source, Holdings& holdings,
                        : std::min(count_packed(source) / scanned_per_read, largest_budget);
         };
         if (auto list = walk_objects(source, holdings, wanted, longest_walk_in_process, budget)) {
-            log_route(Route::in_process, concat(list->size(), " objects"));
-            return std::move(*list);
+            return {std::move(*list), Route::in_process, ""};
         }
     }
     return list_in_bulk(source, holdings, wanted,
                         is_most || count_packed(source) <= 4 * scanned_per_read * largest_budget);
+}
+
+} // namespace
+
+ObjectList list_missing_objects(Endpoint& source, Holdings& holdings,
+                                const std::vector<git::ObjectId>& wanted) {
+    Walked walked = list_by_best_route(source, holdings, wanted);
+    while (holdings.revise()) {
+        walked = list_by_best_route(source, holdings, wanted);
+    }
+    log_route(walked.route, concat(walked.list.size(), " objects", walked.how));
+    return std::move(walked.list);
 }
 
 } // namespace maka::transfer
