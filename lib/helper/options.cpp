@@ -133,7 +133,6 @@ transfer::FetchOptions Options::for_fetch() const {
 transfer::PushOptions Options::for_push() const {
     using transfer::Signing;
     return {.progress = is_on("progress"),
-            .quiet = last_of("verbosity") == "0",
             .dry_run = is_on("dry-run"),
             .signing = last_of("pushcert") == "if-asked" ? Signing::if_asked
                        : is_on("pushcert")               ? Signing::yes

@@ -15,7 +15,6 @@ enum class Signing { no, if_asked, yes };
 
 struct PushOptions {
     bool progress = false;
-    bool quiet = false;
     bool dry_run = false;
     Signing signing = Signing::no;
     std::string custom_service = {};

@@ -36,8 +36,8 @@ platform::Command send_pack_command(const git::Repository& remote, const git::Re
         "--thin",
         options.progress ? "--progress" : "--no-progress",
         concat("--signed=", signing_names.at(static_cast<std::size_t>(options.signing)))};
-    for (const auto& [is_set, argument] :
-         {std::pair{atomic, "--atomic"}, {options.dry_run, "--dry-run"}, {options.quiet, "--quiet"}}) {
+    // Never `--quiet`: `send-pack` takes any verbosity but zero for verbose.
+    for (const auto& [is_set, argument] : {std::pair{atomic, "--atomic"}, {options.dry_run, "--dry-run"}}) {
         if (is_set) {
             arguments.emplace_back(argument);
         }

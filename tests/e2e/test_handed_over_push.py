@@ -1,0 +1,29 @@
+"""A push that `git send-pack` carries out for Maka works wherever it does through file://."""
+
+import shutil
+
+import pytest
+from specimens import write_script
+
+
+@pytest.fixture
+def sides(each_git):
+    remote, work = each_git.remote_and_clone()
+    write_script(remote / "hooks/pre-receive", "cat >/dev/null")
+    return each_git, remote, work
+
+
+def push_both_ways(box, remote, work, *arguments, **more):
+    """Returns what the push through Maka said."""
+    twin = shutil.copytree(remote, box.path / "twin.git")
+    box.git(work, "push", f"file://{twin}", *arguments, **more)
+    result = box.git(work, "push", f"maka::{remote}", *arguments, **more)
+    assert box.refs(remote) == box.refs(twin)
+    shutil.rmtree(twin)
+    return result.stderr
+
+
+def test_a_quiet_push_of_many_refs_says_nothing(sides):
+    box, remote, work = sides
+    box.git(work, "update-ref", "--stdin", stdin="".join(f"create refs/tags/{n} main\n" for n in range(40)))
+    assert push_both_ways(box, remote, work, "--quiet", "--tags") == ""
