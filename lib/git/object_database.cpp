@@ -153,13 +153,33 @@ std::optional<ObjectType> ObjectDatabase::type_of(const ObjectId& id) {
     return !type && is_empty_tree(id) ? ObjectType::tree : type;
 }
 
+void ObjectDatabase::make_room_for_backend() {
+    // Each holds a descriptor, and a process may have as few as 256.
+    constexpr std::size_t most_open = 24;
+    std::size_t count = 0;
+    OpenPack* idlest = nullptr;
+    for (OpenPack& open : packs_) {
+        if (open.backend) {
+            ++count;
+            idlest = idlest == nullptr || open.last_use < idlest->last_use ? &open : idlest;
+        }
+    }
+    if (idlest != nullptr && count >= most_open) {
+        idlest->backend.reset();
+    }
+}
+
 std::optional<Object> ObjectDatabase::read_delta(const ObjectId& id, OpenPack& open) {
     start_libgit2();
     const std::string& stem = open.pack->stem();
-    if (git_odb_backend* opened = nullptr;
-        !open.backend && git_odb_backend_one_pack(&opened, (stem + ".idx").c_str()) == 0) {
-        open.backend.reset(opened);
+    if (!open.backend) {
+        make_room_for_backend();
+        if (git_odb_backend* opened = nullptr;
+            git_odb_backend_one_pack(&opened, (stem + ".idx").c_str()) == 0) {
+            open.backend.reset(opened);
+        }
     }
+    open.last_use = ++deltas_read_;
     git_odb_backend* backend = open.backend.get();
     git_oid oid{};
     git_oid_fromraw(&oid, reinterpret_cast<const unsigned char*>(id.raw().data()));

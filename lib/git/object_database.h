@@ -60,11 +60,13 @@ private:
         std::unique_ptr<Pack> pack;
         // libgit2 resolves deltas. Opened on first use.
         Handle<git_odb_backend, close_backend> backend = nullptr;
+        std::uint64_t last_use = 0;
         bool is_gone = false;
     };
 
     template <typename FromPack, typename FromLoose>
     auto look_up(const ObjectId& id, const FromPack& from_pack, const FromLoose& from_loose);
+    void make_room_for_backend();
     std::optional<Object> read_delta(const ObjectId& id, OpenPack& open);
 
     std::vector<std::string> directories_;
@@ -73,6 +75,7 @@ private:
     // The largest first, since it holds most; then the one that was hit last.
     std::vector<OpenPack> packs_;
     std::size_t last_hit_ = 0;
+    std::uint64_t deltas_read_ = 0;
 };
 
 } // namespace maka::git
