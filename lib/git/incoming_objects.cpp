@@ -86,17 +86,21 @@ void IncomingObjects::add_whole_pack(const Pack& source, Sharing sharing) {
                 file.file().start_writeback();
             });
         }
-        size_ += content.bytes().size();
-        stage(std::move(link ? *link : file), stem + extension);
+        return std::move(link ? *link : file);
     };
+    std::optional<TemporaryFile> data;
+    std::optional<TemporaryFile> index;
     platform::parallel_for(2, 2, [&](std::size_t task) {
         if (task == 0) {
-            transfer(source.data(), "pack/tmp_pack_", ".pack");
-            transfer(source.index(), "pack/tmp_idx_", ".idx");
+            data.emplace(transfer(source.data(), "pack/tmp_pack_", ".pack"));
+            index.emplace(transfer(source.index(), "pack/tmp_idx_", ".idx"));
         } else {
             source.verify();
         }
     });
+    size_ += source.data().bytes().size() + source.index().bytes().size();
+    stage(std::move(data.value()), stem + ".pack");
+    stage(std::move(index.value()), stem + ".idx");
 }
 
 void IncomingObjects::add_pack(std::size_t count, const std::function<void(PackWriter&)>& fill) {

@@ -24,7 +24,7 @@ class IncomingObjects {
 public:
     explicit IncomingObjects(const Repository& destination);
 
-    // Each of these checks the data that it is given.
+    // Each of these checks the data that it is given, and adds nothing if that is damaged.
     void add_loose(const ObjectId& id, LooseObject source, Sharing sharing = Sharing::copy);
     void add_whole_pack(const Pack& source, Sharing sharing);
     // These do not.

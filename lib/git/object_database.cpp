@@ -103,7 +103,7 @@ std::optional<PackedObject> ObjectDatabase::find_packed(const ObjectId& id) {
 
 std::optional<LooseObject> ObjectDatabase::find_loose(const ObjectId& id) const {
     for (const std::string& directory : directories_) {
-        if (auto loose = LooseObject::open(directory, id)) {
+        if (auto loose = unless_damaged([&] { return LooseObject::open(directory, id); })) {
             return loose;
         }
     }
@@ -126,7 +126,8 @@ std::uint64_t ObjectDatabase::rough_size_of(const ObjectId& id) {
 
 // `from_pack` returns nothing only after it has marked the pack as gone.
 template <typename FromPack, typename FromLoose>
-auto ObjectDatabase::look_up(const ObjectId& id, const FromPack& from_pack, const FromLoose& from_loose) {
+auto ObjectDatabase::read_first_copy(const ObjectId& id, const FromPack& from_pack,
+                                     const FromLoose& from_loose) {
     using Result = decltype(from_pack(PackedObject{}));
     // A loose object needs no pack to be opened; once they are open, a pack needs no system call.
     if (auto loose = has_listed_packs_ ? std::nullopt : find_loose(id)) {
@@ -138,11 +139,45 @@ auto ObjectDatabase::look_up(const ObjectId& id, const FromPack& from_pack, cons
                 return result;
             }
         }
-        if (auto loose = find_loose(id)) {
-            return Result(from_loose(std::move(*loose)));
+        for (const std::string& directory : directories_) {
+            if (auto loose = LooseObject::open(directory, id)) {
+                return Result(from_loose(std::move(*loose)));
+            }
         }
     } while (find_new_packs());
     return Result();
+}
+
+// Damage counts only if no copy is sound.
+template <typename FromPack, typename FromLoose>
+auto ObjectDatabase::look_up(const ObjectId& id, const FromPack& from_pack, const FromLoose& from_loose) {
+    using Result = decltype(from_pack(PackedObject{}));
+    try {
+        return read_first_copy(id, from_pack, from_loose);
+    } catch (const Error& error) {
+        if (error.fault() != Fault::damaged_object) {
+            throw;
+        }
+        for (const std::string& directory : directories_) {
+            if (Result result = unless_damaged([&] {
+                    auto loose = LooseObject::open(directory, id);
+                    return loose ? Result(from_loose(std::move(*loose))) : Result();
+                })) {
+                return result;
+            }
+        }
+        find_new_packs();
+        for (const Pack* pack : packs()) {
+            const auto position = pack->ids().find(id);
+            if (Result result = position ? unless_damaged([&] {
+                    return from_pack({pack, *position});
+                })
+                                         : Result()) {
+                return result;
+            }
+        }
+        throw;
+    }
 }
 
 std::optional<ObjectType> ObjectDatabase::type_of(const ObjectId& id) {

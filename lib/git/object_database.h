@@ -6,6 +6,7 @@
 #include "git/loose_object.h"
 #include "git/pack.h"
 #include "git/repository.h"
+#include "platform/error.h"
 
 #include <memory>
 #include <optional>
@@ -22,6 +23,19 @@ struct PackedObject {
     std::uint32_t position;
 };
 
+// What `attempt` returns, or an empty result if it meets damage, for when another copy may be sound.
+template <typename Attempt>
+auto unless_damaged(const Attempt& attempt) -> decltype(attempt()) {
+    try {
+        return attempt();
+    } catch (const Error& error) {
+        if (error.fault() != Fault::damaged_object) {
+            throw;
+        }
+        return {};
+    }
+}
+
 class ObjectDatabase {
 public:
     // Opens nothing yet. Any later call may throw `unknown_format`.
@@ -30,7 +44,7 @@ public:
     [[nodiscard]] const std::vector<std::string>& directories() const { return directories_; }
     [[nodiscard]] HashAlgorithm hash() const { return hash_; }
 
-    // These three are quick, and may miss an object that is being packed at this moment.
+    // These three are quick, and may miss an object that is being packed at this moment, or is damaged.
     std::optional<PackedObject> find_packed(const ObjectId& id);
     [[nodiscard]] std::optional<LooseObject> find_loose(const ObjectId& id) const;
     bool seems_to_have(const ObjectId& id);
@@ -66,6 +80,8 @@ private:
 
     template <typename FromPack, typename FromLoose>
     auto look_up(const ObjectId& id, const FromPack& from_pack, const FromLoose& from_loose);
+    template <typename FromPack, typename FromLoose>
+    auto read_first_copy(const ObjectId& id, const FromPack& from_pack, const FromLoose& from_loose);
     void make_room_for_backend();
     std::optional<Object> read_delta(const ObjectId& id, OpenPack& open);
 

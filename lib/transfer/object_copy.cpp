@@ -56,8 +56,12 @@ bool copy_as_loose(git::ObjectDatabase& source, LocatedObject& object, bool pref
         if (prefer_pack && loose->size() <= versions.largest_to_pack(object)) {
             return false;
         }
-        incoming.add_loose(object.id, std::move(*loose), sharing);
-        return true;
+        if (git::unless_damaged([&] {
+                incoming.add_loose(object.id, std::move(*loose), sharing);
+                return true;
+            })) {
+            return true;
+        }
     }
     if (!object.packed) {
         source.type_of(object.id); // Finds the pack, if `git gc` has just made it.
@@ -88,8 +92,12 @@ void copy_objects(git::ObjectDatabase& source, const ObjectList& list, const Cop
         objects.push_back({listed, is_many ? source.find_packed(listed.id) : std::nullopt});
     }
 
-    if (const git::Pack* whole = largest_pack_wanted_whole(objects)) {
-        incoming.add_whole_pack(*whole, options.sharing);
+    const git::Pack* whole = largest_pack_wanted_whole(objects);
+    // The objects of a damaged pack go one by one, since the damaged ones may have other copies.
+    if (whole != nullptr && git::unless_damaged([&] {
+            incoming.add_whole_pack(*whole, options.sharing);
+            return true;
+        })) {
         progress.advance(whole->ids().count());
         const bool is_all = whole->ids().count() == objects.size();
         const git::IdSet repeated =

@@ -3,7 +3,6 @@
 #include "git/compression.h"
 #include "git/delta.h"
 #include "platform/parallel.h"
-#include "platform/text.h"
 
 #include <algorithm>
 #include <map>
@@ -49,7 +48,7 @@ public:
         }
     }
 
-    void write_reused(git::PackWriter& writer, Progress& progress) {
+    void write_reused(git::ObjectDatabase& source, git::PackWriter& writer, Progress& progress) {
         const std::vector<std::uint64_t> ends = pack_->ends_of(offsets_);
         const std::string_view bytes = pack_->data().bytes();
         for (std::size_t index = 0; index < items_.size(); ++index) {
@@ -62,9 +61,10 @@ public:
                 bytes.substr(item.source_offset, ends[index] - item.source_offset);
             const std::uint32_t crc = git::crc_of(stored);
             if (crc != pack_->crc_at(item.object->packed.value().position)) {
-                pack_->damaged(concat("holds a damaged copy of object ", id.hex()));
-            }
-            if (item.base == nullptr) {
+                // This throws unless there is a sound copy.
+                const std::string entry = git::PackWriter::entry_for(source.read(id));
+                item.new_offset = writer.add_stored(id, entry, git::crc_of(entry));
+            } else if (item.base == nullptr) {
                 item.new_offset = writer.add_stored(id, stored, crc);
             } else {
                 const git::PackEntry entry = pack_->entry_at(item.source_offset);
@@ -177,7 +177,7 @@ void assemble_pack(git::ObjectDatabase& source, const std::vector<LocatedObject>
     // First, so that every base comes before the deltas that name it by offset.
     write_fresh(source, std::move(fresh), writer, progress);
     for (auto& [stem, share] : shares) {
-        share.write_reused(writer, progress);
+        share.write_reused(source, writer, progress);
     }
 }
 

@@ -1,7 +1,8 @@
 """An object is found wherever git would find it: among many packs, beside a damaged copy, or on the move."""
 
+import pytest
 from outcomes import FAST_ROUTES, on_route
-from specimens import packs_of
+from specimens import add_history, flip_bit, loose_file, overwrite, packs_of, swap_content
 
 
 def test_more_packs_than_descriptors(box):
@@ -21,3 +22,31 @@ def test_more_packs_than_descriptors(box):
         box.run("sh", "-c", 'ulimit -n 64 && git clone --bare "$@"', "sh", url, clone, env=on_route(route))
         assert box.refs(clone) == box.refs(source)
         box.fsck(clone)
+
+
+@pytest.mark.parametrize("damage", ["empty loose", "wrong loose", "packed"])
+@pytest.mark.parametrize("count", [3, 40], ids=["few", "many"])
+def test_a_sound_copy_makes_up_for_a_damaged_one(box, damage, count):
+    source, spare = box.init("source.git", "--bare"), box.init("spare.git", "--bare")
+    box.git(source, "config", "fastimport.unpackLimit", "0")
+    add_history(box, source, count)
+    (pack,) = packs_of(source)
+    box.run("sh", "-c", 'git unpack-objects <"$0"', pack, cwd=spare)
+    rows = [line.split() for line in box.out(source, "verify-pack", "-v", pack).splitlines()]
+    for victim in box.out(source, "rev-parse", "main", "main^{tree}", "main:notes/text").split():
+        copy = loose_file(source, victim)
+        copy.parent.mkdir(exist_ok=True)
+        copy.write_bytes(loose_file(spare, victim).read_bytes())
+        if damage == "packed":
+            (row,) = [row for row in rows if row[0] == victim]
+            flip_bit(pack, int(row[4]) + int(row[3]) - 2)
+        elif damage == "wrong loose":
+            swap_content(copy)
+        else:
+            overwrite(copy, b"")
+    # Git itself sends a damaged packed copy, which the receiver refuses.
+    for route in FAST_ROUTES if damage == "packed" else [None, *FAST_ROUTES]:
+        target = box.init(f"{route}.git", "--bare")
+        box.git(source, "push", f"{'maka::' if route else 'file://'}{target}", "main", env=on_route(route))
+        assert box.refs(target) == box.refs(source)
+        box.fsck(target)
