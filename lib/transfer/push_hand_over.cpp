@@ -78,15 +78,16 @@ void read_status(std::string_view output, Results& results) {
     }
 }
 
-void send_batch(platform::Command command, std::span<const RefUpdate> updates, const RefStage* stage,
-                Results& results) {
+void send_batch(platform::Command command, std::span<const RefUpdate> updates, const git::RefSnapshot& listed,
+                const RefStage* stage, Results& results) {
     if (stage != nullptr) {
         stage->apply_to(command);
     } else {
         std::string refspecs;
         for (const RefUpdate& update : updates) {
             command.arguments.push_back(lease_argument(update));
-            refspecs += concat(hex_or_empty(update.to), ":", update.name, "\n");
+            refspecs += concat(hex_or_empty(update.to), ":",
+                               exact_destination(update, listed).value_or(update.name), "\n");
         }
         command.input = std::move(refspecs);
     }
@@ -130,7 +131,8 @@ void run_send_pack(const git::Repository& remote, const git::RefSnapshot& listed
     Results results;
     for (std::span<const RefUpdate> rest = updates; !rest.empty();) {
         const auto batch = rest.first(batch_size(command, rest));
-        send_batch(command, batch, RefStage::make(remote, local, batch, options).get(), results);
+        send_batch(command, batch, listed, RefStage::make(remote, listed, local, batch, options).get(),
+                   results);
         rest = rest.subspan(batch.size());
     }
     if (!options.dry_run &&

@@ -2,6 +2,7 @@
 
 #include "git/permissions.h"
 #include "git/programs.h"
+#include "git/ref_name.h"
 #include "platform/error.h"
 #include "platform/file.h"
 #include "platform/folding.h"
@@ -12,16 +13,37 @@
 
 namespace maka::transfer {
 
-std::unique_ptr<RefStage> RefStage::make(const git::Repository& remote, const git::Repository& local,
-                                         std::span<const RefUpdate> updates, const PushOptions& options) {
+std::optional<std::string> exact_destination(const RefUpdate& update, const git::RefSnapshot& listed) {
+    const auto is_another = [&](const std::string& name) { return name != update.name && listed.find(name); };
+    for (const std::string_view prefix : {"", "refs/", "refs/heads/", "refs/tags/", "refs/remotes/"}) {
+        // Only a ref that exists can be found by a short name.
+        if (std::string_view spelling = update.name;
+            (prefix.empty() || update.from) && take_prefix(spelling, prefix) &&
+            std::ranges::none_of(git::full_names_for(spelling), is_another)) {
+            return std::string(spelling);
+        }
+    }
+    return std::nullopt;
+}
+
+std::unique_ptr<RefStage> RefStage::make(const git::Repository& remote, const git::RefSnapshot& listed,
+                                         const git::Repository& local, std::span<const RefUpdate> updates,
+                                         const PushOptions& options) {
     constexpr std::size_t fewest_worth_it = 32;
     const std::string& url = remote.layout.git_dir;
     const auto rewrites_url = [&](const git::ConfigEntry& entry) {
         return glob_matches("url.*.insteadof", entry.key) && url.starts_with(entry.value.value_or(""));
     };
+    // Both a refspec and a lease for one ref can catch another whose name ends with the first one's.
+    const auto needs_pattern = [&](const RefUpdate& update) {
+        return update.name.find("/refs/") != std::string::npos || !exact_destination(update, listed);
+    };
+    if (updates.size() < fewest_worth_it && std::ranges::none_of(updates, needs_pattern)) {
+        return nullptr;
+    }
     // A signing key may be set for this worktree alone, and a lazy fetch would meet the scratch refs.
-    if (updates.size() < fewest_worth_it || options.signing != Signing::no || !local.has_file_refs ||
-        local.is_incomplete() || std::ranges::any_of(local.config.entries(), rewrites_url)) {
+    if (options.signing != Signing::no || !local.has_file_refs || local.is_incomplete() ||
+        std::ranges::any_of(local.config.entries(), rewrites_url)) {
         return nullptr;
     }
     try {
@@ -41,7 +63,8 @@ std::unique_ptr<RefStage> RefStage::make(const git::Repository& remote, const gi
             if (update.to) {
                 stage->add_ref("to", update.name, *update.to);
             } else {
-                stage->refspecs_ += concat(":", update.name, "\n");
+                stage->refspecs_ +=
+                    concat(":", exact_destination(update, listed).value_or(update.name), "\n");
             }
         }
         return stage;

@@ -15,11 +15,17 @@
 
 namespace maka::transfer {
 
+// Git takes a destination for any ref that it could be short for, so `refs/heads/a` also matches a stray
+// `refs/heads/refs/heads/a`. This gives a spelling that matches only the ref; nothing if there is none.
+std::optional<std::string> exact_destination(const RefUpdate& update, const git::RefSnapshot& listed);
+
 class RefStage {
 public:
-    // Null for a few refs, and wherever `send-pack` might act differently in such a worktree.
-    static std::unique_ptr<RefStage> make(const git::Repository& remote, const git::Repository& local,
-                                          std::span<const RefUpdate> updates, const PushOptions& options);
+    // Null for a few refs that can each be named exactly, and wherever `send-pack` might act differently in
+    // such a worktree.
+    static std::unique_ptr<RefStage> make(const git::Repository& remote, const git::RefSnapshot& listed,
+                                          const git::Repository& local, std::span<const RefUpdate> updates,
+                                          const PushOptions& options);
 
     // Sets the refspecs and the lease. This must outlive the command's run.
     void apply_to(platform::Command& send_pack) const;

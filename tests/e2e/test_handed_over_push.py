@@ -27,3 +27,13 @@ def test_a_quiet_push_of_many_refs_says_nothing(sides):
     box, remote, work = sides
     box.git(work, "update-ref", "--stdin", stdin="".join(f"create refs/tags/{n} main\n" for n in range(40)))
     assert push_both_ways(box, remote, work, "--quiet", "--tags") == ""
+
+
+def test_a_stray_ref_whose_name_ends_with_the_pushed_one(sides):
+    box, remote, work = sides
+    box.git(remote, "update-ref", "refs/heads/refs/heads/topic", "main")
+    for refspec in ("refs/heads/t*:refs/heads/t*", "topic:topic", ":topic"):
+        box.git(work, "branch", "--force", "topic", box.commit(work))
+        push_both_ways(box, remote, work, refspec)
+    box.git(work, "branch", "refs/heads/topic")
+    push_both_ways(box, remote, work, "--all")
