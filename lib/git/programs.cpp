@@ -20,6 +20,28 @@ constexpr std::string_view barred_variables =
     "GIT_INDEX_FILE GIT_NO_REPLACE_OBJECTS GIT_REPLACE_REF_BASE GIT_PREFIX GIT_INTERNAL_SUPER_PREFIX "
     "GIT_SHALLOW_FILE GIT_COMMON_DIR SSH_AUTH_SOCK";
 
+// A shell command that starts a program without those variables of `environment` that are not in `kept`.
+// Thousands of names do not fit in one argument, so they travel in further variables, added here. Listing the
+// kept ones instead would put their values on a command line, where other users can read them.
+std::string env_without_others(platform::Environment& environment, const platform::Environment& kept) {
+    constexpr std::size_t longest_piece = 16U << 10U;
+    std::vector<std::string> pieces(1);
+    for (const auto& [name, value] : environment) {
+        if (pieces.back().size() > longest_piece) {
+            pieces.emplace_back();
+        }
+        pieces.back() +=
+            kept.contains(name) || name == "GIT_PROTOCOL" ? "" : concat(" -u ", shell_quote(name));
+    }
+    std::string expansions;
+    for (std::size_t index = 0; index < pieces.size(); ++index) {
+        const std::string carrier = concat("MAKA_HIDDEN_", index);
+        environment[carrier] = concat(pieces[index], " -u ", carrier);
+        expansions += concat(" $", carrier);
+    }
+    return concat("eval \"set --", expansions, "\" && exec env \"$@\"");
+}
+
 } // namespace
 
 platform::Environment remote_environment(const std::vector<std::string>& passed) {
@@ -87,17 +109,13 @@ platform::Command client_command(const Repository& local, const std::vector<std:
     }
 
     // The client needs the user's environment, to sign or to fetch lazily; the service must not inherit it.
-    // Only names go on the command line, where other users can read it.
     platform::Environment kept = environment_for(remote);
-    std::string shell = "env";
-    for (const auto& [name, value] : command.environment) {
-        shell += kept.contains(name) || name == "GIT_PROTOCOL" ? "" : concat(" -u ", shell_quote(name));
-    }
+    std::string shell = env_without_others(command.environment, kept);
     sync_everything(kept);
     shell += concat(" ", shell_quote("GIT_CONFIG_PARAMETERS=" + kept["GIT_CONFIG_PARAMETERS"]),
                     custom.empty() ? concat(" git ", service)
                                    : concat(" /bin/sh -c ", shell_quote(concat(custom, " \"$@\"")), " sh"));
-    command.arguments.push_back(concat("--", service, "=exec ", shell));
+    command.arguments.push_back(concat("--", service, "=", shell));
     command.arguments.push_back(remote.layout.git_dir);
     return command;
 }

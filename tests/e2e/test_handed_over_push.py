@@ -37,3 +37,14 @@ def test_a_stray_ref_whose_name_ends_with_the_pushed_one(sides):
         push_both_ways(box, remote, work, refspec)
     box.git(work, "branch", "refs/heads/topic")
     push_both_ways(box, remote, work, "--all")
+
+
+def test_thousands_of_variables_stay_hidden(sides):
+    box, remote, work = sides
+    crowd = {f"A_SERVICE_WITH_A_VERY_LONG_NAME_{n}_PORT_TCP": "1" for n in range(3500)} | {"it's $odd": "1"}
+    write_script(remote / "hooks/pre-receive", "env >../seen")
+    box.commit(work)
+    push_both_ways(box, remote, work, "main", env=crowd)
+    seen = (box.path / "seen").read_text()
+    assert "HOME=" in seen
+    assert not any(word in seen for word in ("A_SERVICE", "MAKA_HIDDEN", "odd"))
