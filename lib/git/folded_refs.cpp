@@ -125,10 +125,12 @@ bool file_is_anothers(const RefReader& reader, const std::string& name) {
 
 } // namespace
 
-Twins find_twins(const Layout& layout, RefReader& reader, const std::vector<const RefChange*>& changes) {
+Twins find_twins(const Layout& layout, RefReader& reader, const std::vector<const RefChange*>& changes,
+                 Probing probing) {
     const bool folds_case = platform::folds_case(layout.common_dir, "refs");
     std::optional<UnicodeProbe> probe;
-    if (std::ranges::any_of(changes, [](const RefChange* change) { return !is_ascii(change->name); })) {
+    if (probing == Probing::allowed &&
+        std::ranges::any_of(changes, [](const RefChange* change) { return !is_ascii(change->name); })) {
         probe.emplace(layout);
     }
     if (!folds_case && !(probe && probe->normalizes())) {

@@ -19,8 +19,12 @@ struct Twins {
     std::shared_ptr<const PackedRefs> packed;
 };
 
+// Only by making files can it learn how the filesystem treats names outside ASCII.
+enum class Probing { allowed, forbidden };
+
 // Among new names the first wins. Where the filesystem folds nothing and the names are ASCII, it costs one
 // look at a file.
-Twins find_twins(const Layout& layout, RefReader& reader, const std::vector<const RefChange*>& changes);
+Twins find_twins(const Layout& layout, RefReader& reader, const std::vector<const RefChange*>& changes,
+                 Probing probing = Probing::allowed);
 
 } // namespace maka::git

@@ -151,7 +151,7 @@ Cause push_directly(Endpoint& remote, const Listing& listing, Endpoint& local, P
 } // namespace
 
 // For both routes, since git itself would let one overwrite the other.
-void refuse_twins(const git::Repository& remote, PushPlan& plan) {
+void refuse_twins(const git::Repository& remote, PushPlan& plan, git::Probing probing) {
     const std::string prefix = git::namespace_prefix();
     std::vector<RefUpdate> updates = plan.pending();
     std::vector<const git::RefChange*> changes;
@@ -161,7 +161,7 @@ void refuse_twins(const git::Repository& remote, PushPlan& plan) {
         changes.push_back(&update);
     }
     git::RefReader reader(remote.layout, remote.hash);
-    for (const auto& [name, twin] : git::find_twins(remote.layout, reader, changes).by_name) {
+    for (const auto& [name, twin] : git::find_twins(remote.layout, reader, changes, probing).by_name) {
         plan.settle(name.substr(prefix.size()),
                     {false, concat("refname conflict: its filesystem confuses it with ", quote(twin))});
     }
@@ -183,7 +183,8 @@ void push(admission::Ticket ticket, const Listing& listing, Endpoint& local, Pus
     expect_same_repository(listing, remote.repository);
     expect_same_hash(remote.repository, local.repository);
     if (remote.repository.has_file_refs) {
-        refuse_twins(remote.repository, plan);
+        refuse_twins(remote.repository, plan,
+                     options.dry_run ? git::Probing::forbidden : git::Probing::allowed);
     }
     if (plan.pending().empty()) {
         return;

@@ -6,6 +6,7 @@ import stat
 import pytest
 from helper_process import HelperProcess
 from outcomes import ROUTES, lock_files, on_route, routes_taken
+from sandbox import fingerprint
 from specimens import add_history, git_dir_of
 
 pytest_plugins = ["unprivileged"]
@@ -174,3 +175,12 @@ def test_two_users_share_a_repository(user_box, route):
         box.git(remote, "pack-refs", "--all")
     assert box.refs(remote) == {"refs/heads/team/shared": commit, "refs/heads/team/3": commit}
     box.fsck(remote)
+
+
+def test_a_dry_run_touches_nothing(box):
+    remote, work = box.remote_and_clone()
+    os.utime(remote / "objects", (0, 0))
+    before = fingerprint(remote)
+    for scheme, route in [("file://", None), ("maka::", None), ("maka::", "handed-over")]:
+        box.git(work, "push", "--dry-run", f"{scheme}{remote}", "main:refs/heads/é", env=on_route(route))
+        assert fingerprint(remote) == before
