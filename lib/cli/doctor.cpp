@@ -6,6 +6,8 @@
 #include "cli/output.h"
 #include "cli/setup.h"
 #include "cli/workspace.h"
+#include "git/config_files.h"
+#include "git/ref_reader.h"
 #include "platform/error.h"
 #include "platform/text.h"
 
@@ -91,6 +93,18 @@ void check_config(Examination& examination, const git::Config& config) {
     }
 }
 
+void check_refs(Examination& examination, const git::Layout& layout) {
+    try {
+        if (const git::Repository repository(layout, git::read_remote_config(layout), git::Side::remote);
+            repository.has_file_refs) {
+            git::RefReader(layout, repository.hash).snapshot_without_head().for_each([](const git::RefView&) {
+            });
+        }
+    } catch (const Error& error) {
+        examination.add("refs", Tone::bad, concat(name_of(error.fault()), ": ", error.what()));
+    }
+}
+
 void list_debris(Examination& examination, const git::Layout& layout, const git::Config& config) {
     examination.locks = examine_locks(layout, config);
     examination.leftovers = find_leftovers(layout);
@@ -106,6 +120,7 @@ void check_repository(Examination& examination, const Workspace& workspace, cons
         return examination.add("repository", Tone::bad,
                                concat(name_of(refusal->reason), ": ", refusal->message));
     }
+    check_refs(examination, std::get<git::Layout>(found));
     list_debris(examination, std::get<git::Layout>(found), workspace.config());
 }
 
@@ -120,6 +135,7 @@ Examination examine(const std::optional<std::string>& target) {
         if (target) {
             check_repository(examination, workspace, *target);
         } else if (workspace.repository() != nullptr) {
+            check_refs(examination, workspace.repository()->layout);
             list_debris(examination, workspace.repository()->layout, workspace.config());
         }
     } catch (const Error& error) {

@@ -175,6 +175,7 @@ std::vector<Inspection> inspect_target(const Inspection& question, const std::st
             inspection.git_dir = verdict.ticket->repository().layout.git_dir;
         }
         if (verdict.ticket && inspection.exit_code() == 0) {
+            transfer::expect_readable_refs(verdict.ticket->repository());
             add_route(inspection, verdict.ticket->repository(), workspace.repository());
         }
     }

@@ -194,3 +194,17 @@ def test_doctor_lists_locks_and_leftovers(box, remote):
     assert all(name in text for name in [*leftovers, "refs/heads/main.lock"])
     assert fingerprint(remote) == before
     assert not inspect(box, "--doctor", box.path / "missing", code=1)["sound"]
+
+
+@pytest.mark.parametrize(("name", "content"), [("refs/heads/x", ""), ("packed-refs", "no id refs/heads/x\n")])
+def test_a_ref_that_stops_the_helper_is_reported(box, name, content):
+    remote, work = box.remote_and_clone()
+    (remote / name).write_text(content)
+    box.git(remote, "fsck", ok=False)
+    assert "damaged-ref" in box.git(work, "ls-remote", "origin", ok=False).stderr
+    for operation in ("read", "write"):
+        assert inspect(box, "--op", operation, remote, code=1)["reason"] == "damaged-ref"
+    for arguments, directory in (([remote], work), ([], remote)):
+        checks = inspect(box, "--doctor", *arguments, cwd=directory, code=1)["checks"]
+        (failed,) = [check for check in checks if check["result"] == "failed"]
+        assert "damaged-ref" in failed["message"] and name in failed["message"]
