@@ -23,6 +23,18 @@ bool is_empty_tree(const ObjectId& id) {
     return id == id_of({ObjectType::tree, {}}, id.hash());
 }
 
+std::vector<std::string> list_pack_stems(const std::string& object_dir) {
+    const std::string home = platform::join(object_dir, "pack");
+    std::vector<std::string> stems;
+    for (const auto& [name, kind] : platform::list_directory(home)) {
+        // Files that start with a dot or `tmp_` are still being written.
+        if (name.ends_with(".idx") && !name.starts_with('.') && !name.starts_with("tmp_")) {
+            stems.push_back(platform::join(home, name.substr(0, name.rfind('.'))));
+        }
+    }
+    return stems;
+}
+
 // Damage gives data that does not match the id.
 Object rebuild(const Pack& pack, const std::vector<PackEntry>& chain) {
     const auto data_of = [&](const PackEntry& entry) {
@@ -48,27 +60,34 @@ void ObjectDatabase::close_backend(git_odb_backend* backend) {
 
 bool ObjectDatabase::find_new_packs() {
     has_listed_packs_ = true;
+    const std::size_t count_before = packs_.size();
     std::set<std::string_view> known;
     for (const OpenPack& open : packs_) {
-        known.insert(open.pack->stem());
+        // A repack may bring back a name that it has removed.
+        if (!open.is_gone) {
+            known.insert(open.pack->stem());
+        }
     }
     for (const std::string& directory : directories_) {
-        const std::string home = platform::join(directory, "pack");
-        for (const auto& [name, kind] : platform::list_directory(home)) {
-            const std::string stem = platform::join(home, name.substr(0, name.rfind('.')));
-            // Files that start with a dot or `tmp_` are still being written.
-            if (!name.ends_with(".idx") || name.starts_with('.') || name.starts_with("tmp_") ||
-                known.contains(stem)) {
-                continue;
-            }
-            if (auto pack = Pack::open(stem, hash_)) {
-                packs_.push_back({std::move(pack)});
+        // If a listed pack has vanished, its objects are in one that may be newer than the listing.
+        std::set<std::string> vanished;
+        for (bool must_list = true; std::exchange(must_list, false);) {
+            for (const std::string& stem : list_pack_stems(directory)) {
+                if (known.contains(stem)) {
+                    continue;
+                }
+                if (auto pack = Pack::open(stem, hash_)) {
+                    known.insert(pack->stem());
+                    packs_.push_back({std::move(pack)});
+                } else if (vanished.insert(stem).second) {
+                    must_list = true;
+                }
             }
         }
     }
     std::ranges::stable_sort(packs_, std::greater(),
                              [](const OpenPack& open) { return open.pack->ids().count(); });
-    return packs_.size() > known.size();
+    return packs_.size() > count_before;
 }
 
 std::vector<const Pack*> ObjectDatabase::packs() {

@@ -1,8 +1,12 @@
 """An object is found wherever git would find it: among many packs, beside a damaged copy, or on the move."""
 
+import os
+import signal
+
 import pytest
 from outcomes import FAST_ROUTES, on_route
 from specimens import add_history, flip_bit, loose_file, overwrite, packs_of, swap_content
+from tracing import run_traced
 
 
 def test_more_packs_than_descriptors(box):
@@ -50,3 +54,31 @@ def test_a_sound_copy_makes_up_for_a_damaged_one(box, damage, count):
         box.git(source, "push", f"{'maka::' if route else 'file://'}{target}", "main", env=on_route(route))
         assert box.refs(target) == box.refs(source)
         box.fsck(target)
+
+
+def test_a_pack_that_is_replaced_each_time_it_is_listed(box):
+    source, target = box.init("source.git", "--bare"), box.init("target.git", "--bare")
+    tip = add_history(box, source, 40)[-1]
+    (pack,) = packs_of(source)
+    names = [pack, *(pack.with_stem(f"pack-{number:040}") for number in range(6))]
+    run_traced(box, [], "true")  # Skips the test where strace cannot run.
+    # The helper stops when it has opened an index, and finds the pack under its next name when it wakes.
+    watched = [word for name in names[:-1] for word in ("-P", name.with_suffix(".idx"))]
+    strace = ["strace", "-f", "-e", "trace=openat", "-e", "inject=openat:signal=STOP", *watched]
+    env = {"GIT_DIR": target, "ASAN_OPTIONS": "detect_leaks=0"}
+    command = ["sh", "-c", 'echo $$ && exec git-remote-maka origin "$0"', source]
+    with box.start("timeout", "120", *strace, *command, env=env) as process:
+        helper = int(process.stdout.readline())
+        process.stdin.write(f"list\nfetch {tip} refs/heads/main\n\n")
+        process.stdin.close()
+        log = ""
+        for line in process.stderr:
+            log += line
+            if "stopped by SIGSTOP" in line and len(names) > 1:
+                old = names.pop(0)
+                for suffix in (".pack", ".idx"):
+                    old.with_suffix(suffix).rename(names[0].with_suffix(suffix))
+                os.kill(helper, signal.SIGCONT)
+    assert process.returncode == 0 and len(names) == 1, log
+    box.git(target, "update-ref", "refs/heads/main", tip)
+    box.fsck(target)
