@@ -7,6 +7,7 @@
 #define ZLIB_CONST
 #include <zlib.h>
 
+#include <algorithm>
 #include <array>
 #include <new>
 
@@ -166,6 +167,9 @@ Object LooseObject::read() && {
         return {type_, std::move(data->erase(0, header_size))};
     }
     Object object{type_, {}};
+    // Growing by doubling would take up to twice the size. The header is not verified yet, hence the limit.
+    constexpr std::uint64_t most_reserved = 64U << 20U;
+    object.data.reserve(std::min(size_, most_reserved));
     drain([&](std::string_view piece) { object.data += piece; });
     return object;
 }

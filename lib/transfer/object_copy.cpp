@@ -11,6 +11,8 @@ namespace {
 // An object above this size keeps its form, loose or packed, so that it is not compressed again, unless it
 // may become a delta.
 constexpr std::uint64_t largest_to_convert = 1U << 20U;
+// Making a delta holds two versions and the result in memory, which must stay under 128 MiB.
+constexpr std::uint64_t largest_version_to_convert = 32U << 20U;
 
 const git::Pack* largest_pack_wanted_whole(const std::vector<LocatedObject>& objects) {
     // Not by count: one object listed twice would let a private one slip through.
@@ -42,7 +44,7 @@ public:
 
     [[nodiscard]] std::uint64_t largest_to_pack(const LocatedObject& object) const {
         const auto found = counts_.find(object.path_hash);
-        return found != counts_.end() && found->second > 1 ? largest_for_delta : largest_to_convert;
+        return found != counts_.end() && found->second > 1 ? largest_version_to_convert : largest_to_convert;
     }
 
 private:

@@ -123,12 +123,14 @@ void write_batch(std::vector<Fresh>& batch, std::size_t bytes, git::PackWriter& 
                 : writer.add_stored(id, fresh.compressed, git::crc_of(fresh.compressed));
     }
     batch.erase(batch.begin(), batch.end() - 1);
+    std::string().swap(batch.front().compressed);
 }
 
 // Each version of a path becomes a delta of the one before it.
 void write_fresh(git::ObjectDatabase& source, std::vector<Item*> items, git::PackWriter& writer,
                  Progress& progress) {
     constexpr std::size_t longest_chain = 50;
+    constexpr std::size_t largest_for_delta = 64U << 20U;
     constexpr std::size_t bytes_per_batch = 2U << 20U;
     std::ranges::sort(items, {},
                       [](const Item* item) { return std::pair(item->object->path_hash, item->object); });

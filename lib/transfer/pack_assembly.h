@@ -12,9 +12,6 @@
 
 namespace maka::transfer {
 
-// A delta needs both versions in memory.
-constexpr std::size_t largest_for_delta = 64U << 20U;
-
 struct LocatedObject : ListedObject {
     std::optional<git::PackedObject> packed = std::nullopt;
 };
