@@ -50,7 +50,7 @@ TEST_CASE("options: push options are unquoted, and last for one batch as leases 
     options.forget_push_batch();
     CHECK(options.for_push().push_options.empty());
     CHECK(options.leases().empty());
-    CHECK(options.for_push().quiet);
+    CHECK(options.for_fetch().quiet);
 }
 
 TEST_CASE("requests: a fetch line is an id and a name") {
