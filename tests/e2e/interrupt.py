@@ -54,7 +54,8 @@ def main(program, step, action, *command):
         received = os.WSTOPSIG(status)
         is_step = steps_left > 0 and received == signal.SIGTRAP | 0x80 and is_entering_step(thread)
         if is_step and (process := process_of(thread, program)) and (steps_left := steps_left - 1) == 0:
-            os.kill(process, signal.SIGKILL if action == "kill" else signal.SIGSTOP)
+            # To this very thread, which would run on if another took the signal.
+            libc.tgkill(process, thread, signal.SIGKILL if action == "kill" else signal.SIGSTOP)
             print(f"struck {process}", flush=True)
         is_ours = received & 0x7F == signal.SIGTRAP or (received == signal.SIGSTOP and steps_left > 0)
         libc.ptrace(SYSCALL if steps_left > 0 else DETACH, thread, None, 0 if is_ours else received)

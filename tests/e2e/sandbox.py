@@ -11,6 +11,13 @@ from pathlib import Path
 ROOT = Path(__file__).resolve().parents[2]
 BIN = Path(os.environ.get("MAKA_BIN", ROOT / "build" / "bin")).resolve()
 GITS = {"system": shutil.which("git"), "newest": os.environ.get("MAKA_NEWEST_GIT") or None}
+# The newest git would repack small repositories in the background, while a test looks at them.
+GLOBAL_CONFIG = """[init]
+\tdefaultBranch = main
+[maintenance]
+\tstrategy = gc
+\tautoDetach = false
+"""
 CRASH_SIGNS = ("Sanitizer", "runtime error:", "terminate called", "internal-error", "BUG:")
 
 
@@ -24,7 +31,7 @@ class Sandbox:
         self.path = Path(directory)
         self.home = self.path / "home"
         self.home.mkdir(parents=True)
-        (self.home / ".gitconfig").write_text("[init]\n\tdefaultBranch = main\n")
+        (self.home / ".gitconfig").write_text(GLOBAL_CONFIG)
         self.env = {
             "PATH": os.pathsep.join(
                 [str(BIN), str(Path(git).parent), "/usr/bin", "/bin", "/usr/sbin", "/sbin"]

@@ -94,8 +94,7 @@ def stopped_at(box, step, *command, program="git-remote-maka", **more):
         try:
             yield process, stopped
         finally:
-            if stopped:
-                os.kill(stopped, signal.SIGCONT)
+            fault_run.signal_each([stopped] if stopped else [], signal.SIGCONT)
             process.errors = process.communicate(timeout=60)[1]
             expect_no_crash(process.errors)
 

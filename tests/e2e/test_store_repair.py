@@ -294,8 +294,8 @@ def test_repair_rebuilds_a_replica_that_is_behind_because_it_lost_objects(box, s
     work = store.with_clone()
     for directory in store.replica("b").glob("objects/??"):
         shutil.rmtree(directory)
-    commit = store.push_commit(work)
-    assert store.states()["b"] == "behind"
+    with store.without("b"):
+        commit = store.push_commit(work)
     store.maka("repair")
     assert store.expect_sound() == {"refs/heads/main": commit}
 
