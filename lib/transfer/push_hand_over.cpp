@@ -8,6 +8,7 @@
 #include "platform/text.h"
 #include "transfer/directory_watch.h"
 #include "transfer/ref_stage.h"
+#include "transfer/ref_turn.h"
 
 #include <algorithm>
 #include <array>
@@ -127,6 +128,7 @@ void run_send_pack(const git::Repository& remote, const git::RefSnapshot& listed
         return;
     }
 
+    const auto turn = options.dry_run ? std::nullopt : take_ref_turn(remote, updates);
     DirectoryWatch watch(remote);
     Results results;
     for (std::span<const RefUpdate> rest = updates; !rest.empty();) {
