@@ -20,6 +20,9 @@ NodeNames salvage(Store& store, const Survey& found, const git::Repository* outs
     for (auto replica = found.replicas.begin(); !is_complete(pool.repository(), refs->tips(), none);
          ++replica) {
         if (replica == found.replicas.end()) {
+            if (found.count(Condition::down) > 0) {
+                found.fail_for_quorum("has no whole replica on the nodes that are up");
+            }
             throw Error(Fault::missing_object,
                         concat("some object of ", quote(found.name), " is whole on no replica"),
                         "give a clone that has it to 'git maka repair <store> <repo> --from <path>'");

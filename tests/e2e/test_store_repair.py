@@ -285,6 +285,8 @@ def test_a_clone_gives_what_no_replica_has(box, store):
     for node in "abc":
         loose_file(store.replica(node), blob).unlink()
     store.maka("verify", "--objects", ok=False)
+    with store.without("a"):
+        expect_named(store.maka("repair", ok=False), "no-quorum", "a is down")
     expect_named(store.maka("repair", ok=False), "missing-object", "whole on no replica")
     store.maka("repair", "app", "--from", "older")
     assert store.expect_sound() == {"refs/heads/main": commit}
