@@ -26,6 +26,13 @@ int open_pipe(std::array<int, 2>& ends) {
     return ::pipe2(ends.data(), O_CLOEXEC);
 }
 
+bool is_served_remotely(const std::string& directory) {
+    constexpr std::array<unsigned long, 2> types = {FUSE_SUPER_MAGIC, NFS_SUPER_MAGIC};
+    struct statfs filesystem {};
+    return ::statfs(directory.c_str(), &filesystem) == 0 &&
+           std::ranges::count(types, static_cast<unsigned long>(filesystem.f_type)) > 0;
+}
+
 bool reflink(const File& source, const File& empty) {
     if (::ioctl(empty.descriptor(), FICLONE, source.descriptor()) == 0) {
         return true;

@@ -4,6 +4,7 @@
 
 #include <fcntl.h>
 #include <sys/clonefile.h>
+#include <sys/mount.h>
 #include <unistd.h>
 
 namespace maka::platform {
@@ -29,6 +30,11 @@ int open_pipe(std::array<int, 2>& ends) {
     // The signal would go to the whole process, so blocking it in the writing thread is not enough.
     ::fcntl(ends[1], F_SETNOSIGPIPE, 1);
     return 0;
+}
+
+bool is_served_remotely(const std::string& directory) {
+    struct statfs filesystem {};
+    return ::statfs(directory.c_str(), &filesystem) == 0 && (filesystem.f_flags & MNT_LOCAL) == 0;
 }
 
 bool reflink(const File& source, const File& empty) {

@@ -69,14 +69,31 @@ int read_directory(const std::string& path, std::size_t most, std::vector<Direct
     return error == 0 ? 0 : -1;
 }
 
-bool was_removed(int descriptor, const std::string& path) {
+// A local filesystem syncs a removed directory without complaint, so there every failure is the disk's.
+bool was_removed(const std::string& path, const struct stat& opened) {
     FileStatus named;
-    if (const std::error_code error = get_status(path, named)) {
-        return is_absent(error);
+    const std::error_code error = get_status(path, named);
+    if (!S_ISDIR(opened.st_mode) ||
+        (error ? !is_absent(error) : named.identity == to_status(opened).identity)) {
+        return false;
     }
-    struct stat opened {};
-    return ::fstat(descriptor, &opened) < 0 || opened.st_nlink == 0 ||
-           to_status(opened).identity != named.identity;
+    std::string survivor = path;
+    while (is_absent(get_status(survivor, named)) && parent_of(survivor) != survivor) {
+        survivor = std::string(parent_of(survivor));
+    }
+    return is_served_remotely(survivor);
+}
+
+// Returns and sets `errno` as a system call does.
+int open_with_status(const std::string& path, struct stat& status) {
+    const int descriptor = ::open(path.c_str(), O_RDONLY | O_CLOEXEC);
+    if (descriptor < 0 || ::fstat(descriptor, &status) == 0) {
+        return descriptor;
+    }
+    const int error = errno;
+    ::close(descriptor);
+    errno = error;
+    return -1;
 }
 
 } // namespace
@@ -176,17 +193,16 @@ std::error_code set_mode(const std::string& path, unsigned mode) {
 }
 
 std::error_code sync_path(const std::string& path) {
-    const int descriptor = retry_stale([&] { return ::open(path.c_str(), O_RDONLY | O_CLOEXEC); });
+    struct stat opened {};
+    const int descriptor = retry_stale([&] { return open_with_status(path, opened); });
     if (descriptor < 0) {
         return last_error();
     }
     // A failed sync is never repeated: the second could succeed with the data lost.
-    std::error_code error = error_of(retry_interrupted([&] { return sync_descriptor(descriptor); }));
-    if (error && was_removed(descriptor, path)) {
-        error = std::make_error_code(std::errc::no_such_file_or_directory);
-    }
+    const std::error_code error = error_of(retry_interrupted([&] { return sync_descriptor(descriptor); }));
+    const bool is_gone = error && was_removed(path, opened);
     ::close(descriptor);
-    return error;
+    return is_gone ? std::make_error_code(std::errc::no_such_file_or_directory) : as_sync_failure(error);
 }
 
 } // namespace maka::platform

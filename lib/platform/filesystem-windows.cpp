@@ -306,7 +306,7 @@ std::error_code sync_path(const std::string& path) {
         file = open_handle(path, GENERIC_WRITE, OPEN_EXISTING, 0, error);
         set_mode(path, 0444);
     }
-    return file ? error_unless(::FlushFileBuffers(file.get())) : error;
+    return file ? as_sync_failure(error_unless(::FlushFileBuffers(file.get()))) : error;
 }
 
 bool sync_filesystem(const std::string& /*path*/) {

@@ -8,6 +8,10 @@ bool is_absent(std::error_code error) {
     return error == std::errc::no_such_file_or_directory || error == std::errc::not_a_directory;
 }
 
+std::error_code as_sync_failure(std::error_code error) {
+    return is_absent(error) ? std::make_error_code(std::errc::io_error) : error;
+}
+
 std::optional<FileStatus> status_of(const std::string& path, Symlinks symlinks) {
     FileStatus status;
     const std::error_code error = get_status(path, status, symlinks);

@@ -74,8 +74,11 @@ std::error_code rename_file(const std::string& from, const std::string& to);
 std::error_code link_file(const std::string& from, const std::string& to);
 std::error_code set_mode(const std::string& path, unsigned mode);
 
-// Makes a file's content, or a directory's names, durable. One that is removed meanwhile may count as absent.
+// Makes a file's content, or a directory's names, durable. A failed sync counts as absence only on FUSE and
+// network filesystems, for a directory that is seen to have been removed meanwhile.
 std::error_code sync_path(const std::string& path);
+// What the sync call itself answered, in a form that nobody can take for absence.
+std::error_code as_sync_failure(std::error_code error);
 // Makes all of the filesystem that holds `path` durable; false where one call cannot promise that.
 bool sync_filesystem(const std::string& path);
 

@@ -42,10 +42,12 @@ auto retry_stale(const Call& call) {
 
 FileStatus to_status(const struct stat& raw);
 
-// Each system has these its own way. The last two return and set `errno` as system calls do.
+// Each system has these its own way. Those that give a number return and set `errno` as system calls do.
 timespec change_time(const struct stat& raw);
 int sync_descriptor(int descriptor);
 int open_pipe(std::array<int, 2>& ends);
+// Whether that is on FUSE or a network filesystem, which may fail any call on a removed directory.
+bool is_served_remotely(const std::string& directory);
 
 struct Command;
 

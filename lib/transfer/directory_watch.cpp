@@ -34,20 +34,31 @@ void DirectoryWatch::sync_changes() const {
             syncs.add_if_present(path);
         }
     }
-    syncs.flush();
+    if (!syncs.flush()) {
+        // `git gc` has packed an object already, and does not sync the pack's name.
+        syncs.add_if_present(join(layout_.object_dir, "pack"));
+        syncs.flush();
+    }
 
     for (const std::string& ref : refs_) {
         const std::string& home = layout_.home_of_ref(ref);
         syncs.add(home);
-        syncs.add_if_present(join(home, "packed-refs"));
-        syncs.add_if_present(join(home, "reftable"));
+        if (!has_file_refs_) {
+            syncs.add(join(home, "reftable"));
+            continue;
+        }
         syncs.add_if_present(join(home, ref));
         for (std::string_view parent = platform::parent_of(ref); parent != ".";
              parent = platform::parent_of(parent)) {
             syncs.add_if_present(join(home, parent));
         }
     }
-    syncs.flush();
+    if (!syncs.flush()) {
+        // The ref was deleted, or `pack-refs`, which does not sync, has moved it.
+        syncs.add_if_present(join(layout_.common_dir, "packed-refs"));
+        syncs.add(layout_.common_dir);
+        syncs.flush();
+    }
 }
 
 void add_skeleton(const git::Layout& layout, platform::SyncBatch& syncs) {

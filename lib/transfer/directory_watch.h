@@ -16,7 +16,7 @@ class DirectoryWatch {
 public:
     // Call before the program runs.
     explicit DirectoryWatch(const git::Repository& repository)
-        : layout_(repository.layout), stamps_(read_stamps()) {}
+        : layout_(repository.layout), has_file_refs_(repository.has_file_refs), stamps_(read_stamps()) {}
 
     // The stored name of a ref that it has changed.
     void add_ref(std::string name) { refs_.push_back(std::move(name)); }
@@ -27,6 +27,7 @@ private:
     [[nodiscard]] std::map<std::string, std::int64_t> read_stamps() const;
 
     git::Layout layout_;
+    bool has_file_refs_;
     std::vector<std::string> refs_;
     std::map<std::string, std::int64_t> stamps_;
 };

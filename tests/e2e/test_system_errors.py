@@ -2,7 +2,10 @@
 
 import itertools
 import os
+import re
 import shutil
+import signal
+import time
 
 import pytest
 from outcomes import expect_named, file_contents, lock_files
@@ -88,6 +91,31 @@ def test_a_failed_sync_is_never_acknowledged(box, name):
     expect_named(result, "io-error", "sync")
     assert "ok" not in result.stdout.split()
     assert name != "objects" or box.refs(remote) == before
+
+
+@pytest.mark.parametrize("route", ["in-process", "handed-over"])
+@pytest.mark.parametrize("error", ["EIO", "ENOENT"])
+def test_a_failed_sync_never_passes_for_a_removed_directory(box, route, error):
+    remote, work = box.remote_and_clone()
+    directory = remote / "refs/heads/a"
+    # The sync stops the push, and fails only once the directory has really gone.
+    options = ["-P", directory, "-e", f"inject=fsync:error={error}:signal=STOP:when=1", "-e", "trace=fsync"]
+    run_traced(box, [], "true")
+    log = box.path / "trace"
+    helper = ["git-remote-maka", "origin", remote]
+    env = {"GIT_DIR": work / ".git", "MAKA_ROUTE": route, "ASAN_OPTIONS": "detect_leaks=0"}
+    with box.start("strace", "-f", "-o", log, *options, *helper, env=env) as push:
+        push.stdin.write("push main:refs/heads/a/b\n\n")
+        push.stdin.flush()
+        while not (stopped := re.search(r"^(\d+) +--- stopped by SIGSTOP", log.read_text(), re.MULTILINE)):
+            assert push.poll() is None
+            time.sleep(0.01)
+        box.git(remote, "pack-refs", "--all")
+        assert not directory.exists()
+        os.kill(int(stopped[1]), signal.SIGCONT)
+        answer, said = push.communicate()
+    assert "ok" not in answer.split()
+    assert f"cannot sync '{directory}': Input/output error" in said
 
 
 # The sanitizers probe memory with a `write` of their own, and cannot outlive its failure.
