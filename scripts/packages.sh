@@ -48,6 +48,17 @@ install_packages() {
         as_root apt-get update -qq
         install_without_services "${missing[@]}"
     fi
+    if [[ " $* " == *" test "* ]] && ! git_speaks_german; then
+        echo "installing git's German messages"
+        as_root apt-get update -qq
+        # Container images tell dpkg to leave translations out. Ubuntu keeps them in a package of their own.
+        package=$(grep -qsx ID=ubuntu /etc/os-release && echo language-pack-de-base || echo git)
+        install_without_services --reinstall -o 'DPkg::Options::=--path-include=/usr/share/locale*' "$package"
+    fi
+}
+
+git_speaks_german() {
+    [[ $(LC_ALL=C.UTF-8 LANGUAGE=de git --git-dir=/dev/null status 2>&1) == *Schwerwiegend* ]]
 }
 
 # The tests start their own sshd and etcd. The packages' services must start neither now nor at the next boot.

@@ -5,6 +5,18 @@
 #include "platform/text.h"
 
 namespace maka::catalog {
+namespace {
+
+// The far side's language is not ours to choose. A shell exits with 127 if it finds no git, and in every
+// translation git points to its help if it finds no subcommand.
+bool is_command_missing(const platform::Exit& exit, std::string_view said) {
+    constexpr int not_found = 127;
+    const auto says = [&](const char* text) { return said.find(text) != std::string_view::npos; };
+    return (exit.code == not_found && says("git") && !says("shared librar")) ||
+           (exit.code == 1 && says("git --help"));
+}
+
+} // namespace
 
 void Connection::start() {
     if (!wire_) {
@@ -56,16 +68,20 @@ Json Connection::call(Json request, const Attachments& attachments) {
 }
 
 void Connection::give_up(const Error& cause) {
+    const std::optional<platform::Exit> exit = child_ ? child_->exit() : std::nullopt;
     std::string said = child_ ? std::string(trim(child_->take_errors())) : "";
     wire_.reset();
     child_.reset();
     std::ranges::replace(said, '\n', ' ');
     std::erase(said, '\r');
-    if (said.find("not a git command") != std::string::npos || said.find("not found") != std::string::npos) {
+    if (exit && is_command_missing(*exit, said)) {
         throw Error(failure_, concat(shown_, ": git-maka is missing there: ", said),
                     "install git and Maka on the PATH that ssh commands get on that host");
     }
-    throw Error(failure_, concat(shown_, ": ", cause.what(), said.empty() ? "" : ": ", said), cause.hint());
+    const std::string problem = exit && exit->signal != 0 ? concat(quote(command_.arguments.front()),
+                                                                   " died of signal ", exit->signal)
+                                                          : cause.what();
+    throw Error(failure_, concat(shown_, ": ", problem, said.empty() ? "" : ": ", said), cause.hint());
 }
 
 } // namespace maka::catalog

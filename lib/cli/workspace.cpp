@@ -3,7 +3,7 @@
 #include "admission/path_layer.h"
 #include "cli/remote_urls.h"
 #include "git/config_files.h"
-#include "git/programs.h"
+#include "git/diagnostics.h"
 #include "platform/error.h"
 #include "platform/path.h"
 #include "platform/text.h"
@@ -89,11 +89,15 @@ std::variant<git::Layout, admission::Refusal> Workspace::find_repository(const s
 }
 
 std::optional<std::string> ask_git(const std::vector<std::string>& arguments) {
-    platform::Command command{{"/bin/sh", "-c", "exec git \"$@\" 2>/dev/null", "sh"},
-                              platform::current_environment()};
+    if (!platform::find_program("git")) {
+        return std::nullopt;
+    }
+    platform::Command command{{"git"}, platform::current_environment()};
     command.arguments.insert(command.arguments.end(), arguments.begin(), arguments.end());
-    git::Captured captured = git::capture(command);
-    return captured.exit.succeeded() ? std::optional(std::move(captured.output)) : std::nullopt;
+    std::string output;
+    const git::Diagnostics said =
+        git::diagnose(std::move(command), [&](std::string_view piece) { output += piece; });
+    return said.exit.succeeded() ? std::optional(std::move(output)) : std::nullopt;
 }
 
 } // namespace maka::cli

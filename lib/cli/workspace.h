@@ -43,6 +43,7 @@ private:
 };
 
 // The output of `git <arguments>`, for questions that git answers by failing: then nothing, and no message.
+// Throws if git was killed or ran short of a resource.
 std::optional<std::string> ask_git(const std::vector<std::string>& arguments);
 
 } // namespace maka::cli

@@ -1,10 +1,12 @@
 #include "git/programs.h"
 
+#include "git/diagnostics.h"
 #include "git/repository.h"
 #include "platform/error.h"
 #include "platform/text.h"
 
 #include <algorithm>
+#include <array>
 
 namespace maka::git {
 namespace {
@@ -40,6 +42,24 @@ std::string env_without_others(platform::Environment& environment, const platfor
         expansions += concat(" $", carrier);
     }
     return concat("eval \"set --", expansions, "\" && exec env \"$@\"");
+}
+
+// These may answer "missing" or "no", with the usual exit status, for what they could not read.
+bool is_query(const platform::Command& command) {
+    constexpr std::array<std::string_view, 5> queries = {"git cat-file", "git for-each-ref", "git merge-base",
+                                                         "git rev-list", "git symbolic-ref"};
+    return std::ranges::count(queries, name_of(command)) > 0;
+}
+
+platform::Exit run_to_the_end(const platform::Command& command, const platform::OutputSink& sink) {
+    if (is_query(command)) {
+        return diagnose(command, sink, Messages::shown).exit;
+    }
+    const platform::Exit exit = platform::run(command, sink);
+    if (exit.signal != 0) {
+        expect_success(command, exit);
+    }
+    return exit;
 }
 
 } // namespace
@@ -136,7 +156,7 @@ void sync_everything(platform::Environment& environment) {
 
 Captured capture(const platform::Command& command) {
     Captured captured;
-    captured.exit = platform::run(command, [&](std::string_view piece) { captured.output += piece; });
+    captured.exit = run_to_the_end(command, [&](std::string_view piece) { captured.output += piece; });
     return captured;
 }
 
@@ -144,12 +164,9 @@ void expect_success(const platform::Command& command, const platform::Exit& exit
     if (exit.succeeded()) {
         return;
     }
-    const std::vector<std::string>& words = command.arguments;
-    const std::string name =
-        words.front() == "git" ? concat("git ", words.at(words.at(1) == "-C" ? 3 : 1)) : words.back();
     throw Error(Fault::git_failed,
-                concat(quote(name), exit.signal != 0 ? concat(" died of signal ", exit.signal)
-                                                     : concat(" exited with ", exit.code)));
+                concat(quote(name_of(command)), exit.signal != 0 ? concat(" died of signal ", exit.signal)
+                                                                 : concat(" exited with ", exit.code)));
 }
 
 std::string output_of(const platform::Command& command) {
@@ -161,7 +178,7 @@ std::string output_of(const platform::Command& command) {
 void for_each_output_line(const platform::Command& command,
                           const std::function<void(std::string_view)>& visit) {
     std::string unfinished;
-    const platform::Exit exit = platform::run(command, [&](std::string_view piece) {
+    const platform::Exit exit = run_to_the_end(command, [&](std::string_view piece) {
         unfinished += piece;
         const std::size_t whole = unfinished.rfind('\n') + 1;
         for (std::string_view lines(unfinished.data(), whole); !lines.empty();) {

@@ -47,6 +47,8 @@ struct Captured {
     std::string output;
 };
 
+// This and the last two throw if the program was killed, or if it was asked about objects or refs and ran
+// short of a resource. So an exit status that comes back is the program's own answer.
 Captured capture(const platform::Command& command);
 
 // These throw `git_failed` unless the program succeeds.

@@ -133,4 +133,16 @@ std::string Child::take_errors() const {
     return std::exchange(last_errors_, {});
 }
 
+std::optional<Exit> Child::exit() const {
+    constexpr Duration time_to_end = std::chrono::seconds(2);
+    pollfd watched{socket_.descriptor(), POLLIN, 0};
+    const bool has_hung_up = ::poll(&watched, 1, 0) > 0 && (watched.revents & POLLHUP) != 0;
+    const Duration deadline = system_clock().now() + (has_hung_up ? time_to_end : Duration());
+    std::optional<Exit> ended = peek_exit(id_);
+    for (; !ended && system_clock().now() < deadline; ended = peek_exit(id_)) {
+        system_clock().sleep(std::chrono::milliseconds(1));
+    }
+    return ended;
+}
+
 } // namespace maka::platform

@@ -36,4 +36,8 @@ std::string Child::take_errors() const {
     refuse_child(socket_.path());
 }
 
+std::optional<Exit> Child::exit() const {
+    refuse_child(socket_.path());
+}
+
 } // namespace maka::platform

@@ -26,6 +26,8 @@ public:
 
     // The end of what it has written to its standard error since the last call.
     [[nodiscard]] std::string take_errors() const;
+    // How it has ended. Nothing if it still runs; one that has hung up is given a moment to end.
+    [[nodiscard]] std::optional<Exit> exit() const;
 
 private:
     // Keeps taking in its standard error meanwhile, or it would stall on that.

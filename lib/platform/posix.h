@@ -50,9 +50,12 @@ int open_pipe(std::array<int, 2>& ends);
 bool is_served_remotely(const std::string& directory);
 
 struct Command;
+struct Exit;
 
 // `streams` become its standard input, output and error; `File::closed` leaves it ours. Returns its id.
 int start_process(const Command& command, const std::array<int, 3>& streams);
+// How a child has ended, if it has. It must still be waited for.
+std::optional<Exit> peek_exit(int child);
 // Held from making descriptors until they are close-on-exec and their child has started.
 std::mutex& spawn_mutex();
 

@@ -12,6 +12,7 @@
 #include <algorithm>
 #include <array>
 #include <csignal>
+#include <poll.h>
 #include <sys/wait.h>
 #include <thread>
 #include <unistd.h>
@@ -100,11 +101,62 @@ void feed(File pipe, std::string_view input) {
     }
 }
 
+std::jthread start_feeding(File pipe, std::string_view input) {
+    const std::string program = pipe.path();
+    try {
+        return std::jthread(feed, std::move(pipe), input);
+    } catch (const std::system_error& error) {
+        fail(error.code(), "run", program);
+    }
+}
+
+// A daemon that the child leaves behind may keep its standard error open, so the end of that is not awaited.
+void read_streams(pid_t child, const std::array<const File*, 2>& pipes,
+                  const std::array<const OutputSink*, 2>& sinks) {
+    constexpr int pause_ms = 50;
+    std::array<pollfd, 2> watched{};
+    for (std::size_t index = 0; index < watched.size(); ++index) {
+        watched[index] = {pipes[index]->descriptor(), POLLIN, 0};
+    }
+    std::array<char, 65536> buffer;
+    while (watched[0].fd != File::closed || watched[1].fd != File::closed) {
+        const bool has_output = watched[0].fd != File::closed;
+        const bool is_over = !has_output && peek_exit(child).has_value();
+        const int ready = retry_interrupted([&] {
+            return ::poll(watched.data(), watched.size(), has_output ? -1 : is_over ? 0 : pause_ms);
+        });
+        check(error_of(ready), "wait for", "a child");
+        if (ready == 0 && is_over) {
+            return;
+        }
+        for (std::size_t index = 0; index < watched.size(); ++index) {
+            if (watched[index].revents == 0) {
+                continue;
+            }
+            if (const std::size_t count = pipes[index]->read_some(buffer)) {
+                (*sinks[index])({buffer.data(), count});
+            } else {
+                watched[index].fd = File::closed;
+            }
+        }
+    }
+}
+
 } // namespace
 
 std::mutex& spawn_mutex() {
     static std::mutex mutex;
     return mutex;
+}
+
+std::optional<Exit> peek_exit(int child) {
+    siginfo_t ended{};
+    check(error_of(::waitid(P_PID, static_cast<id_t>(child), &ended, WEXITED | WNOHANG | WNOWAIT)),
+          "wait for", "a child");
+    if (ended.si_pid == 0) {
+        return std::nullopt;
+    }
+    return ended.si_code == CLD_EXITED ? Exit{.code = ended.si_status} : Exit{.signal = ended.si_status};
 }
 
 int start_process(const Command& command, const std::array<int, 3>& streams) {
@@ -137,31 +189,36 @@ int start_process(const Command& command, const std::array<int, 3>& streams) {
     return child.id();
 }
 
-Exit run(const Command& command, const OutputSink& sink) {
-    const std::string& program = command.arguments.front();
+Exit run(const Command& command, const OutputSink& sink, const OutputSink& error_sink) {
+    const auto pipe_if = [&](bool is_wanted) {
+        return is_wanted ? make_pipe(command.arguments.front())
+                         : Pipe{File(File::closed, {}), File(File::closed, {})};
+    };
     std::unique_lock no_other_child(spawn_mutex());
-    std::optional<Pipe> input = command.input ? std::optional(make_pipe(program)) : std::nullopt;
-    std::optional<Pipe> output = sink ? std::optional(make_pipe(program)) : std::nullopt;
-    const int writer = output ? output->writer.descriptor() : File::closed;
-    const pid_t child = start_process(command, {input ? input->reader.descriptor() : File::closed, writer,
-                                                command.captures_errors ? writer : File::closed});
+    Pipe input = pipe_if(command.input.has_value());
+    Pipe output = pipe_if(sink != nullptr);
+    Pipe errors = pipe_if(error_sink != nullptr);
+    const pid_t child =
+        start_process(command, {input.reader.descriptor(), output.writer.descriptor(),
+                                (command.captures_errors ? output : errors).writer.descriptor()});
     no_other_child.unlock();
+    const auto drop = [](File& end) { end = File(File::closed, {}); };
 
     std::jthread feeder;
-    if (input && !command.input->empty()) {
-        feeder = std::jthread(feed, std::move(input->writer), std::string_view(*command.input));
-    }
-    input.reset();
-    if (output) {
-        output->writer.close();
-        try {
-            output->reader.read_pieces(sink);
-        } catch (...) {
-            ::kill(child, SIGTERM);
-            output.reset();
-            wait_for(child);
-            throw;
+    try {
+        if (command.input && !command.input->empty()) {
+            feeder = start_feeding(std::move(input.writer), *command.input);
         }
+        for (File* end : {&input.reader, &input.writer, &output.writer, &errors.writer}) {
+            drop(*end);
+        }
+        read_streams(child, {&output.reader, &errors.reader}, {&sink, &error_sink});
+    } catch (...) {
+        ::kill(child, SIGTERM);
+        drop(output.reader);
+        drop(errors.reader);
+        wait_for(child);
+        throw;
     }
     return wait_for(child);
 }
@@ -172,17 +229,15 @@ Exit run_while(const Command& command, const std::function<bool()>& may_go_on) {
     std::unique_lock no_other_child(spawn_mutex());
     const pid_t child = start_process(command, {File::closed, File::closed, File::closed});
     no_other_child.unlock();
-    const auto has_ended = [&] {
+    const auto ends_soon = [&] {
         system_clock().sleep(pause);
-        siginfo_t ended{};
-        return ::waitid(P_PID, static_cast<id_t>(child), &ended, WEXITED | WNOHANG | WNOWAIT) != 0 ||
-               ended.si_pid != 0;
+        return peek_exit(child).has_value();
     };
-    while (!has_ended()) {
+    while (!ends_soon()) {
         if (!may_go_on()) {
             const std::vector<ProcessInfo> family = process_family(child);
             signal_processes(family, SIGTERM);
-            for (int pauses = 0; pauses < pauses_before_kill && !has_ended();) {
+            for (int pauses = 0; pauses < pauses_before_kill && !ends_soon();) {
                 ++pauses;
             }
             signal_processes(family, SIGKILL);

@@ -2,11 +2,13 @@
 
 #include "platform/error.h"
 #include "platform/path.h"
+#include "platform/pulse.h"
 #include "platform/text.h"
 #include "platform/win32.h"
 
 #include <algorithm>
 #include <array>
+#include <future>
 #include <thread>
 
 namespace maka::platform {
@@ -125,28 +127,44 @@ void feed(File pipe, std::string_view input) {
 
 } // namespace
 
-Exit run(const Command& command, const OutputSink& sink) {
+Exit run(const Command& command, const OutputSink& sink, const OutputSink& error_sink) {
     const std::string& program = command.arguments.front();
     std::optional<Pipe> input = command.input ? std::optional(make_pipe(program)) : std::nullopt;
     std::optional<Pipe> output = sink ? std::optional(make_pipe(program)) : std::nullopt;
+    std::optional<Pipe> errors = error_sink ? std::optional(make_pipe(program)) : std::nullopt;
     const File* writer = output ? &output->writer : &standard_output();
+    const File* error_writer = errors ? &errors->writer : &standard_error();
     const Handle child = start_process(command, {input ? &input->reader : &standard_input(), writer,
-                                                 command.captures_errors ? writer : &standard_error()});
+                                                 command.captures_errors ? writer : error_writer});
     std::jthread feeder;
     if (input && !command.input->empty()) {
         feeder = std::jthread(feed, std::move(input->writer), std::string_view(*command.input));
     }
     input.reset();
-    if (output) {
-        output->writer.close();
+    const auto read_stream = [&](std::optional<Pipe>& pipe, const OutputSink& take) {
         try {
-            output->reader.read_pieces(sink);
+            pipe->writer.close();
+            pipe->reader.read_pieces(take);
         } catch (...) {
             ::TerminateProcess(child.get(), killed_code);
-            output.reset();
+            pipe.reset();
             wait_for(child);
             throw;
         }
+    };
+    // Anonymous pipes cannot be polled.
+    std::future<void> error_reader;
+    if (errors) {
+        error_reader = std::async(std::launch::async, [&, pulse = thread_pulse] {
+            thread_pulse = pulse;
+            read_stream(errors, error_sink);
+        });
+    }
+    if (output) {
+        read_stream(output, sink);
+    }
+    if (error_reader.valid()) {
+        error_reader.get();
     }
     return wait_for(child);
 }

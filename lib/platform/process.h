@@ -17,7 +17,7 @@ struct Command {
     Environment environment;
     // All of the child's standard input; without it the child reads ours.
     std::optional<std::string> input = std::string();
-    // Its standard error goes where its standard output does.
+    // Its standard error goes where its standard output does. Not for output that is parsed.
     bool captures_errors = false;
 };
 
@@ -31,9 +31,10 @@ struct Exit {
 
 using OutputSink = std::function<void(std::string_view)>;
 
-// Waits for the child. Its standard output goes to `sink` piece by piece, or to ours if there is none; its
-// standard error is ours. If `sink` throws, the child is ended first.
-Exit run(const Command& command, const OutputSink& sink = {});
+// Waits for the child. Its standard output goes to `sink` piece by piece, and its standard error to
+// `error_sink`; a stream without a sink is ours. The two sinks may run at the same time. If one throws, the
+// child is ended first.
+Exit run(const Command& command, const OutputSink& sink = {}, const OutputSink& error_sink = {});
 
 // The same with all three standard streams ours. Once `may_go_on`, which is asked every few milliseconds,
 // says no, the child and its descendants are asked to end, and soon after made to.

@@ -6,6 +6,7 @@
 #include "platform/path.h"
 #include "platform/temporary_directory.h"
 #include "platform/text.h"
+#include "store/integrity.h"
 #include "transfer/object_copy.h"
 #include "transfer/object_walk.h"
 #include "transfer/route.h"
@@ -237,22 +238,19 @@ std::string revision_lines(const std::vector<ObjectId>& ids, std::string_view pr
 
 void index_pack(const git::Repository& repository, const std::string& stem) {
     run_with_progress(git::git_command(repository, {"index-pack", "-v", "--index-version=2", stem + ".pack"}),
-                      Fault::damaged_object);
+                      repository);
 }
 
-std::string run_with_progress(platform::Command command, Fault fault) {
-    command.captures_errors = true;
+std::string run_with_progress(platform::Command command, const git::Repository& repository) {
     git::sync_everything(command.environment);
-    git::Captured captured = git::capture(command);
-    if (!captured.exit.succeeded()) {
-        const std::string_view said = trim(captured.output);
-        throw Error(captured.exit.signal != 0 || said.find("write") != std::string_view::npos
-                        ? Fault::git_failed
-                        : fault,
-                    concat("'git ", command.arguments.at(1),
-                           "' failed: ", said.substr(said.find_last_of("\r\n") + 1)));
+    std::string output;
+    const git::Diagnostics said =
+        git::diagnose(std::move(command), [&](std::string_view piece) { output += piece; });
+    if (!said.exit.succeeded()) {
+        throw Error(Fault::damaged_object,
+                    concat(quote(said.program), " failed: ", confirmed_finding(said, repository)));
     }
-    return std::move(captured.output);
+    return output;
 }
 
 } // namespace maka::store

@@ -64,8 +64,8 @@ std::string revision_lines(const std::vector<git::ObjectId>& ids, std::string_vi
 // Checks every object of `<stem>.pack` with git's own code, and writes `<stem>.idx`.
 void index_pack(const git::Repository& repository, const std::string& stem);
 
-// Runs git and returns all that it prints. Its progress lines show that a long job goes on, and nobody sees
-// them. If git objects to the data, this throws `fault` with git's last words.
-std::string run_with_progress(platform::Command command, Fault fault);
+// Runs git in `repository` and returns its output. Its progress lines show that a long job goes on, and
+// nobody sees them. Throws `damaged_object` only if git objects to the data.
+std::string run_with_progress(platform::Command command, const git::Repository& repository);
 
 } // namespace maka::store

@@ -57,7 +57,7 @@ void write_pack(const git::Repository& replica, std::string object_lines, std::s
     command.input = std::move(object_lines);
     std::string output;
     try {
-        output = run_with_progress(std::move(command), Fault::damaged_object);
+        output = run_with_progress(std::move(command), replica);
     } catch (const Error&) {
         platform::remove_tree(workshop);
         throw;
@@ -67,9 +67,7 @@ void write_pack(const git::Repository& replica, std::string object_lines, std::s
     syncs.add(directory);
     const std::size_t known = written.size();
     for (const std::string_view line : split(output, '\n')) {
-        // A name may follow a progress line that is not finished.
-        const std::size_t digits = std::min(line.size(), hex_size(replica.hash));
-        if (const auto name = ObjectId::parse(line.substr(line.size() - digits), replica.hash)) {
+        if (const auto name = ObjectId::parse(line, replica.hash)) {
             const std::string& stem = *written.insert(concat(directory, "/pack-", name->hex())).first;
             syncs.add(stem + ".pack");
             syncs.add(stem + ".idx");

@@ -5,6 +5,7 @@
 #include "platform/path.h"
 #include "platform/text.h"
 #include "store/cargo.h"
+#include "store/integrity.h"
 #include "store/policy.h"
 #include "transfer/route.h"
 
@@ -43,6 +44,60 @@ void refuse_other_rules(const git::Config& config) {
     }
 }
 
+// What file managers leave in any directory.
+bool is_stray_file(std::string_view ref) {
+    const std::string name = to_lower(ref.substr(ref.rfind('/') + 1));
+    return name == "desktop.ini" || name == "thumbs.db";
+}
+
+// Git passes over a directory that it cannot list without a word.
+void expect_listable(const std::string& top) {
+    for (std::vector directories{top}; !directories.empty();) {
+        const std::string directory = std::move(directories.back());
+        directories.pop_back();
+        for (const auto& [name, kind] : platform::list_directory(directory)) {
+            if (kind == platform::FileKind::directory) {
+                directories.push_back(platform::join(directory, name));
+            }
+        }
+    }
+}
+
+// Lines of "<id> <name>". Git leaves out a ref that it cannot read, and only warns.
+std::string list_every_ref(const git::Repository& source) {
+    expect_listable(platform::join(source.layout.common_dir, "refs"));
+    std::string lines;
+    const git::Diagnostics said = git::diagnose(
+        git::git_command(source, {"for-each-ref", "--format=%(objectname) %(refname)"}),
+        [&](std::string_view piece) { lines += piece; }, git::Messages::shown);
+    const auto fail_for = [&](std::string_view line) {
+        throw Error(Fault::damaged_ref, concat("git says of ", quote(source.layout.git_dir), ": ", line),
+                    "'git fsck' there lists what is broken; mend or delete those refs");
+    };
+    if (!said.exit.succeeded()) {
+        fail_for(confirmed_finding(said, source));
+    }
+    for (const std::string& warning : said.warnings) {
+        if (std::string_view ref = warning;
+            take_prefix(ref, "warning: ignoring broken ref ") && !is_stray_file(ref)) {
+            fail_for(warning);
+        }
+    }
+    return lines;
+}
+
+// Nothing if it is detached.
+std::optional<std::string> branch_of_head(const git::Repository& source) {
+    constexpr int not_symbolic = 1;
+    const platform::Command command = git::git_command(source, {"symbolic-ref", "--quiet", "HEAD"});
+    const auto [exit, output] = git::capture(command);
+    if (exit.code == not_symbolic) {
+        return std::nullopt;
+    }
+    git::expect_success(command, exit);
+    return std::string(trim(output));
+}
+
 } // namespace
 
 Seed seed_from(admission::Ticket ticket, const std::string& default_head) {
@@ -58,34 +113,30 @@ Seed seed_from(admission::Ticket ticket, const std::string& default_head) {
     const git::Config own = repository.config.own();
     refuse_other_rules(own);
 
-    platform::Command listing =
-        git::git_command(repository, {"for-each-ref", "--format=%(objectname) %(refname)"});
-    listing.captures_errors = true;
+    const std::string listing = list_every_ref(repository);
     std::vector<git::ObjectId> ids;
     std::vector<Change> refs;
-    git::for_each_output_line(listing, [&](std::string_view line) {
-        const auto id = git::ObjectId::parse(line.substr(0, line.find(' ')), repository.hash);
+    for (std::string_view rest = listing; !rest.empty();) {
+        std::string_view name = take_until(rest, '\n');
+        const auto id = git::ObjectId::parse(take_until(name, ' '), repository.hash);
         if (!id) {
-            throw Error(Fault::damaged_ref,
-                        concat("git says of ", quote(repository.layout.git_dir), ": ", line));
+            throw Error(Fault::git_failed, "'git for-each-ref' printed a line without an id");
         }
-        if (const std::string_view name = line.substr(line.find(' ') + 1); !git::is_per_worktree_ref(name)) {
+        if (!git::is_per_worktree_ref(name)) {
             ids.push_back(*id);
             refs.push_back({std::string(name), std::nullopt, std::nullopt});
         }
-    });
+    }
     const std::vector<Tip> tips = describe_tips(*source, ids);
     for (std::size_t index = 0; index < refs.size(); ++index) {
         refs[index].to = tips[index].target;
     }
-    const git::Captured head =
-        git::capture(git::git_command(repository, {"symbolic-ref", "--quiet", "HEAD"}));
-    if (!head.exit.succeeded()) {
+    const std::optional<std::string> head = branch_of_head(repository);
+    if (!head) {
         log::warning(concat("the source's HEAD is detached, so the default branch is ", quote(default_head)));
     }
-    return {RefTable(repository.hash, head.exit.succeeded() ? std::string(trim(head.output)) : default_head)
-                .with(std::move(refs)),
-            policy_in(own), [source](const Order& order) { return collect_cargo(*source, nullptr, order); }};
+    return {RefTable(repository.hash, head.value_or(default_head)).with(std::move(refs)), policy_in(own),
+            [source](const Order& order) { return collect_cargo(*source, nullptr, order); }};
 }
 
 } // namespace maka::store

@@ -1,10 +1,15 @@
 #include "store/integrity.h"
 
 #include "git/programs.h"
+#include "git/ref_name.h"
+#include "git/ref_reader.h"
+#include "platform/log.h"
 #include "platform/path.h"
 #include "platform/text.h"
 #include "store/cargo.h"
 #include "transfer/object_walk.h"
+
+#include <algorithm>
 
 namespace maka::store {
 namespace {
@@ -35,28 +40,34 @@ bool are_there_as_named(git::ObjectDatabase& objects, const transfer::ObjectList
     return true;
 }
 
+void ignore_output(std::string_view /*piece*/) {}
+
 platform::Command walk_command(const git::Repository& repository, const char* selection) {
     platform::Command command =
         git::git_command(repository, {"rev-list", "--objects", "--no-object-names", selection});
     command.environment["GIT_NO_REPLACE_OBJECTS"] = "1";
-    command.captures_errors = true;
     return command;
 }
 
-// The first line of a program's output that `counts`.
-std::string first_complaint(const platform::Command& command, bool& has_failed,
-                            const std::function<bool(std::string_view)>& counts) {
-    const auto [exit, output] = git::capture(command);
-    if (exit.signal != 0) {
-        git::expect_success(command, exit);
-    }
-    has_failed = !exit.succeeded();
-    for (std::string_view rest = output; !rest.empty();) {
-        if (const std::string_view line = take_until(rest, '\n'); counts(line)) {
-            return std::string(line);
+// Of the objects, and of the refs, that a message names.
+std::vector<git::ObjectId> ids_named_in(std::string_view message, const git::Repository& repository) {
+    std::vector<git::ObjectId> ids;
+    for (std::string_view word : split(message, ' ')) {
+        word.remove_prefix(std::min(word.size(), word.find_first_not_of("'(")));
+        git::RefValue id = git::ObjectId::parse(word.substr(0, hex_size(repository.hash)), repository.hash);
+        if (!id && repository.has_file_refs && git::is_valid_full_ref_name(word)) {
+            id = git::RefReader(repository.layout, repository.hash).resolve(std::string(word)).id;
+        }
+        if (id) {
+            ids.push_back(*id);
         }
     }
-    return {};
+    return ids;
+}
+
+bool is_damage(const Error& error) {
+    return error.fault() == Fault::damaged_object || error.fault() == Fault::damaged_ref ||
+           error.fault() == Fault::unknown_format;
 }
 
 std::string damage_in_packs(const git::Repository& replica) {
@@ -73,9 +84,47 @@ std::string damage_in_packs(const git::Repository& replica) {
             }
         }
     } catch (const Error& error) {
+        if (!is_damage(error)) {
+            throw;
+        }
         return error.what();
     }
     return {};
+}
+
+std::string damage_found_by_git(const git::Repository& replica) {
+    git::Diagnostics fsck;
+    try {
+        fsck = git::diagnose(
+            git::git_command(replica, {"fsck", "--full", "--no-dangling", "--no-reflogs", "--no-progress"}),
+            ignore_output);
+    } catch (const Error&) {
+        // A damaged size in a pack makes git ask for more memory than there is.
+        if (std::string damage = damage_in_packs(replica); !damage.empty()) {
+            return damage;
+        }
+        throw;
+    }
+    if (fsck.exit.succeeded()) {
+        return {};
+    }
+    std::erase_if(fsck.errors,
+                  [](const std::string& line) { return line.find("/objects/") == std::string::npos; });
+    if (std::string damage = fsck.corruption().value_or("");
+        !damage.empty() || !(damage = damage_in_packs(replica)).empty()) {
+        return damage;
+    }
+    // Git also objects to old history that breaks its later rules, and to rubbish that no ref reaches.
+    platform::Command command = walk_command(replica, "--all");
+    command.arguments.insert(command.arguments.end(), {"--verify-objects", "--quiet"});
+    const git::Diagnostics walk = git::diagnose(std::move(command), ignore_output);
+    if (!walk.exit.succeeded()) {
+        return confirmed_finding(walk, replica);
+    }
+    // A blob that fails its check leaves the exit status as it is.
+    const auto mismatch = std::ranges::find_if(
+        walk.errors, [](const std::string& line) { return line.starts_with("error: hash mismatch"); });
+    return mismatch == walk.errors.end() ? "" : *mismatch;
 }
 
 } // namespace
@@ -106,28 +155,41 @@ bool is_complete(const git::Repository& repository, const std::vector<git::Objec
     // Not `--quiet`: the output is what shows that a long walk makes progress.
     platform::Command command = walk_command(repository, "--stdin");
     command.input = revision_lines(tips) + revision_lines(trusted.tips(), "^");
-    return platform::run(command, [](std::string_view) {}).succeeded();
+    const git::Diagnostics walk = git::diagnose(std::move(command), ignore_output);
+    if (!walk.exit.succeeded()) {
+        log::debug("incomplete", {{"cause", confirmed_finding(walk, repository)}});
+    }
+    return walk.exit.succeeded();
 }
 
 std::string find_damage(const git::Repository& replica) {
-    platform::Command fsck =
-        git::git_command(replica, {"fsck", "--full", "--no-dangling", "--no-reflogs", "--no-progress"});
-    fsck.captures_errors = true;
-    bool has_failed = false;
-    std::string damage = first_complaint(fsck, has_failed, [](std::string_view line) {
-        const auto says = [&](const char* word) { return line.find(word) != std::string_view::npos; };
-        return says("/objects/") && (says("mismatch") || says("corrupt"));
-    });
-    if (!has_failed || !damage.empty() || !(damage = damage_in_packs(replica)).empty()) {
-        return damage;
+    try {
+        return damage_found_by_git(replica);
+    } catch (const Error& error) {
+        throw Error(error.fault(), concat("cannot check ", quote(replica.layout.git_dir), ": ", error.what()),
+                    error.hint());
     }
-    // Git also objects to old history that breaks its later rules, and to rubbish that no ref reaches.
-    platform::Command walk = walk_command(replica, "--all");
-    walk.arguments.insert(walk.arguments.end(), {"--verify-objects", "--quiet"});
-    damage = first_complaint(walk, has_failed, [](std::string_view line) {
-        return line.starts_with("fatal:") || line.starts_with("error: hash mismatch");
-    });
-    return damage.empty() && has_failed ? "git cannot walk its history" : damage;
+}
+
+std::string confirmed_finding(const git::Diagnostics& said, const git::Repository& repository) {
+    if (std::optional<std::string> corruption = said.corruption()) {
+        return std::move(*corruption);
+    }
+    git::ObjectDatabase objects(repository);
+    const auto is_absent = [&](const git::ObjectId& id) { return !objects.type_of(id); };
+    for (const std::string& line : said.errors) {
+        try {
+            if (std::ranges::any_of(ids_named_in(line, repository), is_absent)) {
+                return line;
+            }
+        } catch (const Error& error) {
+            if (!is_damage(error)) {
+                throw;
+            }
+            return line;
+        }
+    }
+    said.fail_without_finding();
 }
 
 } // namespace maka::store

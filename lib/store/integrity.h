@@ -1,6 +1,8 @@
 // Whether a replica has all the objects that it needs, and whether they are sound.
+// A check that cannot run throws: it has found nothing.
 #pragma once
 
+#include "git/diagnostics.h"
 #include "git/repository.h"
 #include "store/ref_table.h"
 
@@ -13,5 +15,9 @@ bool is_complete(const git::Repository& repository, const std::vector<git::Objec
 // What is wrong with the stored bytes, or with what the refs reach; empty if nothing is. A malformed object
 // that was stored faithfully is no damage: it would be the same on every replica.
 std::string find_damage(const git::Repository& replica);
+
+// The error by which a git program that failed in `repository` names a corrupt object, or one that is indeed
+// missing or unreadable. Throws `git_failed` if there is none.
+std::string confirmed_finding(const git::Diagnostics& said, const git::Repository& repository);
 
 } // namespace maka::store

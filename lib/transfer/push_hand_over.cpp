@@ -4,6 +4,7 @@
 #include "git/quoting.h"
 #include "git/ref_name.h"
 #include "git/worktrees.h"
+#include "platform/error.h"
 #include "platform/log.h"
 #include "platform/text.h"
 #include "transfer/directory_watch.h"
@@ -93,7 +94,13 @@ void send_batch(platform::Command command, std::span<const RefUpdate> updates, c
         command.input = std::move(refspecs);
     }
     // It fails whenever a ref does, so its lines decide; a ref that has none has failed.
-    read_status(git::capture(command).output, results);
+    std::string output;
+    const platform::Exit exit = platform::run(command, [&](std::string_view piece) { output += piece; });
+    read_status(std::string_view(output).substr(0, output.rfind('\n') + 1), results);
+    if (exit.signal != 0) {
+        log::failure(name_of(Fault::git_failed), concat("'git send-pack' died of signal ", exit.signal),
+                     "the remote may have taken the push all the same; push again to find out");
+    }
 }
 
 void sync_what_changed(DirectoryWatch& watch, const git::Repository& remote, const Results& results) {
@@ -154,7 +161,9 @@ void run_send_pack(const git::Repository& remote, const git::RefSnapshot& listed
             if (result.message == "stale info" || result.message == "up to date") {
                 result = {false, std::string(update.lost_race())};
             }
-            hook_declined = hook_declined || result.message.find("hook") != std::string::npos;
+            // These words are part of git's protocol, and are never translated.
+            hook_declined = hook_declined || result.message.ends_with("hook declined") ||
+                            result.message.ends_with("proc-receive hook");
             plan.settle(update.name, std::move(result));
         }
     }

@@ -175,6 +175,14 @@ TEST_CASE("processes: arguments, variables, bytes and the exit code arrive uncha
     CHECK(platform::run(command, [&](std::string_view piece) { output += piece; }).shell_code() == 7);
     const Words arguments(command.arguments.begin() + 1, command.arguments.end());
     CHECK((output == concat(joined(arguments, "|"), "|gr\xc3\xbc\xc3\x9f|", *command.input)));
+    std::string again;
+    std::string errors;
+    CHECK(platform::run(
+              command, [&](std::string_view piece) { again += piece; },
+              [&](std::string_view piece) { errors += piece; })
+              .code == 7);
+    CHECK((again == output));
+    CHECK(errors.empty());
     CHECK_THROWS_AS(platform::run({{"no-such-program-anywhere"}, {}}), Error);
 }
 
