@@ -1,6 +1,7 @@
 #include "admission/policy.h"
 
 #include "git/config_files.h"
+#include "git/config_syntax.h"
 #include "platform/error.h"
 #include "platform/filesystem.h"
 #include "platform/path.h"
@@ -18,12 +19,16 @@ bool covers(std::string_view setting, std::string_view git_dir) {
         return true;
     }
     const bool whole_tree = setting.ends_with("/*");
+    // Git looks for an optional path as it is written, so it never finds a pattern.
+    if (!whole_tree) {
+        take_prefix(setting, git::optional_path_prefix);
+    }
     const auto path = git::expand_path(std::string(setting.substr(0, setting.size() - (whole_tree ? 1 : 0))));
     std::string real;
     if (!path || !platform::is_absolute(*path) || platform::get_real_path(*path, real)) {
         return false;
     }
-    return whole_tree ? platform::is_within(git_dir, real)
+    return whole_tree ? git_dir != real && platform::is_within(git_dir, real)
                       : git_dir == real || git_dir == platform::join(real, ".git");
 }
 

@@ -1,13 +1,12 @@
 #include "git/config.h"
 
-#include "git/libgit2.h"
 #include "platform/error.h"
 #include "platform/text.h"
 
-#include <git2/config.h>
-
 #include <algorithm>
 #include <array>
+#include <cerrno>
+#include <cstdlib>
 #include <iterator>
 
 namespace maka::git {
@@ -35,12 +34,30 @@ std::string canonical_key(std::string_view key) {
 }
 
 std::optional<bool> parse_boolean(const std::optional<std::string>& value) {
-    start_libgit2();
-    int result = 1;
-    if (value && git_config_parse_bool(&result, value->c_str()) < 0) {
+    const std::string word = to_lower(value.value_or("true"));
+    if (word == "true" || word == "yes" || word == "on") {
+        return true;
+    }
+    if (word.empty() || word == "false" || word == "no" || word == "off") {
+        return false;
+    }
+    const auto number = parse_number(value, INT32_MAX);
+    return number ? std::optional(*number != 0) : std::nullopt;
+}
+
+std::optional<std::int64_t> parse_number(const std::optional<std::string>& value, std::int64_t largest) {
+    constexpr std::array<std::string_view, 4> units = {"", "k", "m", "g"};
+    const std::string text = to_lower(value.value_or(""));
+    char* end = nullptr;
+    errno = 0;
+    const std::int64_t number = std::strtoll(text.c_str(), &end, 0);
+    const auto* unit = std::ranges::find(units, std::string_view(end));
+    if (errno != 0 || end == text.c_str() || unit == units.end()) {
         return std::nullopt;
     }
-    return result != 0;
+    const std::int64_t factor = std::int64_t{1} << (10 * (unit - units.begin()));
+    const bool fits = number <= largest / factor && number >= -largest / factor;
+    return fits ? std::optional(number * factor) : std::nullopt;
 }
 
 std::vector<ConfigEntry> Config::all(std::string_view key) const {
@@ -79,9 +96,8 @@ std::optional<std::int64_t> Config::integer(std::string_view key) const {
     if (entry == nullptr) {
         return std::nullopt;
     }
-    start_libgit2();
-    std::int64_t result = 0;
-    if (git_config_parse_int64(&result, std::string(trim(entry->value.value_or(""))).c_str()) < 0) {
+    const auto result = parse_number(entry->value);
+    if (!result) {
         wrong_type(*entry, "a number");
     }
     return result;

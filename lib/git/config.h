@@ -19,11 +19,17 @@ struct ConfigEntry {
     std::string key;
     // Nothing for a key with no `=`, which git takes for true.
     std::optional<std::string> value;
+    // In the local scope: from a file that the repository's config file includes.
+    bool is_included = false;
 };
 
 // Lower-cases the section and the name, as git does.
 std::string canonical_key(std::string_view key);
+// These read a value as git does, and give nothing for one that git would die of.
 std::optional<bool> parse_boolean(const std::optional<std::string>& value);
+// Decimal, octal or hexadecimal, with k, m or g for a unit; at most `largest` from zero.
+std::optional<std::int64_t> parse_number(const std::optional<std::string>& value,
+                                         std::int64_t largest = INT64_MAX);
 
 // Keys may be given in any case. The last entry wins. A value of the wrong type throws `bad_config`.
 class Config {

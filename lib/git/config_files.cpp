@@ -1,6 +1,8 @@
 #include "git/config_files.h"
 
 #include "git/config_includes.h"
+#include "git/config_syntax.h"
+#include "git/known_variables.h"
 #include "git/programs.h"
 #include "platform/error.h"
 #include "platform/file.h"
@@ -45,29 +47,45 @@ std::vector<std::string> global_files() {
         if (const auto base = environment_variable("XDG_CONFIG_HOME"); base && !base->empty()) {
             paths.push_back(join(*base, "git/config"));
         } else if (home) {
-            paths.push_back(join(*home, ".config/git/config"));
+            paths.push_back(*home + "/.config/git/config");
         }
         if (home) {
-            paths.push_back(join(*home, ".gitconfig"));
+            paths.push_back(*home + "/.gitconfig");
         }
     }
     return paths;
 }
 
-bool has_system_scope() {
-    return parse_boolean(environment_variable("GIT_CONFIG_NOSYSTEM").value_or("false")) != true;
+// Nothing for a value that git dies of.
+std::optional<bool> skips_system_file() {
+    return parse_boolean(environment_variable("GIT_CONFIG_NOSYSTEM").value_or("false"));
 }
 
 std::vector<ConfigFile> read_user_files() {
     std::vector<ConfigFile> files;
-    if (has_system_scope()) {
-        const auto path = system_file();
+    if (const auto skips = skips_system_file(); skips != true) {
+        const auto path = skips ? system_file() : std::nullopt;
         files.push_back(path ? ConfigFile::read(Scope::system, *path) : ConfigFile{false});
     }
     for (const std::string& path : global_files()) {
         files.push_back(ConfigFile::read(Scope::global, path));
     }
     return files;
+}
+
+// Git takes the format from the repository's config file alone, and only if that gives a version.
+Config without_ignored_format(Entries entries) {
+    constexpr std::string_view version = "core.repositoryformatversion";
+    const auto is_in_own_file = [](const ConfigEntry& entry) {
+        return entry.scope == Scope::local && !entry.is_included;
+    };
+    const bool has_version = std::ranges::any_of(
+        entries, [&](const ConfigEntry& entry) { return entry.key == version && is_in_own_file(entry); });
+    std::erase_if(entries, [&](const ConfigEntry& entry) {
+        return (entry.key == version || entry.key.starts_with("extensions.")) &&
+               !(has_version && is_in_own_file(entry));
+    });
+    return Config(std::move(entries));
 }
 
 std::optional<Entries> read_files(const Layout* repository, const std::vector<std::string>& git_dirs,
@@ -77,9 +95,7 @@ std::optional<Entries> read_files(const Layout* repository, const std::vector<st
     ConfigFile worktree;
     if (repository != nullptr) {
         local = ConfigFile::read(Scope::local, join(repository->common_dir, "config"));
-        if (std::ranges::any_of(local.entries, [](const ConfigEntry& entry) {
-                return entry.key == "extensions.worktreeconfig" && parse_boolean(entry.value) == true;
-            })) {
+        if (without_ignored_format(local.entries).boolean("extensions.worktreeConfig") == true) {
             worktree = ConfigFile::read(Scope::worktree, join(repository->git_dir, "config.worktree"));
         }
     }
@@ -103,50 +119,31 @@ std::string git_dir_as_typed(const Layout& repository) {
     return is_other_name ? typed : repository.git_dir;
 }
 
-// One word as git quotes it for a shell: 'text', with '\'' for a quote and '\!' for a bang.
-std::optional<std::string> take_quoted_word(std::string_view& text) {
-    std::string word;
-    while (take_prefix(text, "'") && text.find('\'') != std::string_view::npos) {
-        word += take_until(text, '\'');
-        if (!text.starts_with("\\''") && !text.starts_with("\\!'")) {
-            return word;
-        }
-        word += text[1];
-        text.remove_prefix(2);
-    }
-    return std::nullopt;
-}
-
-// False where git must be asked instead.
-bool append_command_line(Entries& entries) {
+// Nothing where git must be asked instead.
+std::optional<Entries> read_command_line() {
     const auto count = parse_integer(environment_variable("GIT_CONFIG_COUNT").value_or("0"));
-    for (std::int64_t index = 0; index < count.value_or(0); ++index) {
+    const auto parameters =
+        parse_config_parameters(environment_variable("GIT_CONFIG_PARAMETERS").value_or(""));
+    if (!count || *count < 0 || !parameters) {
+        return std::nullopt;
+    }
+    Entries entries;
+    for (std::int64_t index = 0; index < *count; ++index) {
         const auto key = environment_variable(concat("GIT_CONFIG_KEY_", index).c_str());
         const auto value = environment_variable(concat("GIT_CONFIG_VALUE_", index).c_str());
-        if (!key || !value) {
-            return false;
+        if (!key || !value || !is_valid_config_key(*key)) {
+            return std::nullopt;
         }
         entries.push_back({Scope::command, canonical_key(*key), value});
     }
-    const std::string parameters = environment_variable("GIT_CONFIG_PARAMETERS").value_or("");
-    for (std::string_view rest = trim(parameters); !rest.empty(); rest = trim(rest)) {
-        const auto key = take_quoted_word(rest);
-        if (!key || !take_prefix(rest, "=")) {
-            return false;
-        }
-        const bool has_value = rest.starts_with('\'');
-        const auto value = has_value ? take_quoted_word(rest) : std::nullopt;
-        if (has_value && !value) {
-            return false;
-        }
-        entries.push_back({Scope::command, canonical_key(*key), value});
-    }
-    return count && std::ranges::none_of(entries, names_included_file);
+    entries.insert(entries.end(), parameters->begin(), parameters->end());
+    return std::ranges::any_of(entries, names_included_file) ? std::nullopt
+                                                             : std::optional(std::move(entries));
 }
 
 std::vector<std::string> top_level_files(const Layout* repository) {
     std::vector<std::string> paths = global_files();
-    if (const auto path = has_system_scope() ? system_file() : std::nullopt) {
+    if (const auto path = skips_system_file() == false ? system_file() : std::nullopt) {
         paths.push_back(*path);
     }
     if (repository != nullptr) {
@@ -172,20 +169,32 @@ void expect_no_read_error(const std::string& path) {
     }
 }
 
-Config ask_git(platform::Environment environment, const Layout* repository, const std::string& git_dir) {
+// `git config` passes over the file of a repository whose format it does not know, and still succeeds.
+bool git_passes_over(const Layout& repository, const platform::Environment& environment) {
+    return platform::exists(join(repository.common_dir, "config")) &&
+           !capture({{"git", "rev-parse", "--git-dir"}, environment}).exit.succeeded();
+}
+
+[[noreturn]] void fail_to_read_config(const Layout* repository) {
+    throw Error(Fault::bad_config,
+                concat("git cannot read the configuration",
+                       repository == nullptr ? "" : concat(" of ", quote(repository->git_dir))));
+}
+
+Entries ask_git(platform::Environment environment, const Layout* repository, const std::string& git_dir,
+                const std::string& directory) {
     environment.erase("GIT_CONFIG"); // It would make `git config` read that one file alone.
     if (repository != nullptr) {
         environment["GIT_DIR"] = git_dir;
     }
-    const auto [exit, output] =
-        capture({{"git", "config", "--list", "--show-scope", "--show-origin", "-z"}, environment});
+    const auto [exit, output] = capture(
+        {{"git", "-C", directory, "config", "--list", "--show-scope", "--show-origin", "-z"}, environment});
     if (!exit.succeeded()) {
-        throw Error(Fault::bad_config,
-                    concat("git cannot read the configuration",
-                           repository == nullptr ? "" : concat(" of ", quote(repository->git_dir))));
+        fail_to_read_config(repository);
     }
     Entries entries;
     std::vector<std::string> files = top_level_files(repository);
+    std::string_view own_origin;
     for (std::string_view rest = output; !rest.empty();) {
         const std::string_view scope_name = take_until(rest, '\0');
         const std::string_view origin = take_until(rest, '\0');
@@ -196,14 +205,21 @@ Config ask_git(platform::Environment environment, const Layout* repository, cons
         for (const Scope other : {Scope::global, Scope::local, Scope::worktree, Scope::command}) {
             scope = name_of(other) == scope_name ? other : scope;
         }
-        entries.push_back(
-            {scope, std::string(key), has_value ? std::optional<std::string>(value) : std::nullopt});
+        if (scope == Scope::local && own_origin.empty()) {
+            own_origin = origin;
+        }
+        const bool is_included = scope == Scope::local && origin != own_origin;
+        entries.push_back({scope, std::string(key),
+                           has_value ? std::optional<std::string>(value) : std::nullopt, is_included});
         if (auto path = included_file(entries.back(), origin)) {
             files.push_back(std::move(*path));
         }
     }
+    if (repository != nullptr && own_origin.empty() && git_passes_over(*repository, environment)) {
+        fail_to_read_config(repository);
+    }
     std::ranges::for_each(files, expect_no_read_error);
-    return Config(std::move(entries));
+    return entries;
 }
 
 } // namespace
@@ -212,18 +228,24 @@ Config read_client_config(const std::optional<Layout>& repository) {
     const Layout* layout = repository ? &*repository : nullptr;
     const auto git_dirs = repository ? std::vector{repository->git_dir, git_dir_as_typed(*repository)}
                                      : std::vector<std::string>();
-    ConfigFile command_line;
+    auto command_line = first_unknown_variable() ? std::nullopt : read_command_line();
     auto entries =
-        append_command_line(command_line.entries) ? read_files(layout, git_dirs, command_line) : std::nullopt;
-    return entries ? Config(std::move(*entries))
-                   : ask_git(platform::current_environment(), layout, repository ? git_dirs.back() : "");
+        command_line ? read_files(layout, git_dirs, {true, std::move(*command_line)}) : std::nullopt;
+    return without_ignored_format(
+        entries ? std::move(*entries)
+                : ask_git(platform::current_environment(), layout, repository ? git_dirs.back() : "", ""));
 }
 
 Config read_remote_config(const Layout& repository) {
-    if (auto entries = read_files(&repository, {repository.git_dir})) {
-        return Config(std::move(*entries));
-    }
-    return ask_git(remote_environment({}), &repository, repository.git_dir);
+    // Git's services run in the git directory, so that is where a relative path starts for them.
+    static const bool is_anchored =
+        std::ranges::all_of(top_level_files(nullptr), [](const std::string& path) {
+            return path.empty() || platform::is_absolute(path);
+        });
+    auto entries = is_anchored ? read_files(&repository, {repository.git_dir}) : std::nullopt;
+    return without_ignored_format(
+        entries ? std::move(*entries)
+                : ask_git(remote_environment({}), &repository, repository.git_dir, repository.git_dir));
 }
 
 std::optional<std::string> expand_path(const std::string& path) {

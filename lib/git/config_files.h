@@ -1,5 +1,6 @@
-// Finding and reading configuration. libgit2 parses plain files; git itself is asked wherever it might see
-// them differently: unusual includes, files that do not parse, and a system file whose place is not known.
+// Finding and reading configuration. Git itself is asked wherever it might see it differently: unusual syntax
+// or includes, an unknown `GIT_*` variable, and a system file whose place is not known.
+// Keys of the repository's format are left out where git ignores them.
 #pragma once
 
 #include "git/config.h"

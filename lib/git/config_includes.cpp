@@ -1,14 +1,12 @@
 #include "git/config_includes.h"
 
-#include "git/libgit2.h"
+#include "git/config_syntax.h"
 #include "git/ref_reader.h"
+#include "platform/file.h"
 #include "platform/filesystem.h"
 #include "platform/path.h"
 #include "platform/system.h"
 #include "platform/text.h"
-
-#include <git2/config.h>
-#include <git2/errors.h>
 
 #include <algorithm>
 #include <utility>
@@ -21,35 +19,18 @@ using Entries = std::vector<ConfigEntry>;
 
 constexpr std::string_view by_url = "hasconfig:remote.*.url:";
 
-// False where git must be asked instead.
-bool parse_file(Entries& entries, Scope scope, const std::string& path) {
+// Nothing where git must be asked instead.
+std::optional<Entries> parse_file(Scope scope, const std::string& path) {
     platform::FileStatus status;
-    const std::error_code error = platform::get_status(path, status);
-    if (platform::is_absent(error) || (!error && status.size == 0)) {
-        return true;
+    std::error_code error = platform::get_status(path, status);
+    if (platform::is_absent(error) || path == "/dev/null") {
+        return Entries();
     }
-    start_libgit2();
-    git_config* raw_file = nullptr;
-    if (error || git_config_open_ondisk(&raw_file, path.c_str()) < 0) {
-        return false;
+    if (error || status.kind != platform::FileKind::file) {
+        return std::nullopt;
     }
-    const Handle<git_config, git_config_free> file(raw_file);
-    git_config_iterator* raw_iterator = nullptr;
-    if (git_config_iterator_new(&raw_iterator, file.get()) < 0) {
-        return false;
-    }
-    const Handle<git_config_iterator, git_config_iterator_free> iterator(raw_iterator);
-    git_config_entry* entry = nullptr;
-    int result = 0;
-    while ((result = git_config_next(&entry, iterator.get())) == 0) {
-        // libgit2 follows some includes itself, but passes over a file that it cannot open.
-        if (entry->include_depth == 0) {
-            entries.push_back(
-                {scope, entry->name,
-                 entry->value == nullptr ? std::nullopt : std::optional<std::string>(entry->value)});
-        }
-    }
-    return result == GIT_ITEROVER;
+    const auto file = platform::File::try_open(path, platform::File::Mode::read, error);
+    return file ? parse_config(file->read_rest(), scope) : std::nullopt;
 }
 
 std::optional<std::string> included_path(const ConfigEntry& entry, const std::string& origin) {
@@ -58,7 +39,7 @@ std::optional<std::string> included_path(const ConfigEntry& entry, const std::st
     if (path.starts_with("~/") && !home.empty()) {
         return home + path.substr(1);
     }
-    const bool is_unusual = path.empty() || path.starts_with('~') || path.starts_with("%(prefix)/");
+    const bool is_unusual = path.empty() || path.starts_with('~') || has_path_keyword(path);
     return is_unusual ? std::nullopt : std::optional(join(platform::parent_of(origin), path));
 }
 
@@ -231,9 +212,13 @@ bool names_included_file(const ConfigEntry& entry) {
 // NOLINTNEXTLINE(misc-no-recursion): `deepest` bounds it.
 ConfigFile ConfigFile::read(Scope scope, const std::string& path, int depth) {
     constexpr int deepest = 3;
-    ConfigFile file;
-    file.is_understood = depth <= deepest && parse_file(file.entries, scope, path);
-    for (const ConfigEntry& entry : file.entries) {
+    auto entries = depth <= deepest ? parse_file(scope, path) : std::nullopt;
+    if (!entries) {
+        return {false};
+    }
+    ConfigFile file{true, std::move(*entries)};
+    for (ConfigEntry& entry : file.entries) {
+        entry.is_included = scope == Scope::local && depth > 0;
         if (names_included_file(entry)) {
             const auto next = included_path(entry, path);
             file.included.push_back(next ? read(scope, *next, depth + 1) : ConfigFile{false});

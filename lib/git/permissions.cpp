@@ -5,6 +5,8 @@
 #include "platform/path.h"
 #include "platform/text.h"
 
+#include <cstdlib>
+
 namespace maka::git {
 namespace {
 
@@ -18,11 +20,13 @@ Permissions::Permissions(const Config& config) {
     if (!value || value == "umask") {
         return;
     }
-    const auto octal = parse_integer(*value, 8);
+    char* end = nullptr;
+    const long number = std::strtol(value->c_str(), &end, 8);
+    const long octal = *end == '\0' ? number : 0;
     if (value == "all" || value == "world" || value == "everybody" || octal == 2) {
         bits_ = everybody_bits;
-    } else if (octal > 2) {
-        bits_ = static_cast<unsigned>(*octal) & 0666U;
+    } else if (octal != 0 && octal != 1) {
+        bits_ = static_cast<unsigned>(octal) & 0666U;
         exact_ = true;
         if ((bits_ & 0600U) != 0600U) {
             throw Error(Fault::bad_config, concat("core.sharedRepository is ", quote(*value),

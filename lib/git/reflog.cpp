@@ -17,10 +17,12 @@ std::string plain_identity_part(const Config& config, const char* variable, std:
     auto value = platform::environment_variable(variable);
     value = value ? value : config.text(concat("committer.", field));
     value = value ? value : config.text(concat("user.", field));
-    constexpr std::string_view stripped_at_ends = " \t\r.,:;\"\\'";
+    const auto is_stripped_at_ends = [](char character) {
+        return static_cast<unsigned char>(character) <= ' ' ||
+               std::string_view(".,:;\"\\'").find(character) != std::string_view::npos;
+    };
     if (!value || value->empty() || value->find_first_of("<>\n") != std::string::npos ||
-        stripped_at_ends.find(value->front()) != std::string_view::npos ||
-        stripped_at_ends.find(value->back()) != std::string_view::npos) {
+        is_stripped_at_ends(value->front()) || is_stripped_at_ends(value->back())) {
         return {};
     }
     return *value;

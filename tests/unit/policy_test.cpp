@@ -120,4 +120,21 @@ TEST_CASE("roots: a path needs one root of every source") {
     }
 }
 
+TEST_CASE("policy: safe.directory names a repository in each way that git knows") {
+    const Scratch scratch;
+    scratch.write("app.git/HEAD", "");
+    const std::string path = scratch.path_of("app.git");
+    const auto trusts = [&](const std::string& value) {
+        return admission::Policy(config_of({"safe.directory=" + value}), "origin")
+            .trusts(platform::current_user() + 1, path);
+    };
+    CHECK(trusts(path));
+    CHECK(trusts(":(optional)" + path));
+    CHECK(trusts(scratch.path_of("*")));
+    CHECK_FALSE(trusts(path + "/*"));
+    CHECK_FALSE(trusts(":(optional)" + scratch.path_of("*")));
+    CHECK_FALSE(trusts(":(optional)*"));
+    CHECK_FALSE(trusts(":(novelty)" + path));
+}
+
 } // namespace maka::test

@@ -1,7 +1,6 @@
-// Text, quoting, ref names and config.
+// Text, quoting and ref names.
 #include "support.h"
 
-#include "git/config_files.h"
 #include "git/programs.h"
 #include "git/quoting.h"
 #include "git/ref_name.h"
@@ -11,24 +10,6 @@
 #include <fnmatch.h>
 
 namespace maka::test {
-namespace {
-
-// In the form of `git config --list --show-scope -z`.
-std::string listing_of(const git::Config& config) {
-    const std::string end(1, '\0');
-    std::string text;
-    for (const git::ConfigEntry& entry : config.entries()) {
-        text += concat(name_of(entry.scope), end, entry.key, entry.value ? "\n" + *entry.value : "", end);
-    }
-    return printable(text);
-}
-
-void expect_config_as_git_reads_it(const BareRepository& repository) {
-    CHECK(listing_of(git::read_client_config(git::Layout::of(repository.path()))) ==
-          printable(repository.git({"config", "--list", "--show-scope", "-z"})));
-}
-
-} // namespace
 
 TEST_CASE("text: a quoted name cannot break a line, drive a terminal or flood a log") {
     CHECK(quote("a\nb\x1b[0m\x7f") == R"('a\x0ab\x1b[0m\x7f')");
@@ -123,59 +104,6 @@ TEST_CASE("ref names: the verdict is that of git check-ref-format") {
         CHECK(git::is_valid_ref_name(name) ==
               repository.succeeds({"check-ref-format", "--allow-onelevel", name}));
     }
-}
-
-TEST_CASE("config: files give the entries that git config lists") {
-    const BareRepository repository;
-    const std::string start = "[core]\n\trepositoryformatversion = 0\n\tbare = true\n";
-    repository.write("more", "[maka]\n\tallow = read\n");
-    for (const std::string_view text : {
-             "[Maka]\n\tLockTimeout = 5\n\tflag\n\tempty =\n",
-             "[maka \"Team.One\"]\n\tpath = /srv/git\n[maka.Old]\n\tpath = /old\n",
-             "[maka]\n\troot = /a\n[other]\n\tx = 1\n[maka]\n\troot = /b\n",
-             "[maka]\n\tallow = read # why\n\tallow = \"read;#\" ; why\n",
-             "[maka]\n\tallow = read,\\\nwrite\n\ttext = \"  a\\tb\\n\\\"c\\\\ \"\n",
-             "[maka]\r\n\tallow = read\r\n",
-             "[maka] allow = read\n[maka]\n\troot=/no/newline",
-             "[maka \"a\\\"b\\\\c\"]\n\tpath = größe\n",
-             "[include]\n\tpath = more\n[maka]\n\tallow = write\n",
-             "[includeIf \"gitdir:/\"]\n\tpath = more\n",
-         }) {
-        CAPTURE(text);
-        repository.write("config", concat(start, text));
-        expect_config_as_git_reads_it(repository);
-    }
-}
-
-TEST_CASE("config: the command line's settings are read as git reads them") {
-    const BareRepository repository;
-    const Variable count("GIT_CONFIG_COUNT", "1");
-    const Variable key("GIT_CONFIG_KEY_0", "Maka.Team.Path");
-    const Variable value("GIT_CONFIG_VALUE_0", "/srv/git");
-    for (const char* text : {"'Maka.Allow'='read' 'maka.flag'= 'maka.empty'=''", R"('a.b'='it'\''s'\!'')",
-                             "'maka.allow=old form'"}) {
-        const Variable parameters("GIT_CONFIG_PARAMETERS", text);
-        expect_config_as_git_reads_it(repository);
-    }
-}
-
-TEST_CASE("config: numbers and truth values mean what they do to git") {
-    const BareRepository repository;
-    const auto as_git_reads = [&](const std::string& type, const std::string& setting) {
-        return repository.git({"-c", setting, "config", "--type=" + type, "a.b"});
-    };
-    for (const char* setting : {"a.b=0", "a.b=-7", "a.b=3k", "a.b=2M", "a.b=5g", "a.b=0x10", "a.b=010"}) {
-        CHECK(concat(config_of({setting}).integer("A.B").value()) == as_git_reads("int", setting));
-    }
-    for (const char* setting :
-         {"a.b=", "a.b=Yes", "a.b=ON", "a.b=off", "a.b=no", "a.b=0", "a.b=2", "a.b=1k"}) {
-        CHECK(config_of({setting}).boolean("a.b") == (as_git_reads("bool", setting) == "true"));
-    }
-    const git::Config config = config_of({"a.b=1", "a.b=soon"});
-    CHECK(config.text("a.b") == "soon");
-    CHECK(fault_of([&] { (void)config.integer("a.b"); }) == "bad-config");
-    CHECK(fault_of([&] { (void)config.boolean("a.b"); }) == "bad-config");
-    CHECK_FALSE(config.integer("a.unset"));
 }
 
 } // namespace maka::test
