@@ -1,5 +1,6 @@
 #include "git/repository.h"
 
+#include "git/known_variables.h"
 #include "git/ref_reader.h"
 #include "platform/error.h"
 #include "platform/path.h"
@@ -28,6 +29,8 @@ Repository::Repository(Layout its_layout, Config its_config, Side its_side)
             hash = *named;
         }
     }
+    // Such a variable may have moved the refs. Programs on the remote's side do not inherit it.
+    has_file_refs = has_file_refs && (side == Side::remote || !first_unknown_variable());
 }
 
 bool Repository::is_bare() const {
@@ -46,7 +49,7 @@ bool Repository::is_incomplete() const {
 }
 
 bool Repository::has_no_refs() const {
-    if (has_file_refs) {
+    if (config.text("extensions.refStorage") != "reftable") {
         return !RefReader(layout, hash).has_about(1);
     }
     const auto tables = platform::status_of(platform::join(layout.common_dir, "reftable/tables.list"));

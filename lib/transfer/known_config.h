@@ -6,7 +6,7 @@
 
 namespace maka::transfer {
 
-// A setting that might bear on the transfer and is not on the list, if there is one.
+// A setting that might bear on the transfer and is not on the list, by its key or by its value.
 const git::ConfigEntry* first_unknown_setting(const git::Repository& repository, Direction direction);
 
 } // namespace maka::transfer

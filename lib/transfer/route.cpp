@@ -1,6 +1,8 @@
 #include "transfer/route.h"
 
 #include "git/config_files.h"
+#include "git/config_syntax.h"
+#include "git/known_variables.h"
 #include "git/ref_name.h"
 #include "platform/error.h"
 #include "platform/log.h"
@@ -28,6 +30,11 @@ Cause cause_in_config(const git::Repository& repository, Direction direction) {
     return entry == nullptr ? Cause() : concat(side_of(repository), " sets ", entry->key);
 }
 
+Cause cause_in_environment() {
+    const auto variable = git::first_unknown_variable();
+    return variable ? concat(*variable, " is set") : Cause();
+}
+
 Cause cause_in_objects(const git::Repository& repository, bool must_be_complete) {
     if (repository.hash != git::HashAlgorithm::sha1) {
         return concat(side_of(repository), " uses ", name_of(repository.hash));
@@ -42,10 +49,8 @@ Cause cause_in_objects(const git::Repository& repository, bool must_be_complete)
 }
 
 Cause cause_in_local(const git::Repository& local, Direction direction) {
-    for (const char* variable : {"GIT_ALTERNATE_OBJECT_DIRECTORIES", "GIT_GRAFT_FILE", "GIT_SHALLOW_FILE"}) {
-        if (environment_variable(variable)) {
-            return concat(variable, " is set");
-        }
+    if (Cause cause = cause_in_environment()) {
+        return cause;
     }
     // Older protocols refuse objects that no ref names.
     if (direction == Direction::fetch && local.config.integer("protocol.version").value_or(2) != 2) {
@@ -82,10 +87,13 @@ void log_route(Route route, std::string_view cause) {
 
 Cause cause_in_hooks(const git::Repository& remote) {
     const auto chosen = remote.config.text("core.hooksPath");
+    const auto path = chosen && !git::has_path_keyword(*chosen) ? git::expand_path(*chosen) : std::nullopt;
+    if (chosen && path.value_or("").empty()) {
+        return concat("only git can find the hooks, as core.hooksPath is ", quote(*chosen));
+    }
     // Git runs these hooks in the git directory, so a relative path starts there.
     const std::string directory =
-        chosen ? join(remote.layout.git_dir, git::expand_path(*chosen).value_or(*chosen))
-               : join(remote.layout.common_dir, "hooks");
+        path ? join(remote.layout.git_dir, *path) : join(remote.layout.common_dir, "hooks");
     for (const char* hook :
          {"pre-receive", "update", "proc-receive", "reference-transaction", "post-receive", "post-update"}) {
         if (platform::FileStatus status;
@@ -107,6 +115,9 @@ Cause cause_for_listing(const git::Repository& remote, Direction direction) {
     }
     if (!git::namespace_prefix().empty()) {
         return "GIT_NAMESPACE is set";
+    }
+    if (Cause cause = cause_in_environment()) {
+        return cause;
     }
     if (direction == Direction::fetch && remote.hash != git::HashAlgorithm::sha1) {
         return cause_in_objects(remote, false); // Tags must be read to be peeled.
