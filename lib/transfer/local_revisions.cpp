@@ -1,5 +1,6 @@
 #include "transfer/local_revisions.h"
 
+#include "git/known_variables.h"
 #include "git/programs.h"
 #include "platform/error.h"
 #include "platform/text.h"
@@ -19,20 +20,28 @@ platform::Command in_users_directory(platform::Command command) {
     return command;
 }
 
-platform::Command as_stored(platform::Command command) {
-    command.environment["GIT_NO_REPLACE_OBJECTS"] = "1";
-    command.environment["GIT_GRAFT_FILE"] = "";
+enum class Parents { as_stored, as_replaced };
+
+platform::Command with_parents(Parents parents, platform::Command command) {
+    if (parents == Parents::as_stored) {
+        command.environment["GIT_NO_REPLACE_OBJECTS"] = "1";
+        command.environment["GIT_GRAFT_FILE"] = "";
+    }
+    // The user's own git has given it.
+    git::add_config(command.environment, "advice.graftFileDeprecated", "false");
     return command;
 }
 
-Relation ask_git(const git::Repository& local, const ObjectId& old_id, const ObjectId& new_id) {
-    const std::string types = git::output_of(as_stored(
-        git::batch_check(local, "objecttype", concat(old_id.hex(), "^{}\n", new_id.hex(), "^{}\n"))));
+Relation ask_git(const git::Repository& local, const ObjectId& old_id, const ObjectId& new_id,
+                 Parents parents) {
+    const std::string types = git::output_of(
+        with_parents(parents, git::batch_check(local, "objecttype",
+                                               concat(old_id.hex(), "^{}\n", new_id.hex(), "^{}\n"))));
     if (types != "commit\ncommit\n") {
         return types.starts_with(old_id.hex()) ? Relation::old_is_unknown : Relation::not_commits;
     }
-    const auto command =
-        as_stored(git::git_command(local, {"merge-base", "--is-ancestor", old_id.hex(), new_id.hex()}));
+    const auto command = with_parents(
+        parents, git::git_command(local, {"merge-base", "--is-ancestor", old_id.hex(), new_id.hex()}));
     const platform::Exit exit = git::capture(command).exit;
     if (exit.code == 1) {
         return Relation::diverged;
@@ -75,7 +84,7 @@ std::vector<git::RefValue> ask_for_revisions(const git::Repository& local,
 
 Relation relate(Endpoint& local, const ObjectId& old_id, const ObjectId& new_id) {
     if (local.repository.hash == git::HashAlgorithm::sha1 &&
-        !platform::environment_variable("GIT_ALTERNATE_OBJECT_DIRECTORIES")) {
+        (local.repository.side == git::Side::remote || !git::first_unknown_variable())) {
         try {
             return relate_in_process(local, old_id, new_id);
         } catch (const Error& error) {
@@ -84,7 +93,11 @@ Relation relate(Endpoint& local, const ObjectId& old_id, const ObjectId& new_id)
             }
         }
     }
-    return ask_git(local.repository, old_id, new_id);
+    return ask_git(local.repository, old_id, new_id, Parents::as_stored);
+}
+
+Relation relate_as_replaced(const git::Repository& local, const ObjectId& old_id, const ObjectId& new_id) {
+    return ask_git(local, old_id, new_id, Parents::as_replaced);
 }
 
 } // namespace maka::transfer

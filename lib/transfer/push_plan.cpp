@@ -12,6 +12,8 @@ namespace {
 
 using admission::Action;
 
+constexpr std::string_view non_fast_forward = "non-fast forward";
+
 // Git's words for why the update needs force; empty if it does not.
 std::string_view objection_to(Endpoint& local, const git::RefChange& change) {
     if (!change.from || !change.to) {
@@ -30,7 +32,15 @@ std::string_view objection_to(Endpoint& local, const git::RefChange& change) {
     case Relation::diverged:
         break;
     }
-    return "non-fast forward";
+    return non_fast_forward;
+}
+
+// Git asks for no force where grafts or replace refs make a fast-forward. The update rewinds the remote all
+// the same, so to grants and to the remote's rules it is still forced.
+bool git_sees_fast_forward(const git::Repository& local, const git::RefChange& change,
+                           std::string_view objection) {
+    return objection == non_fast_forward && change.from && change.to &&
+           relate_as_replaced(local, *change.from, *change.to) == Relation::fast_forward;
 }
 
 std::variant<RefUpdate, RefResult> judge(Endpoint& local, const PushRequest& request, git::RefChange change) {
@@ -44,7 +54,8 @@ std::variant<RefUpdate, RefResult> judge(Endpoint& local, const PushRequest& req
         return RefResult{false, "stale info"};
     }
     const std::string_view objection = objection_to(local, change);
-    if (!objection.empty() && !request.force && !request.lease) {
+    if (!objection.empty() && !request.force && !request.lease &&
+        !git_sees_fast_forward(local.repository, change, objection)) {
         return RefResult{false, std::string(objection)};
     }
     const Action action = !change.to ? Action::remove : objection.empty() ? Action::write : Action::force;

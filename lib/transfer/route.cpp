@@ -4,6 +4,7 @@
 #include "git/config_syntax.h"
 #include "git/known_variables.h"
 #include "git/ref_name.h"
+#include "git/ref_reader.h"
 #include "platform/error.h"
 #include "platform/log.h"
 #include "platform/path.h"
@@ -33,6 +34,19 @@ Cause cause_in_config(const git::Repository& repository, Direction direction) {
 Cause cause_in_environment() {
     const auto variable = git::first_unknown_variable();
     return variable ? concat(*variable, " is set") : Cause();
+}
+
+// `receive-pack` judges a fast-forward through the remote's replace refs.
+Cause cause_in_replace_refs(const git::Repository& remote) {
+    if (remote.config.boolean("receive.denyNonFastForwards") != true) {
+        return std::nullopt;
+    }
+    // Loose first: `pack-refs` adds a ref to `packed-refs` before it removes the loose file.
+    git::RefReader refs(remote.layout, remote.hash);
+    const bool has_any =
+        !platform::list_directory(refs.path_of("refs/replace"), 1).empty() ||
+        git::RefSnapshot({"HEAD", std::nullopt}, {}, refs.packed()).conflicts_with("refs/replace");
+    return has_any ? "the remote has replace refs, and takes only fast-forwards" : Cause();
 }
 
 Cause cause_in_objects(const git::Repository& repository, bool must_be_complete) {
@@ -131,6 +145,7 @@ Cause cause_for_transfer(const git::Repository& remote, const git::Repository* l
     cause = cause ? cause : cause_in_objects(remote, true);
     if (!cause && direction == Direction::push) {
         cause = cause_in_hooks(remote);
+        cause = cause ? cause : cause_in_replace_refs(remote);
     }
     return cause || local == nullptr ? cause : cause_in_local(*local, direction);
 }
