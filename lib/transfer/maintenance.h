@@ -5,7 +5,8 @@
 
 namespace maka::transfer {
 
-// Starts `git gc --auto` when its own thresholds are passed. A failure is only a warning: the push is done.
+// Starts what this git's `receive-pack` would, once the thresholds of `git gc --auto` are passed, or at once
+// if the config gives tasks thresholds of their own. A failure is only a warning: the push is done.
 void start_maintenance_if_due(const git::Repository& repository);
 
 } // namespace maka::transfer
