@@ -11,41 +11,96 @@
 #include "platform/pulse.h"
 
 namespace maka::platform {
+namespace {
 
-void parallel_for(std::size_t count, std::size_t threads, const std::function<void(std::size_t)>& task) {
-    std::atomic<std::size_t> next = 0;
-    std::mutex failure_mutex;
-    std::exception_ptr failure;
-    const auto work = [&, pulse = thread_pulse] {
-        thread_pulse = pulse;
+class ParallelLoop {
+public:
+    ParallelLoop(std::size_t count, const std::function<void(std::size_t)>& task)
+        : count_(count), task_(task) {}
+
+    [[nodiscard]] std::size_t threads() const { return workers_.size() + 1; }
+    [[nodiscard]] bool can_use_a_worker() const { return threads() < count_ && next_ + 1 < count_; }
+
+    // False at a limit on threads; those that run then take the rest.
+    bool start_worker(const std::function<void()>& at_end) {
         try {
-            for (std::size_t index = next++; index < count; index = next++) {
-                task(index);
+            workers_.emplace_back([this, at_end, pulse = thread_pulse] {
+                thread_pulse = pulse;
+                while (run_next()) {
+                }
+                at_end();
+            });
+            return true;
+        } catch (const std::system_error&) {
+            return false;
+        }
+    }
+
+    // False if no task was left.
+    bool run_next() {
+        const std::size_t index = next_++;
+        try {
+            if (index < count_) {
+                task_(index);
                 beat();
             }
         } catch (...) {
-            next = count;
-            const std::lock_guard lock(failure_mutex);
-            failure = failure ? failure : std::current_exception();
+            next_ = count_;
+            const std::lock_guard lock(failure_mutex_);
+            failure_ = failure_ ? failure_ : std::current_exception();
         }
-    };
+        return index < count_;
+    }
 
-    std::vector<std::thread> workers;
-    workers.reserve(std::min(count, threads));
-    while (workers.size() + 1 < std::min(count, threads) && next + 1 < count) {
-        try {
-            workers.emplace_back(work);
-        } catch (const std::system_error&) {
-            break; // At a limit on threads, those that run take the rest.
+    void join() { std::ranges::for_each(workers_, &std::thread::join); }
+
+    void rethrow_failure() const {
+        if (failure_) {
+            std::rethrow_exception(failure_);
         }
     }
-    work();
-    for (std::thread& worker : workers) {
-        worker.join();
+
+private:
+    std::size_t count_;
+    const std::function<void(std::size_t)>& task_;
+    std::atomic<std::size_t> next_ = 0;
+    std::vector<std::thread> workers_;
+    std::mutex failure_mutex_;
+    std::exception_ptr failure_;
+};
+
+} // namespace
+
+void parallel_for(std::size_t count, std::size_t threads, const std::function<void(std::size_t)>& task) {
+    ParallelLoop loop(count, task);
+    while (loop.threads() < threads && loop.can_use_a_worker() && loop.start_worker([] {})) {
     }
-    if (failure) {
-        std::rethrow_exception(failure);
+    while (loop.run_next()) {
     }
+    loop.join();
+    loop.rethrow_failure();
+}
+
+void compute_in_parallel(std::size_t count, const std::function<void(std::size_t)>& task) {
+    if (count <= 1) {
+        return parallel_for(count, 1, task);
+    }
+    static std::atomic<std::ptrdiff_t> idle_processors = static_cast<std::ptrdiff_t>(processor_count()) - 1;
+    const auto release = [] { ++idle_processors; };
+    ParallelLoop loop(count, task);
+    do {
+        while (idle_processors > 0 && loop.can_use_a_worker()) {
+            if (idle_processors-- <= 0 || !loop.start_worker(release)) {
+                release();
+                break;
+            }
+        }
+    } while (loop.run_next());
+    // While this thread waits, a worker's nested call may have its processor.
+    release();
+    loop.join();
+    --idle_processors;
+    loop.rethrow_failure();
 }
 
 std::size_t processor_count() {
