@@ -110,11 +110,15 @@ bool apply_delta(std::string_view base, std::string_view delta, std::size_t most
                  std::vector<DeltaCopy>& copies) {
     target.clear();
     copies.clear();
-    const auto size = take_size(delta) == base.size() ? take_size(delta) : std::nullopt;
+    constexpr std::size_t shortest_that_git_takes = 4;
+    const auto size = delta.size() >= shortest_that_git_takes && take_size(delta) == base.size()
+                          ? take_size(delta)
+                          : std::nullopt;
     if (!size || *size > most) {
         return false;
     }
-    target.reserve(*size);
+    // The stated size is not verified yet.
+    target.reserve(std::min<std::uint64_t>(*size, 2 * base.size() + delta.size()));
     while (!delta.empty()) {
         const unsigned command = static_cast<unsigned char>(delta.front());
         delta.remove_prefix(1);

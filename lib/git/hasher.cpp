@@ -4,18 +4,21 @@
 
 namespace maka::git {
 
-Hasher::Hasher(HashAlgorithm hash) : hash_(hash) {
-    sha1_init(&sha1_);
-    sha256_init(&sha256_);
+Hasher::Hasher(HashAlgorithm hash) {
+    if (hash == HashAlgorithm::sha1) {
+        sha1_init(&state_.emplace<sha1_ctx>());
+    } else {
+        sha256_init(&state_.emplace<sha256_ctx>());
+    }
 }
 
 Hasher& Hasher::add(std::string_view data) {
     for_each_slice(data, [&](std::string_view slice) {
         const auto* bytes = reinterpret_cast<const std::uint8_t*>(slice.data());
-        if (hash_ == HashAlgorithm::sha1) {
-            sha1_update(&sha1_, slice.size(), bytes);
+        if (auto* sha1 = std::get_if<sha1_ctx>(&state_)) {
+            sha1_update(sha1, slice.size(), bytes);
         } else {
-            sha256_update(&sha256_, slice.size(), bytes);
+            sha256_update(&std::get<sha256_ctx>(state_), slice.size(), bytes);
         }
     });
     return *this;
@@ -23,12 +26,12 @@ Hasher& Hasher::add(std::string_view data) {
 
 ObjectId Hasher::finish() {
     std::array<std::uint8_t, SHA256_DIGEST_SIZE> digest{};
-    if (hash_ == HashAlgorithm::sha1) {
-        sha1_digest(&sha1_, SHA1_DIGEST_SIZE, digest.data());
-    } else {
-        sha256_digest(&sha256_, SHA256_DIGEST_SIZE, digest.data());
+    if (auto* sha1 = std::get_if<sha1_ctx>(&state_)) {
+        sha1_digest(sha1, SHA1_DIGEST_SIZE, digest.data());
+        return ObjectId::from_raw(digest.data(), HashAlgorithm::sha1);
     }
-    return ObjectId::from_raw(digest.data(), hash_);
+    sha256_digest(&std::get<sha256_ctx>(state_), SHA256_DIGEST_SIZE, digest.data());
+    return ObjectId::from_raw(digest.data(), HashAlgorithm::sha256);
 }
 
 bool ends_with_own_checksum(std::string_view file, HashAlgorithm hash) {

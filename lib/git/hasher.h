@@ -1,5 +1,6 @@
 // SHA-1 and SHA-256 by Nettle, which uses the processor's hash instructions. libgit2 exposes no plain hash,
-// and its collision-detecting one is several times slower. These hashes find damage, not forgery.
+// and its collision-detecting one is several times slower. So these find damage, and
+// `collision_check.h` keeps a forged twin from taking an existing object's place.
 #pragma once
 
 #include "git/object_id.h"
@@ -8,6 +9,7 @@
 #include <nettle/sha2.h>
 
 #include <string_view>
+#include <variant>
 
 namespace maka::git {
 
@@ -19,9 +21,7 @@ public:
     ObjectId finish();
 
 private:
-    HashAlgorithm hash_;
-    sha1_ctx sha1_{};
-    sha256_ctx sha256_{};
+    std::variant<sha1_ctx, sha256_ctx> state_;
 };
 
 // Whether `file` ends with the hash of all that comes before, as git's binary files do.

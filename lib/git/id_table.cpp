@@ -63,6 +63,20 @@ std::optional<std::uint32_t> IdTable::find(const ObjectId& id) const {
     return std::nullopt;
 }
 
+bool IdTable::is_ordered() const {
+    std::uint32_t position = 0;
+    for (std::size_t byte = 0; byte < 256; ++byte) {
+        for (const auto end = number_at<std::uint32_t>(fan_out_, byte); position < end; ++position) {
+            const std::string_view id = raw_at(position);
+            if (static_cast<unsigned char>(id.front()) != byte ||
+                (position > 0 && id < raw_at(position - 1))) {
+                return false;
+            }
+        }
+    }
+    return true;
+}
+
 bool IdTable::is_repeated(const ObjectId& id) const {
     const auto position = find(id);
     return position && ((*position > 0 && raw_at(*position - 1) == id.raw()) ||

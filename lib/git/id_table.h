@@ -36,6 +36,8 @@ public:
     [[nodiscard]] std::optional<std::uint32_t> find(const ObjectId& id) const;
     // A pack may hold an object twice, and then `find` gives either position.
     [[nodiscard]] bool is_repeated(const ObjectId& id) const;
+    // Whether the ids ascend, and the fan-out table counts them rightly.
+    [[nodiscard]] bool is_ordered() const;
     [[nodiscard]] std::string_view raw_at(std::uint32_t position) const {
         return {&ids_[position * raw_size(hash_)], raw_size(hash_)};
     }

@@ -1,11 +1,13 @@
 #include "git/incoming_objects.h"
 
+#include "git/pack_verifier.h"
 #include "git/slices.h"
 #include "platform/error.h"
 #include "platform/parallel.h"
 #include "platform/path.h"
 #include "platform/system.h"
 #include "platform/text.h"
+#include "platform/touch.h"
 
 namespace maka::git {
 namespace {
@@ -33,10 +35,20 @@ bool reflink_into(const TemporaryFile& copy, const std::string& path, const plat
     return source && source->status().identity == checked.identity && platform::reflink(*source, copy.file());
 }
 
+platform::MappedFile map_staged(const std::string& path) {
+    auto file = platform::MappedFile::open(path);
+    if (!file) {
+        fail(std::make_error_code(std::errc::no_such_file_or_directory), "read", path);
+    }
+    return std::move(*file);
+}
+
 } // namespace
 
 IncomingObjects::IncomingObjects(const Repository& destination)
-    : object_dir_(destination.layout.object_dir), hash_(destination.hash), permissions_(destination.config) {}
+    : object_dir_(destination.layout.object_dir),
+      object_dir_and_alternates_(destination.object_directories()), hash_(destination.hash),
+      permissions_(destination.config) {}
 
 TemporaryFile IncomingObjects::create(std::string_view prefix) const {
     const std::string start = platform::join(object_dir_, prefix);
@@ -48,19 +60,23 @@ TemporaryFile IncomingObjects::create(std::string_view prefix) const {
     return file;
 }
 
-void IncomingObjects::stage(TemporaryFile file, std::string final_path) {
+void IncomingObjects::stage_loose(TemporaryFile file, const ObjectId& id) {
     file.close();
-    arrivals_.push_back({std::move(file), std::move(final_path)});
+    arrivals_.push_back({std::move(file), loose_path(object_dir_, id), id});
 }
 
-std::string IncomingObjects::stem_for(const ObjectId& checksum) const {
-    return concat(object_dir_, "/pack/pack-", checksum.hex());
+void IncomingObjects::stage_pack(TemporaryFile data, TemporaryFile index, const ObjectId& checksum) {
+    data.close();
+    index.close();
+    const std::string stem = concat(object_dir_, "/pack/pack-", checksum.hex());
+    arrivals_.push_back({std::move(data), stem + ".pack"});
+    arrivals_.push_back({std::move(index), stem + ".idx"});
 }
 
 void IncomingObjects::add_loose(const ObjectId& id, LooseObject source, Sharing sharing) {
     TemporaryFile file = create("tmp_obj_");
     size_ += std::move(source).copy_to(file.file(), sharing != Sharing::copy);
-    stage(std::move(file), loose_path(object_dir_, id));
+    stage_loose(std::move(file), id);
 }
 
 void IncomingObjects::add_loose(const ObjectId& id, const Object& object) {
@@ -68,11 +84,10 @@ void IncomingObjects::add_loose(const ObjectId& id, const Object& object) {
     const std::string content = loose_form(object);
     file.file().write(content);
     size_ += content.size();
-    stage(std::move(file), loose_path(object_dir_, id));
+    stage_loose(std::move(file), id);
 }
 
 void IncomingObjects::add_whole_pack(const Pack& source, Sharing sharing) {
-    const std::string stem = stem_for(source.checksum());
     const auto transfer = [&](const platform::MappedFile& content, const char* prefix,
                               const char* extension) {
         TemporaryFile file = create(prefix);
@@ -95,12 +110,12 @@ void IncomingObjects::add_whole_pack(const Pack& source, Sharing sharing) {
             data.emplace(transfer(source.data(), "pack/tmp_pack_", ".pack"));
             index.emplace(transfer(source.index(), "pack/tmp_idx_", ".idx"));
         } else {
-            source.verify();
+            source.verifier().verify_whole();
+            source.verifier().remember();
         }
     });
     size_ += source.data().bytes().size() + source.index().bytes().size();
-    stage(std::move(data.value()), stem + ".pack");
-    stage(std::move(index.value()), stem + ".idx");
+    stage_pack(std::move(data.value()), std::move(index.value()), source.checksum());
 }
 
 void IncomingObjects::add_pack(std::size_t count, const std::function<void(PackWriter&)>& fill) {
@@ -108,10 +123,9 @@ void IncomingObjects::add_pack(std::size_t count, const std::function<void(PackW
     TemporaryFile index = create("pack/tmp_idx_");
     PackWriter writer(data.file(), count, hash_);
     fill(writer);
-    const std::string stem = stem_for(writer.finish(index.file()));
+    const ObjectId checksum = writer.finish(index.file());
     size_ += writer.size();
-    stage(std::move(data), stem + ".pack");
-    stage(std::move(index), stem + ".idx");
+    stage_pack(std::move(data), std::move(index), checksum);
 }
 
 void IncomingObjects::for_each_file(
@@ -129,20 +143,69 @@ void IncomingObjects::keep(const std::string& stem) {
     }
 }
 
+ArrivingObjects IncomingObjects::open_arrivals() const {
+    ArrivingObjects arriving{hash_};
+    for (auto arrival = arrivals_.begin(); arrival != arrivals_.end(); ++arrival) {
+        const std::string& path = arrival->file.path();
+        if (arrival->loose_id) {
+            arriving.loose.push_back({*arrival->loose_id, path});
+        } else {
+            arriving.packs.push_back(
+                std::make_unique<Pack>(path, hash_, map_staged(path), map_staged((++arrival)->file.path())));
+        }
+    }
+    return arriving;
+}
+
+// A sound file stays, with a new time stamp so that `git prune` leaves it. Only if that cannot be had, as for
+// another user's file, does the same content take its place.
+bool IncomingObjects::is_there_already(const Arrival& arrival) const {
+    const std::string& path = arrival.final_path;
+    const auto status = platform::status_of(path, platform::Symlinks::keep);
+    if (!status || status->kind != platform::FileKind::file ||
+        platform::check_access(path, platform::Access::read)) {
+        return false;
+    }
+    if (arrival.loose_id) {
+        return digest_if_sound(path, *arrival.loose_id, hash_) && !platform::touch_file(path);
+    }
+    const auto existing = platform::MappedFile::open(path);
+    const platform::MappedFile staged = map_staged(arrival.file.path());
+    if (existing && existing->bytes() == staged.bytes()) {
+        return !platform::touch_file(path);
+    }
+    if (existing && path.ends_with(".pack") && ends_with_own_checksum(existing->bytes(), hash_)) {
+        throw Error(
+            Fault::damaged_object, concat(quote(path), " is another pack than the one of that name"),
+            "run 'git fsck' in that repository; if it finds no damage, 'git gc' there frees the name");
+    }
+    return false;
+}
+
 void IncomingObjects::install(platform::SyncBatch& batch) {
+    expect_no_collision(open_arrivals(), object_dir_and_alternates_);
+    std::vector<bool> stays;
+    stays.reserve(arrivals_.size());
     for (const Arrival& arrival : arrivals_) {
+        stays.push_back(is_there_already(arrival));
+        // Whoever wrote a file that is there already may not have synced it.
         batch.add(arrival.file.path());
+        if (stays.back()) {
+            batch.add_if_present(arrival.final_path);
+        }
     }
     batch.flush();
-    for (Arrival& arrival : arrivals_) {
+    for (std::size_t index = 0; index < arrivals_.size(); ++index) {
+        Arrival& arrival = arrivals_[index];
         const std::string& path = arrival.final_path;
         if (constexpr std::string_view extension = ".pack"; path.ends_with(extension)) {
             keep(path.substr(0, path.size() - extension.size()));
         }
-        // A file that is there already is replaced: it may be damaged, not yet durable, or about to be
-        // pruned.
-        check(permissions_.with_directory_for(path, [&] { return arrival.file.rename_to(path); }), "create",
-              path);
+        // `git gc` may have removed it meanwhile.
+        if (!stays[index] || !platform::exists(path)) {
+            check(permissions_.with_directory_for(path, [&] { return arrival.file.rename_to(path); }),
+                  "create", path);
+        }
         batch.add_if_present(std::string(platform::parent_of(path)));
         batch.add(object_dir_);
     }

@@ -2,6 +2,7 @@
 // durable, so no crash leaves a name without its data. Destroying it first leaves nothing behind.
 #pragma once
 
+#include "git/collision_check.h"
 #include "git/loose_object.h"
 #include "git/pack.h"
 #include "git/pack_writer.h"
@@ -17,14 +18,14 @@
 namespace maka::git {
 
 // How much a copy may share with its source. Each falls back on the one before. Replicas share nothing, or
-// one bad block would damage several.
+// one bad block would damage several. A hard link also shares the owner and the mode.
 enum class Sharing { copy, reflink, hard_link };
 
 class IncomingObjects {
 public:
     explicit IncomingObjects(const Repository& destination);
 
-    // Each of these checks the data that it is given, and adds nothing if that is damaged.
+    // Each of these hashes every object that it is given, and adds nothing if one is damaged.
     void add_loose(const ObjectId& id, LooseObject source, Sharing sharing = Sharing::copy);
     void add_whole_pack(const Pack& source, Sharing sharing);
     // These do not.
@@ -35,7 +36,8 @@ public:
     void
     for_each_file(const std::function<void(const std::string& path, std::string_view name)>& visit) const;
 
-    // Two rounds of syncs: the files, together with what is in `batch`; then their directories.
+    // Two rounds of syncs: the files, together with what is in `batch`; then their directories. Throws
+    // `damaged_object`, with nothing installed, if the repository has other content under one of the ids.
     void install(platform::SyncBatch& batch);
 
     // The `.keep` files that hold `git gc` off the new packs until refs name their objects. They last as long
@@ -49,14 +51,19 @@ private:
     struct Arrival {
         platform::TemporaryFile file;
         std::string final_path;
+        // Nothing for a pack or an index. A pack's index comes next.
+        std::optional<ObjectId> loose_id = std::nullopt;
     };
 
     [[nodiscard]] platform::TemporaryFile create(std::string_view prefix) const;
-    void stage(platform::TemporaryFile file, std::string final_path);
-    [[nodiscard]] std::string stem_for(const ObjectId& checksum) const;
+    void stage_loose(platform::TemporaryFile file, const ObjectId& id);
+    void stage_pack(platform::TemporaryFile data, platform::TemporaryFile index, const ObjectId& checksum);
+    [[nodiscard]] ArrivingObjects open_arrivals() const;
+    [[nodiscard]] bool is_there_already(const Arrival& arrival) const;
     void keep(const std::string& stem);
 
     std::string object_dir_;
+    std::vector<std::string> object_dir_and_alternates_;
     HashAlgorithm hash_;
     Permissions permissions_;
     std::vector<Arrival> arrivals_;

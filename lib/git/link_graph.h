@@ -2,14 +2,17 @@
 //
 // A walk by object reads each tree whole, and rebuilds chains of deltas again and again. This reads the packs
 // in the order of their deltas, on all processors, so each entry is inflated once; and for the entries that a
-// tree copies from its base it only notes the range. Entries are checked by their CRC, not against their ids.
+// tree copies from its base it only notes the range.
+// Links are proved only once `verify` has passed for the objects that they came from.
 #pragma once
 
-#include "git/pack.h"
+#include "git/delta_forest.h"
+#include "git/merged_index.h"
 
 #include <cstdint>
 #include <mutex>
 #include <optional>
+#include <span>
 #include <vector>
 
 namespace maka::git {
@@ -22,21 +25,32 @@ public:
 
     struct Link {
         Node target;
-        // What the object that holds the link says it is; nothing for a tag's target.
+        // What the object that holds the link says it is; nothing for a tip, which none holds.
         std::optional<ObjectType> type;
         // Of a tree entry's name.
         std::uint32_t name_hash;
     };
 
-    // The packs must outlive this. Throws if any commit, tree or tag in them is damaged, wanted or not.
-    explicit LinkGraph(const std::vector<const Pack*>& packs);
+    // Hashing entries while they are read saves rebuilding them again, if most will be needed.
+    enum class Hashing { during_scan, on_demand };
 
+    // Reads the commits and tags. The packs must outlive this. A damaged entry throws only from a later call
+    // that needs it.
+    LinkGraph(const std::vector<const Pack*>& packs, Hashing hashing);
+    // Call it once, before asking for a tree's links.
+    void read_trees(Hashing hashing);
+
+    [[nodiscard]] std::size_t commit_count() const;
     [[nodiscard]] std::size_t size() const { return vertices_.size(); }
     // An object that no pack holds gets a new number each time.
     Node node_of(const ObjectId& id);
     [[nodiscard]] ObjectId id_of(Node node) const;
-    // These two are only for packed objects.
-    [[nodiscard]] ObjectType type_of(Node node) const { return vertices_[node].type; }
+    // These four are only for packed objects.
+    [[nodiscard]] ObjectType type_of(Node node) const;
+    // In its pack's index.
+    [[nodiscard]] std::uint32_t position_of(Node node) const { return vertices_[node].position; }
+    // Throws `damaged_object` unless each hashes to its id. It sorts `nodes`.
+    void verify(std::span<Node> nodes) const;
     // Appends its links, but may leave out any that an earlier call has given.
     void take_links(Node node, std::vector<Link>& links);
     // Appends all links of an object that was read elsewhere.
@@ -54,7 +68,7 @@ private:
         // For a run, the index of its first link in the base. Once taken, that of the next piece to look at.
         Node target;
         std::uint32_t name_hash : 27;
-        // An `ObjectType`, or zero.
+        // For a link, an `ObjectType`.
         std::uint32_t type : 3;
         Kind kind : 2;
     };
@@ -63,10 +77,11 @@ private:
         // In its pack's index.
         std::uint32_t position = 0;
         Node base = none;
-        std::uint32_t shelf = 0;
-        std::uint32_t first_piece = 0;
+        Piece* pieces = nullptr;
         std::uint32_t piece_count = 0;
-        ObjectType type = ObjectType::blob;
+        // Nothing if its entry is damaged.
+        std::optional<ObjectType> type = std::nullopt;
+        bool is_read = false;
         bool is_taken = false;
     };
 
@@ -74,14 +89,10 @@ private:
     struct Member {
         const Pack* pack;
         Node first;
+        std::optional<DeltaForest> forest = std::nullopt;
         std::vector<Node> node_by_position = {};
-        // A finer fan-out table than the index's: most look-ups end at the position that it gives, or the
-        // next.
-        std::vector<std::uint32_t> position_by_prefix = {};
-
-        [[nodiscard]] std::size_t prefix_of(std::string_view id) const {
-            return number_at<std::uint32_t>(id, 0) * std::uint64_t{position_by_prefix.size()} >> 32U;
-        }
+        // Each is filled by one thread.
+        std::vector<std::vector<Piece>> shelves = {};
     };
 
     struct Run {
@@ -90,15 +101,17 @@ private:
         std::uint32_t end;
     };
 
+    [[nodiscard]] const Member& member_of(Node node) const;
+    void number(Member& member);
+    void scan(Member& member, std::initializer_list<ObjectType> types, Hashing hashing);
     Piece piece_for(const ObjectId& tree, std::string_view& entries);
     void add_pieces(const ObjectId& id, const Object& object, std::vector<Piece>& pieces);
     void take_run(const Run& run, std::vector<Link>& links);
     static void add_link(const Piece& piece, std::vector<Link>& links);
 
+    std::optional<MergedIndex> index_;
     std::vector<Member> members_;
     std::vector<Vertex> vertices_;
-    // Each is filled by one thread.
-    std::vector<std::vector<Piece>> shelves_;
     std::mutex unpacked_mutex_;
     std::vector<ObjectId> unpacked_;
     std::vector<Run> runs_;

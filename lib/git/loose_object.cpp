@@ -2,6 +2,7 @@
 
 #include "git/compression.h"
 #include "git/hasher.h"
+#include "platform/error.h"
 #include "platform/text.h"
 
 #define ZLIB_CONST
@@ -33,6 +34,9 @@ public:
                 damaged("is cut off");
             }
             const int result = inflate(&zlib_, Z_NO_FLUSH);
+            if (result == Z_MEM_ERROR) {
+                throw std::bad_alloc();
+            }
             ended_ = result == Z_STREAM_END;
             if (!ended_ && result != Z_OK) {
                 damaged("does not inflate");
@@ -54,9 +58,9 @@ public:
         stored_ += file_.read_rest();
         zlib_.next_in = reinterpret_cast<const Bytef*>(stored_.data()) + zlib_.total_in;
         zlib_.avail_in = static_cast<uInt>(stored_.size() - zlib_.total_in);
-        std::size_t used = 0;
-        auto data = inflated(stored_, size, &used);
-        return used == stored_.size() ? std::move(data) : std::nullopt;
+        std::string data;
+        return git::inflate_into(data, stored_, size) == stored_.size() ? std::optional(std::move(data))
+                                                                        : std::nullopt;
     }
 
     // Sends the file's bytes there, those that were already read included.
@@ -118,7 +122,11 @@ std::string loose_form(const Object& object) {
 }
 
 std::optional<LooseObject> LooseObject::open(const std::string& object_dir, const ObjectId& id) {
-    auto file = platform::File::open(loose_path(object_dir, id));
+    return open_file(loose_path(object_dir, id), id);
+}
+
+std::optional<LooseObject> LooseObject::open_file(const std::string& path, const ObjectId& id) {
+    auto file = platform::File::open(path);
     return file ? std::optional(LooseObject(id, std::move(*file))) : std::nullopt;
 }
 
@@ -181,6 +189,25 @@ std::uint64_t LooseObject::copy_to(const platform::File& destination, bool may_r
     }
     drain([](std::string_view) {});
     return stream_->stored_size();
+}
+
+ObjectId LooseObject::digest(HashAlgorithm hash) && {
+    Hasher hasher(hash);
+    hasher.add(header_of(type_, size_));
+    drain([&](std::string_view piece) { hasher.add(piece); });
+    return hasher.finish();
+}
+
+std::optional<ObjectId> digest_if_sound(const std::string& path, const ObjectId& id, HashAlgorithm hash) {
+    try {
+        auto loose = LooseObject::open_file(path, id);
+        return loose ? std::optional(std::move(*loose).digest(hash)) : std::nullopt;
+    } catch (const Error& error) {
+        if (error.fault() != Fault::damaged_object && error.fault() != Fault::io_error) {
+            throw;
+        }
+        return std::nullopt;
+    }
 }
 
 } // namespace maka::git

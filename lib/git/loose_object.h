@@ -21,6 +21,7 @@ class LooseObject {
 public:
     // Reads the header. Nothing if there is no such file.
     static std::optional<LooseObject> open(const std::string& object_dir, const ObjectId& id);
+    static std::optional<LooseObject> open_file(const std::string& path, const ObjectId& id);
 
     LooseObject(LooseObject&&) noexcept;
     LooseObject& operator=(LooseObject&&) noexcept;
@@ -33,6 +34,8 @@ public:
     [[nodiscard]] Object read() &&;
     // Returns the number of bytes written.
     std::uint64_t copy_to(const platform::File& destination, bool may_reflink) &&;
+    // The id that the object has under `hash`.
+    [[nodiscard]] ObjectId digest(HashAlgorithm hash) &&;
 
 private:
     class Stream;
@@ -48,5 +51,8 @@ private:
     // What was inflated with the header, the header included.
     std::string start_;
 };
+
+// `LooseObject::digest`, or nothing if the file is absent, unreadable or damaged.
+std::optional<ObjectId> digest_if_sound(const std::string& path, const ObjectId& id, HashAlgorithm hash);
 
 } // namespace maka::git

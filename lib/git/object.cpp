@@ -17,7 +17,7 @@ std::optional<ObjectId> take_id_line(const ObjectId& owner, std::string_view& te
         return std::nullopt;
     }
     const auto id = ObjectId::parse(take_until(text, '\n'), owner.hash());
-    if (!id) {
+    if (!id || text.empty()) {
         damaged_object(owner, concat("has a malformed ", field, "line"));
     }
     return id;
@@ -58,7 +58,11 @@ Commit parse_commit(const ObjectId& id, const Object& object) {
         damaged_object(id, "should be a commit, but is not one");
     }
     Commit commit{*tree};
-    while (const auto parent = take_id_line(id, text, "parent ")) {
+    // Git takes a last line that is too short for a parent's for something else.
+    constexpr std::string_view field = "parent ";
+    while (const auto parent = text.size() > field.size() + hex_size(id.hash())
+                                   ? take_id_line(id, text, field)
+                                   : std::nullopt) {
         commit.parents.push_back(*parent);
     }
     // The time only orders walks, so an odd one does no harm.
@@ -76,6 +80,26 @@ ObjectId target_of_tag(const ObjectId& id, const Object& object) {
         damaged_object(id, "is a tag that names no object");
     }
     return *target;
+}
+
+Tag parse_tag(const ObjectId& id, const Object& object) {
+    constexpr std::size_t least_beside_the_id = 24;
+    const ObjectId target = target_of_tag(id, object);
+    std::string_view text = object.data;
+    take_until(text, '\n');
+    const auto type = take_prefix(text, "type ") ? type_named(take_until(text, '\n')) : std::nullopt;
+    if (!type || !text.starts_with("tag ") || text.find('\n') == std::string_view::npos ||
+        object.data.size() < hex_size(id.hash()) + least_beside_the_id) {
+        damaged_object(id, "is a malformed tag");
+    }
+    return {target, *type};
+}
+
+void expect_type(const ObjectId& id, ObjectType actual, ObjectType linked) {
+    if (actual != linked) {
+        damaged_object(id,
+                       concat("is a ", name_of(actual), ", but a link to it says it is a ", name_of(linked)));
+    }
 }
 
 TreeEntry take_tree_entry(const ObjectId& tree, std::string_view& entries) {

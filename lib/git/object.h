@@ -34,8 +34,20 @@ struct Commit {
     std::int64_t time = 0;
 };
 
+struct Tag {
+    ObjectId target;
+    // What the tag says that its target is.
+    ObjectType type;
+};
+
+// These two refuse what git's own parsers refuse.
 Commit parse_commit(const ObjectId& id, const Object& object);
+Tag parse_tag(const ObjectId& id, const Object& object);
+// Reads only the first line, so a tag that is otherwise malformed can still be listed.
 ObjectId target_of_tag(const ObjectId& id, const Object& object);
+
+// Throws unless an object is what the commit, tree or tag that points to it says.
+void expect_type(const ObjectId& id, ObjectType actual, ObjectType linked);
 
 struct TreeEntry {
     enum class Kind { blob, tree, submodule };

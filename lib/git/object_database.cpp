@@ -3,7 +3,6 @@
 #include "git/compression.h"
 #include "git/delta.h"
 #include "platform/error.h"
-#include "platform/path.h"
 #include "platform/pulse.h"
 #include "platform/text.h"
 
@@ -21,18 +20,6 @@ namespace {
 // Git has it built in, so a sound repository may name it and not store it.
 bool is_empty_tree(const ObjectId& id) {
     return id == id_of({ObjectType::tree, {}}, id.hash());
-}
-
-std::vector<std::string> list_pack_stems(const std::string& object_dir) {
-    const std::string home = platform::join(object_dir, "pack");
-    std::vector<std::string> stems;
-    for (const auto& [name, kind] : platform::list_directory(home)) {
-        // Files that start with a dot or `tmp_` are still being written.
-        if (name.ends_with(".idx") && !name.starts_with('.') && !name.starts_with("tmp_")) {
-            stems.push_back(platform::join(home, name.substr(0, name.rfind('.'))));
-        }
-    }
-    return stems;
 }
 
 // Damage gives data that does not match the id.
@@ -54,6 +41,23 @@ Object rebuild(const Pack& pack, const std::vector<PackEntry>& chain) {
 ObjectDatabase::ObjectDatabase(const Repository& repository)
     : directories_(repository.object_directories()), hash_(repository.hash) {}
 
+ObjectDatabase::ObjectDatabase(const Repository& repository,
+                               std::vector<std::shared_ptr<const Pack>> open_packs)
+    : ObjectDatabase(repository) {
+    packs_ = std::move(open_packs);
+    has_listed_packs_ = !packs_.empty();
+    packs_have_changed();
+}
+
+void ObjectDatabase::packs_have_changed() {
+    std::ranges::stable_sort(packs_, std::greater(), [](const auto& pack) { return pack->ids().count(); });
+    smaller_packs_.reset();
+    searches_before_merging_ = 0;
+    for (std::size_t index = 1; index < packs_.size(); ++index) {
+        searches_before_merging_ += packs_[index]->ids().count();
+    }
+}
+
 void ObjectDatabase::close_backend(git_odb_backend* backend) {
     backend->free(backend);
 }
@@ -62,11 +66,8 @@ bool ObjectDatabase::find_new_packs() {
     has_listed_packs_ = true;
     const std::size_t count_before = packs_.size();
     std::set<std::string_view> known;
-    for (const OpenPack& open : packs_) {
-        // A repack may bring back a name that it has removed.
-        if (!open.is_gone) {
-            known.insert(open.pack->stem());
-        }
+    for (const auto& pack : packs_) {
+        known.insert(pack->stem());
     }
     for (const std::string& directory : directories_) {
         // If a listed pack has vanished, its objects are in one that may be newer than the listing.
@@ -78,15 +79,16 @@ bool ObjectDatabase::find_new_packs() {
                 }
                 if (auto pack = Pack::open(stem, hash_)) {
                     known.insert(pack->stem());
-                    packs_.push_back({std::move(pack)});
+                    packs_.push_back(std::move(pack));
                 } else if (vanished.insert(stem).second) {
                     must_list = true;
                 }
             }
         }
     }
-    std::ranges::stable_sort(packs_, std::greater(),
-                             [](const OpenPack& open) { return open.pack->ids().count(); });
+    if (packs_.size() > count_before) {
+        packs_have_changed();
+    }
     return packs_.size() > count_before;
 }
 
@@ -95,10 +97,9 @@ std::vector<const Pack*> ObjectDatabase::packs() {
         find_new_packs();
     }
     std::vector<const Pack*> present;
-    for (const OpenPack& open : packs_) {
-        if (!open.is_gone) {
-            present.push_back(open.pack.get());
-        }
+    present.reserve(packs_.size());
+    for (const auto& pack : packs_) {
+        present.push_back(pack.get());
     }
     return present;
 }
@@ -108,14 +109,31 @@ std::optional<PackedObject> ObjectDatabase::find_packed(const ObjectId& id) {
     if (!has_listed_packs_) {
         find_new_packs();
     }
-    for (std::size_t step = 0; step < packs_.size(); ++step) {
-        const std::size_t index =
-            step == 0 || last_hit_ == 0 ? step : 1 + (last_hit_ + step - 2) % (packs_.size() - 1);
-        const OpenPack& open = packs_[index];
-        if (const auto position = open.is_gone ? std::nullopt : open.pack->ids().find(id)) {
-            last_hit_ = index == 0 ? last_hit_ : index;
-            return PackedObject{open.pack.get(), *position};
+    if (const auto position = packs_.empty() ? std::nullopt : packs_.front()->ids().find(id)) {
+        return PackedObject{packs_.front().get(), *position};
+    }
+    return packs_.size() > 1 ? find_in_smaller_packs(id) : std::nullopt;
+}
+
+std::optional<PackedObject> ObjectDatabase::find_in_smaller_packs(const ObjectId& id) {
+    if (!smaller_packs_ && searches_before_merging_ == 0) {
+        const std::vector<const Pack*> all = packs();
+        smaller_packs_.emplace(std::vector(all.begin() + 1, all.end()));
+    }
+    if (smaller_packs_) {
+        const auto place = smaller_packs_->find(id);
+        return place ? std::optional(PackedObject{smaller_packs_->packs()[place->pack], place->position})
+                     : std::nullopt;
+    }
+    const std::size_t count = packs_.size() - 1;
+    for (std::size_t step = 0; step < count; ++step) {
+        const std::size_t index = (last_hit_ + step) % count;
+        const Pack& pack = *packs_[1 + index];
+        if (const auto position = pack.ids().find(id)) {
+            last_hit_ = index;
+            return PackedObject{&pack, *position};
         }
+        searches_before_merging_ -= searches_before_merging_ > 0 ? 1U : 0U;
     }
     return std::nullopt;
 }
@@ -143,7 +161,6 @@ std::uint64_t ObjectDatabase::rough_size_of(const ObjectId& id) {
     return loose ? loose->size() : 0;
 }
 
-// `from_pack` returns nothing only after it has marked the pack as gone.
 template <typename FromPack, typename FromLoose>
 auto ObjectDatabase::read_first_copy(const ObjectId& id, const FromPack& from_pack,
                                      const FromLoose& from_loose) {
@@ -153,10 +170,8 @@ auto ObjectDatabase::read_first_copy(const ObjectId& id, const FromPack& from_pa
         return Result(from_loose(std::move(*loose)));
     }
     do {
-        while (const auto packed = find_packed(id)) {
-            if (Result result = from_pack(*packed)) {
-                return result;
-            }
+        if (const auto packed = find_packed(id)) {
+            return from_pack(*packed);
         }
         for (const std::string& directory : directories_) {
             if (auto loose = LooseObject::open(directory, id)) {
@@ -207,34 +222,27 @@ std::optional<ObjectType> ObjectDatabase::type_of(const ObjectId& id) {
     return !type && is_empty_tree(id) ? ObjectType::tree : type;
 }
 
-void ObjectDatabase::make_room_for_backend() {
+git_odb_backend* ObjectDatabase::backend_for(const Pack& pack) {
     // Each holds a descriptor, and a process may have as few as 256.
     constexpr std::size_t most_open = 24;
-    std::size_t count = 0;
-    OpenPack* idlest = nullptr;
-    for (OpenPack& open : packs_) {
-        if (open.backend) {
-            ++count;
-            idlest = idlest == nullptr || open.last_use < idlest->last_use ? &open : idlest;
-        }
+    if (const auto found = std::ranges::find(backends_, &pack, &Backend::pack); found != backends_.end()) {
+        std::rotate(found, found + 1, backends_.end());
+        return backends_.back().handle.get();
     }
-    if (idlest != nullptr && count >= most_open) {
-        idlest->backend.reset();
+    if (backends_.size() == most_open) {
+        backends_.erase(backends_.begin());
     }
+    start_libgit2();
+    git_odb_backend* opened = nullptr;
+    if (git_odb_backend_one_pack(&opened, (pack.stem() + ".idx").c_str()) != 0) {
+        return nullptr;
+    }
+    backends_.push_back({&pack, Handle<git_odb_backend, close_backend>(opened)});
+    return opened;
 }
 
-std::optional<Object> ObjectDatabase::read_delta(const ObjectId& id, OpenPack& open) {
-    start_libgit2();
-    const std::string& stem = open.pack->stem();
-    if (!open.backend) {
-        make_room_for_backend();
-        if (git_odb_backend* opened = nullptr;
-            git_odb_backend_one_pack(&opened, (stem + ".idx").c_str()) == 0) {
-            open.backend.reset(opened);
-        }
-    }
-    open.last_use = ++deltas_read_;
-    git_odb_backend* backend = open.backend.get();
+std::optional<Object> ObjectDatabase::read_delta(const ObjectId& id, const Pack& pack) {
+    git_odb_backend* backend = backend_for(pack);
     git_oid oid{};
     git_oid_fromraw(&oid, reinterpret_cast<const unsigned char*>(id.raw().data()));
     void* data = nullptr;
@@ -245,11 +253,6 @@ std::optional<Object> ObjectDatabase::read_delta(const ObjectId& id, OpenPack& o
         const std::unique_ptr<void, decltype(release)> owner(data, release);
         return Object{static_cast<ObjectType>(type), std::string(static_cast<const char*>(data), size)};
     }
-    const std::string message = libgit2_message();
-    if (platform::exists(stem + ".pack") && platform::exists(stem + ".idx")) {
-        open.pack->damaged(concat("cannot give up object ", id.hex(), ": ", message));
-    }
-    open.is_gone = true;
     return std::nullopt;
 }
 
@@ -260,17 +263,17 @@ std::optional<Object> ObjectDatabase::find(const ObjectId& id) {
         const auto has_repeated_base = [&](const PackEntry& entry) {
             return entry.base_id && pack.ids().is_repeated(*entry.base_id);
         };
-        std::optional<Object> object;
         // Of two copies libgit2 may take the other, and it follows a circle of deltas for ever.
-        if (chain.size() == 1 || pack.ids().is_repeated(id) ||
-            std::ranges::any_of(chain, has_repeated_base)) {
+        const bool is_for_libgit2 = chain.size() > 1 && hash_ == HashAlgorithm::sha1 &&
+                                    !pack.ids().is_repeated(id) &&
+                                    std::ranges::none_of(chain, has_repeated_base);
+        std::optional<Object> object = is_for_libgit2 ? read_delta(id, pack) : std::nullopt;
+        // It also fails if `git gc` has removed the files, or at a limit on memory or descriptors.
+        if (!object) {
             object = rebuild(pack, chain);
-        } else {
-            object = read_delta(
-                id, *std::ranges::find(packs_, &pack, [](const OpenPack& open) { return open.pack.get(); }));
         }
-        if (object && id_of(*object, hash_) != id) {
-            pack.damaged(concat("holds a damaged copy of object ", id.hex()));
+        if (id_of(*object, hash_) != id) {
+            pack.damaged_copy(id);
         }
         return object;
     };
@@ -293,6 +296,10 @@ void ObjectDatabase::missing(const ObjectId& id) const {
     throw Error(Fault::missing_object,
                 concat("object ", id.hex(), " is not in ", quote(directories_.front())),
                 "if a ref there leads to it, that repository is damaged: run 'git fsck' in it");
+}
+
+void ObjectDatabase::expect_type(const ObjectId& id, ObjectType linked) {
+    git::expect_type(id, type_of(id).value_or(linked), linked);
 }
 
 std::optional<ObjectId> ObjectDatabase::peel(ObjectId id) {

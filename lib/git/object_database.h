@@ -1,12 +1,13 @@
 // Reads a repository's objects, loose or packed, its alternates' included, while `git gc` may be moving them.
-// Whatever it reads is checked against its id. One thread at a time may use it; SHA-1 only, as is libgit2.
+// Whatever it reads is checked against its id. One thread at a time may use it.
 #pragma once
 
+#include "git/damage.h"
 #include "git/libgit2.h"
 #include "git/loose_object.h"
+#include "git/merged_index.h"
 #include "git/pack.h"
 #include "git/repository.h"
-#include "platform/error.h"
 
 #include <memory>
 #include <optional>
@@ -23,23 +24,12 @@ struct PackedObject {
     std::uint32_t position;
 };
 
-// What `attempt` returns, or an empty result if it meets damage, for when another copy may be sound.
-template <typename Attempt>
-auto unless_damaged(const Attempt& attempt) -> decltype(attempt()) {
-    try {
-        return attempt();
-    } catch (const Error& error) {
-        if (error.fault() != Fault::damaged_object) {
-            throw;
-        }
-        return {};
-    }
-}
-
 class ObjectDatabase {
 public:
     // Opens nothing yet. Any later call may throw `unknown_format`.
     explicit ObjectDatabase(const Repository& repository);
+    // Starts with the packs that another has opened, and so with what has been verified of them.
+    ObjectDatabase(const Repository& repository, std::vector<std::shared_ptr<const Pack>> open_packs);
 
     [[nodiscard]] const std::vector<std::string>& directories() const { return directories_; }
     [[nodiscard]] HashAlgorithm hash() const { return hash_; }
@@ -51,6 +41,7 @@ public:
 
     // The largest first.
     std::vector<const Pack*> packs();
+    [[nodiscard]] const std::vector<std::shared_ptr<const Pack>>& open_packs() const { return packs_; }
     // Looks for packs that have appeared. True if there were any.
     bool find_new_packs();
 
@@ -64,34 +55,41 @@ public:
     Object read(const ObjectId& id);
     [[noreturn]] void missing(const ObjectId& id) const;
 
+    // Throws unless the object is of the type that a link to it says. One that is missing passes.
+    void expect_type(const ObjectId& id, ObjectType linked);
+
     // The object at the end of any chain of tags. Nothing if a link is missing.
     std::optional<ObjectId> peel(ObjectId id);
 
 private:
     static void close_backend(git_odb_backend* backend);
 
-    struct OpenPack {
-        std::unique_ptr<Pack> pack;
-        // libgit2 resolves deltas. Opened on first use.
-        Handle<git_odb_backend, close_backend> backend = nullptr;
-        std::uint64_t last_use = 0;
-        bool is_gone = false;
+    // libgit2 resolves deltas.
+    struct Backend {
+        const Pack* pack;
+        Handle<git_odb_backend, close_backend> handle;
     };
 
     template <typename FromPack, typename FromLoose>
     auto look_up(const ObjectId& id, const FromPack& from_pack, const FromLoose& from_loose);
     template <typename FromPack, typename FromLoose>
     auto read_first_copy(const ObjectId& id, const FromPack& from_pack, const FromLoose& from_loose);
-    void make_room_for_backend();
-    std::optional<Object> read_delta(const ObjectId& id, OpenPack& open);
+    std::optional<PackedObject> find_in_smaller_packs(const ObjectId& id);
+    git_odb_backend* backend_for(const Pack& pack);
+    std::optional<Object> read_delta(const ObjectId& id, const Pack& pack);
+    void packs_have_changed();
 
     std::vector<std::string> directories_;
     HashAlgorithm hash_;
     bool has_listed_packs_ = false;
-    // The largest first, since it holds most; then the one that was hit last.
-    std::vector<OpenPack> packs_;
+    // The largest first, since it holds most.
+    std::vector<std::shared_ptr<const Pack>> packs_;
+    // Over all packs but the first. It is made once searching them in turn has cost as much as making it.
+    std::optional<MergedIndex> smaller_packs_;
+    std::size_t searches_before_merging_ = 0;
     std::size_t last_hit_ = 0;
-    std::uint64_t deltas_read_ = 0;
+    // The one used last comes last.
+    std::vector<Backend> backends_;
 };
 
 } // namespace maka::git

@@ -1,6 +1,8 @@
 #include "git/pack.h"
 
+#include "git/pack_verifier.h"
 #include "platform/error.h"
+#include "platform/path.h"
 #include "platform/text.h"
 
 #include <algorithm>
@@ -42,10 +44,17 @@ Pack::Pack(std::string stem, HashAlgorithm hash, platform::MappedFile data, plat
     crcs_ = tables.substr(count * id_size);
     offsets_ = crcs_.substr(column_size);
     large_offsets_ = offsets_.substr(column_size);
+    verifier_ = std::make_unique<PackVerifier>(*this);
 }
+
+Pack::~Pack() = default;
 
 ObjectId Pack::checksum() const {
     return ObjectId::from_raw(&data_.bytes()[entries_end_], hash_);
+}
+
+ObjectId Pack::index_checksum() const {
+    return ObjectId::from_raw(&index_.bytes()[index_.bytes().size() - raw_size(hash_)], hash_);
 }
 
 std::uint64_t Pack::offset_at(std::uint32_t position) const {
@@ -110,14 +119,17 @@ PackEntry Pack::entry_at(std::uint64_t offset) const {
     return entry;
 }
 
+std::optional<std::uint64_t> Pack::base_of(const PackEntry& entry) const {
+    const auto position = entry.base_id ? ids_.find(*entry.base_id) : std::nullopt;
+    return position ? offset_at(*position) : entry.base_offset;
+}
+
 std::vector<PackEntry> Pack::chain_at(std::uint64_t offset) const {
     std::vector<PackEntry> chain{entry_at(offset)};
     for (std::uint64_t landmark = 0; !chain.back().type; chain.push_back(entry_at(offset))) {
         // Brent's way to find a circle.
         landmark = std::has_single_bit(chain.size()) ? offset : landmark;
-        const PackEntry& delta = chain.back();
-        const auto base = delta.base_id ? ids_.find(*delta.base_id) : std::nullopt;
-        offset = base ? offset_at(*base) : delta.base_offset.value_or(landmark);
+        offset = base_of(chain.back()).value_or(landmark);
         if (offset == landmark) {
             damaged("has a delta with no base");
         }
@@ -125,38 +137,65 @@ std::vector<PackEntry> Pack::chain_at(std::uint64_t offset) const {
     return chain;
 }
 
-std::vector<std::uint64_t> Pack::ends_of(std::span<const std::uint64_t> offsets) const {
-    std::vector<std::uint64_t> ends(offsets.size(), entries_end_);
-    for (std::uint32_t position = 0; position < ids_.count(); ++position) {
-        const std::uint64_t start = offset_at(position);
-        if (const auto next = std::ranges::lower_bound(offsets, start); next != offsets.begin()) {
-            std::uint64_t& end = ends[static_cast<std::size_t>(next - offsets.begin()) - 1];
-            end = std::min(end, start);
+std::vector<PackExtent> Pack::extents_at(std::span<const std::uint64_t> offsets) const {
+    std::vector<PackExtent> extents(offsets.size(), {std::nullopt, entries_end_});
+    // By the high bits of an offset, the first of `offsets` that is not below it. It shortens each search.
+    const auto shift = static_cast<unsigned>(std::bit_width(entries_end_ / (4 * offsets.size() + 1)));
+    std::vector<std::size_t> firsts((entries_end_ >> shift) + 2);
+    for (std::size_t bucket = 0, first = 0; bucket < firsts.size(); firsts[bucket++] = first) {
+        while (first < offsets.size() && offsets[first] >> shift < bucket) {
+            ++first;
         }
     }
-    return ends;
+    for (std::uint32_t position = 0; position < ids_.count(); ++position) {
+        const std::uint64_t start = offset_at(position);
+        const std::size_t first = firsts[start >> shift];
+        const auto near = offsets.subspan(first, firsts[(start >> shift) + 1] - first);
+        const std::size_t next =
+            first + static_cast<std::size_t>(std::ranges::lower_bound(near, start) - near.begin());
+        if (next < offsets.size() && offsets[next] == start) {
+            extents[next].position = position;
+        }
+        if (next > 0) {
+            extents[next - 1].end = std::min(extents[next - 1].end, start);
+        }
+    }
+    return extents;
 }
 
-void Pack::start_verifying(const std::atomic<bool>& stop) const {
-    constexpr std::size_t step = 1U << 20U;
-    for (; !stop && hashed_size_ + step <= entries_end_; hashed_size_ += step) {
-        hashed_.add(data_.bytes().substr(hashed_size_, step));
+void Pack::expect_regular_index() const {
+    std::uint64_t first = entries_end_;
+    std::size_t large_count = 0;
+    for (std::uint32_t position = 0; position < ids_.count(); ++position) {
+        first = std::min(first, offset_at(position));
+        large_count += (number_at<std::uint32_t>(offsets_, position) & large_offset_flag) != 0 ? 1U : 0U;
     }
-}
-
-void Pack::verify() const {
-    if (Hasher(hashed_).add(data_.bytes().substr(hashed_size_, entries_end_ - hashed_size_)).finish() !=
-        checksum()) {
-        damaged("does not match its checksum");
-    }
-    if (!ends_with_own_checksum(index_.bytes(), hash_)) {
-        damaged("has an index that does not match its checksum");
+    if (first != pack_header_size || large_offsets_.size() != large_count * sizeof first ||
+        !ids_.is_ordered()) {
+        damaged("has a malformed index");
     }
 }
 
 void Pack::damaged(std::string_view problem) const {
     throw Error(Fault::damaged_object, concat(quote(stem_ + ".pack"), " ", problem),
                 "run 'git fsck' in that repository, and restore the pack from another copy");
+}
+
+void Pack::damaged_copy(const ObjectId& id) const {
+    damaged(concat("holds a damaged copy of object ", id.hex()));
+}
+
+std::vector<std::string> list_pack_stems(const std::string& object_dir) {
+    const std::string home = platform::join(object_dir, "pack");
+    std::vector<std::string> stems;
+    for (const auto& [name, kind] : platform::list_directory(home)) {
+        // Files that start with a dot or `tmp_` are still being written.
+        if (name.ends_with(".idx") && !name.starts_with('.') && !name.starts_with("tmp_") &&
+            kind != platform::FileKind::directory) {
+            stems.push_back(platform::join(home, name.substr(0, name.rfind('.'))));
+        }
+    }
+    return stems;
 }
 
 } // namespace maka::git

@@ -7,7 +7,6 @@
 #include "git/object.h"
 #include "platform/file.h"
 
-#include <atomic>
 #include <memory>
 #include <optional>
 #include <span>
@@ -34,18 +33,28 @@ struct PackEntry {
     std::uint64_t data_offset = 0;
 };
 
+struct PackExtent {
+    // Nothing if the index has no entry at that offset.
+    std::optional<std::uint32_t> position;
+    std::uint64_t end;
+};
+
+class PackVerifier;
+
 class Pack {
 public:
     // `stem` is the path without `.pack` or `.idx`. Nothing if either file is absent; throws `unknown_format`
     // if they are not a matching pair with a version 2 index.
     static std::unique_ptr<Pack> open(const std::string& stem, HashAlgorithm hash);
     Pack(std::string stem, HashAlgorithm hash, platform::MappedFile data, platform::MappedFile index);
+    ~Pack();
 
     [[nodiscard]] const std::string& stem() const { return stem_; }
     [[nodiscard]] const platform::MappedFile& data() const { return data_; }
     [[nodiscard]] const platform::MappedFile& index() const { return index_; }
     [[nodiscard]] const IdTable& ids() const { return ids_; }
     [[nodiscard]] ObjectId checksum() const;
+    [[nodiscard]] ObjectId index_checksum() const;
     [[nodiscard]] std::uint64_t entries_end() const { return entries_end_; }
 
     [[nodiscard]] std::uint64_t offset_at(std::uint32_t position) const;
@@ -53,17 +62,19 @@ public:
         return number_at<std::uint32_t>(crcs_, position);
     }
     [[nodiscard]] PackEntry entry_at(std::uint64_t offset) const;
+    // The offset of a delta's base. Nothing for a whole object, or if the pack lacks the base.
+    [[nodiscard]] std::optional<std::uint64_t> base_of(const PackEntry& entry) const;
     // The entry, its base, and so on to a whole object. Throws if they lead nowhere or in a circle.
     [[nodiscard]] std::vector<PackEntry> chain_at(std::uint64_t offset) const;
-    // Where each of the entries at these ascending offsets ends. It reads the whole index.
-    [[nodiscard]] std::vector<std::uint64_t> ends_of(std::span<const std::uint64_t> offsets) const;
+    // Of the entries at these ascending offsets. It reads the whole index.
+    [[nodiscard]] std::vector<PackExtent> extents_at(std::span<const std::uint64_t> offsets) const;
 
-    // Checks the checksums of both files.
-    void verify() const;
-    // Does some of that work ahead, until `stop` is set. Meanwhile other threads may call anything but
-    // `verify`.
-    void start_verifying(const std::atomic<bool>& stop) const;
+    // Nothing above checks an entry against its id. This does.
+    [[nodiscard]] PackVerifier& verifier() const { return *verifier_; }
+    // Throws unless the index is in order, has no spare bytes, and starts at the pack's first entry.
+    void expect_regular_index() const;
     [[noreturn]] void damaged(std::string_view problem) const;
+    [[noreturn]] void damaged_copy(const ObjectId& id) const;
 
 private:
     std::string stem_;
@@ -75,8 +86,10 @@ private:
     std::string_view offsets_;
     std::string_view large_offsets_;
     std::uint64_t entries_end_ = 0;
-    mutable Hasher hashed_{hash_};
-    mutable std::size_t hashed_size_ = 0;
+    std::unique_ptr<PackVerifier> verifier_;
 };
+
+// The paths, without extension, of the packs in an object directory.
+std::vector<std::string> list_pack_stems(const std::string& object_dir);
 
 } // namespace maka::git

@@ -69,7 +69,8 @@ void lay_out_replica(const std::string& path, git::HashAlgorithm hash, const std
 
 git::Repository open_bare(const std::string& path, git::HashAlgorithm hash) {
     return {{path, path, join(path, "objects")},
-            git::Config({{git::Scope::local, "extensions.objectformat", std::string(name_of(hash))}}),
+            git::Config({{git::Scope::local, "extensions.objectformat", std::string(name_of(hash))},
+                         {git::Scope::local, "maka.replica", "true"}}),
             git::Side::remote};
 }
 

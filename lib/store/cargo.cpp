@@ -1,5 +1,6 @@
 #include "store/cargo.h"
 
+#include "git/pack_verifier.h"
 #include "git/programs.h"
 #include "platform/error.h"
 #include "platform/log.h"
@@ -21,11 +22,14 @@ using transfer::Endpoint;
 
 class ListedCargo final : public Cargo {
 public:
-    ListedCargo(git::Repository source, transfer::ObjectList list)
-        : source_(std::move(source)), list_(std::move(list)) {}
+    ListedCargo(Endpoint& source, transfer::ObjectList list)
+        : source_(source.repository), list_(std::move(list)) {
+        verify_ahead(source.objects, list_, replica_unpack_limit);
+        packs_ = source.objects.open_packs();
+    }
 
     void unload(git::IncomingObjects& incoming, std::size_t unpack_limit) const override {
-        git::ObjectDatabase objects(source_);
+        git::ObjectDatabase objects(source_, packs_);
         transfer::Progress unseen(false, transfer::Direction::push, list_.size());
         copy_objects(objects, list_, {unpack_limit}, incoming, unseen);
     }
@@ -35,6 +39,8 @@ public:
 private:
     git::Repository source_;
     transfer::ObjectList list_;
+    // Shared by all copies, so that each object is hashed once.
+    std::vector<std::shared_ptr<const git::Pack>> packs_;
 };
 
 std::vector<ObjectId> held_tips(const Order& order) {
@@ -59,6 +65,7 @@ public:
 
     void unload(git::IncomingObjects& incoming, std::size_t /*unpack_limit*/) const override {
         if (const auto pack = git::Pack::open(stem_, hash_); pack && pack->ids().count() > 0) {
+            pack->verifier().mark_all_sound(); // By `index_pack`.
             incoming.add_whole_pack(*pack, git::Sharing::copy);
         }
     }
@@ -121,7 +128,7 @@ std::shared_ptr<const Cargo> list_cargo(Endpoint& source, const git::Repository*
             source.objects.missing(object.id);
         }
     }
-    return std::make_shared<ListedCargo>(source.repository, std::move(*list));
+    return std::make_shared<ListedCargo>(source, std::move(*list));
 }
 
 } // namespace
@@ -190,7 +197,7 @@ std::shared_ptr<const Cargo> collect_readable(Endpoint& source, const std::vecto
             log::debug("unreadable", {{"cause", error.what()}});
         }
     }
-    return std::make_shared<ListedCargo>(source.repository, std::move(list));
+    return std::make_shared<ListedCargo>(source, std::move(list));
 }
 
 std::vector<Tip> describe_tips(Endpoint& source, const std::vector<ObjectId>& ids) {

@@ -1,10 +1,10 @@
 #include "store/integrity.h"
 
+#include "git/pack_verifier.h"
 #include "git/programs.h"
 #include "git/ref_name.h"
 #include "git/ref_reader.h"
 #include "platform/log.h"
-#include "platform/path.h"
 #include "platform/text.h"
 #include "store/cargo.h"
 #include "transfer/object_walk.h"
@@ -13,32 +13,6 @@
 
 namespace maka::store {
 namespace {
-
-// The walk takes a tree's word for what each entry is.
-bool are_there_as_named(git::ObjectDatabase& objects, const transfer::ObjectList& list) {
-    git::IdMap<git::ObjectType> types;
-    for (const transfer::ListedObject& object : list) {
-        const std::optional<git::ObjectType> type = objects.type_of(object.id);
-        if (!type) {
-            return false;
-        }
-        types[object.id] = *type;
-    }
-    for (const auto& [id, type] : types) {
-        const git::Object tree = type == git::ObjectType::tree ? objects.read(id) : git::Object{type, {}};
-        for (std::string_view entries = tree.data; !entries.empty();) {
-            const git::TreeEntry entry = git::take_tree_entry(id, entries);
-            const auto listed =
-                entry.kind == git::TreeEntry::Kind::submodule ? types.end() : types.find(entry.id);
-            if (listed != types.end() &&
-                listed->second != (entry.kind == git::TreeEntry::Kind::tree ? git::ObjectType::tree
-                                                                            : git::ObjectType::blob)) {
-                return false;
-            }
-        }
-    }
-    return true;
-}
 
 void ignore_output(std::string_view /*piece*/) {}
 
@@ -71,16 +45,10 @@ bool is_damage(const Error& error) {
 }
 
 std::string damage_in_packs(const git::Repository& replica) {
-    constexpr std::string_view extension = ".idx";
-    const std::string directory = platform::join(replica.layout.object_dir, "pack");
     try {
-        for (const auto& [name, kind] : platform::list_directory(directory)) {
-            if (name.ends_with(extension)) {
-                if (const auto pack = git::Pack::open(
-                        platform::join(directory, name.substr(0, name.size() - extension.size())),
-                        replica.hash)) {
-                    pack->verify();
-                }
+        for (const std::string& stem : git::list_pack_stems(replica.layout.object_dir)) {
+            if (const auto pack = git::Pack::open(stem, replica.hash)) {
+                pack->verifier().verify_checksums();
             }
         }
     } catch (const Error& error) {
@@ -141,7 +109,9 @@ bool is_complete(const git::Repository& repository, const std::vector<git::Objec
         try {
             auto list = walk_short_lines(replica, order);
             if (list || (list = walk_objects(replica, holdings, tips, transfer::longest_walk_in_process))) {
-                return are_there_as_named(replica.objects, *list);
+                return std::ranges::all_of(*list, [&](const transfer::ListedObject& object) {
+                    return replica.objects.type_of(object.id).has_value();
+                });
             }
         } catch (const Error& error) {
             if (error.fault() == Fault::missing_object) {

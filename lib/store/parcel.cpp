@@ -1,5 +1,6 @@
 #include "store/parcel.h"
 
+#include "git/pack_verifier.h"
 #include "platform/path.h"
 #include "store/json.h"
 
@@ -84,6 +85,9 @@ void IncomingParcel::unload(git::IncomingObjects& incoming, std::size_t /*unpack
         const std::unique_ptr<git::Pack> pack = git::Pack::open(stem, scratch.hash);
         if (!pack) {
             throw Error(Fault::bad_request, "a pack came without its index");
+        }
+        if (recipient_ == Recipient::host) {
+            pack->verifier().mark_all_sound();
         }
         incoming.add_whole_pack(*pack, git::Sharing::copy);
     }

@@ -9,8 +9,8 @@
 
 namespace maka::store {
 
-// A host hashes every object that it is sent and makes its own index. A client takes a node's index, and
-// checks the checksums, as it would on a local disk.
+// Both hash every object that they are sent. A host does so with git, and makes its own index; a client takes
+// the node's index, and checks it as it would on a local disk.
 enum class Recipient { host, client };
 
 class OutgoingParcel {

@@ -2,7 +2,6 @@
 
 #include "platform/error.h"
 #include "platform/text.h"
-#include "transfer/calling_git.h"
 #include "transfer/fetch_hand_over.h"
 #include "transfer/object_copy.h"
 
@@ -28,7 +27,9 @@ bool add_followed_tags(const Listing& listing, git::ObjectDatabase& source, Obje
         names_any = true;
         for (git::ObjectId id : found->second) {
             while (id != object.id && unlisted.insert(id).second) {
-                id = git::target_of_tag(id, source.read(id));
+                const git::Tag tag = git::parse_tag(id, source.read(id));
+                source.expect_type(tag.target, tag.type);
+                id = tag.target;
             }
         }
     }
@@ -41,21 +42,14 @@ bool add_followed_tags(const Listing& listing, git::ObjectDatabase& source, Obje
     return names_any;
 }
 
-// Git tells a helper nothing of these options. It takes any unambiguous abbreviation, and the last one wins.
-git::Sharing sharing_for_clone() {
-    bool links = true;
-    bool is_local = true;
-    for (const std::string& word : arguments_of_git("clone").value_or(std::span<const std::string>())) {
-        if (word == "--") {
-            break;
-        }
-        const auto is = [&](std::string_view option) {
-            return word.size() > option.find_first_of("hl") && option.starts_with(word);
-        };
-        links = is("--hardlinks") || (links && !is("--no-hardlinks"));
-        is_local = word == "-l" || is("--local") || (is_local && !is("--no-local"));
-    }
-    return links && is_local ? git::Sharing::hard_link : git::Sharing::copy;
+// Through a hard link, a `chown` or `chmod` of the clone would reach the remote's packs.
+git::Sharing sharing_between(const git::Repository& remote, const git::Repository& local) {
+    const auto is_replica = [](const git::Repository& repository) {
+        return repository.config.boolean("maka.replica") == true;
+    };
+    return local.config.boolean("maka.hardLinks") == true && !is_replica(remote) && !is_replica(local)
+               ? git::Sharing::hard_link
+               : git::Sharing::reflink;
 }
 
 Fetched fetch_directly(const git::Repository& remote, const Listing& listing, const git::Repository& local,
@@ -65,8 +59,7 @@ Fetched fetch_directly(const git::Repository& remote, const Listing& listing, co
     Holdings holdings(destination, {});
     ObjectList list = list_missing_objects(source, holdings, wanted);
 
-    CopyOptions copy{unpack_limit(local.config, "fetch.unpackLimit"),
-                     options.cloning ? sharing_for_clone() : git::Sharing::hard_link};
+    CopyOptions copy{unpack_limit(local.config, "fetch.unpackLimit"), sharing_between(remote, local)};
     // Before 2.44, git sees that it now has a tag's target only if that came in a pack.
     if (options.follow_tags && !list.empty() && add_followed_tags(listing, source.objects, list)) {
         copy.unpack_limit = 0;

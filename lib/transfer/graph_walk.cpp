@@ -1,6 +1,7 @@
 #include "transfer/graph_walk.h"
 
 #include "git/link_graph.h"
+#include "git/pack_verifier.h"
 #include "platform/parallel.h"
 #include "platform/pulse.h"
 
@@ -13,11 +14,32 @@ namespace {
 using git::LinkGraph;
 using git::ObjectType;
 using Link = LinkGraph::Link;
+using Hashing = LinkGraph::Hashing;
+
+// A walk keeps only one processor busy, so another starts on the checksum of a pack that will need it.
+void while_checksumming(const git::Pack* pack, const std::function<void()>& walk) {
+    std::atomic<bool> has_ended = false;
+    platform::compute_in_parallel(pack != nullptr ? 2 : 1, [&](std::size_t task) {
+        if (task == 1 && pack != nullptr) {
+            return pack->verifier().start_checksum(has_ended);
+        }
+        try {
+            walk();
+        } catch (...) {
+            has_ended = true;
+            throw;
+        }
+        has_ended = true;
+    });
+}
 
 class GraphWalk {
 public:
     GraphWalk(Endpoint& source, Holdings& holdings)
-        : objects_(source.objects), holdings_(holdings), graph_(objects_.packs()), seen_(graph_.size()) {}
+        : objects_(source.objects), holdings_(holdings),
+          graph_(objects_.packs(), holdings.is_empty() ? Hashing::during_scan : Hashing::on_demand),
+          seen_(graph_.size()),
+          is_linked_within_(objects_.packs().empty() ? 0 : objects_.packs().front()->ids().count()) {}
 
     ObjectList run(const std::vector<git::ObjectId>& wanted) {
         std::vector<Link> tips;
@@ -27,10 +49,29 @@ public:
         }
         list_.reserve(holdings_.is_empty() ? graph_.size() : 0);
         walk_history(std::move(tips));
-        // First, so that what they hold counts as seen.
-        walk_content(held_roots_, false);
-        walk_content(roots_, true);
+        // A forge's repository, with its pull requests, may hold far more than a clone wants.
+        const bool wants_most = 4 * list_.size() >= 3 * graph_.commit_count();
+        graph_.read_trees(wants_most ? Hashing::during_scan : Hashing::on_demand);
+        while_checksumming(wants_most && !objects_.packs().empty() ? objects_.packs().front() : nullptr, [&] {
+            // First, so that what they hold counts as seen.
+            walk_content(held_roots_, false);
+            walk_content(roots_, true);
+        });
+        graph_.verify(followed_);
         return std::move(list_);
+    }
+
+    // Of what `run` has seen in the largest pack, unless a link leads out of that pack.
+    [[nodiscard]] std::optional<git::PackClosure> closure() const {
+        git::PackClosure closure{std::vector<bool>(is_linked_within_.size()), {}};
+        for (LinkGraph::Node node = 0; node < is_linked_within_.size(); ++node) {
+            closure.members[graph_.position_of(node)] = seen_[node];
+            if (seen_[node] && !is_linked_within_[node]) {
+                closure.roots.push_back(graph_.position_of(node));
+            }
+        }
+        return leaves_largest_pack_ || closure.roots.empty() ? std::nullopt
+                                                             : std::optional(std::move(closure));
     }
 
 private:
@@ -51,18 +92,29 @@ private:
             objects_.missing(graph_.id_of(link.target));
         }
         if (link.type && link.type != type) {
-            git::damaged_object(graph_.id_of(link.target), "is not of the type that a link to it says");
+            git::expect_type(graph_.id_of(link.target), *type, *link.type);
         }
         return *type;
     }
 
     void take_links(LinkGraph::Node node, std::vector<Link>& links) {
         platform::beat();
-        if (node < graph_.size()) {
-            graph_.take_links(node, links);
-        } else {
+        if (node >= graph_.size()) {
             const git::ObjectId id = graph_.id_of(node);
-            graph_.add_links(id, objects_.read(id), links);
+            return graph_.add_links(id, objects_.read(id), links);
+        }
+        const std::size_t first = links.size();
+        graph_.take_links(node, links);
+        followed_.push_back(node);
+        if (node >= is_linked_within_.size()) {
+            return;
+        }
+        for (const Link& link : std::span(links).subspan(first)) {
+            if (link.target < is_linked_within_.size()) {
+                is_linked_within_[link.target] = true;
+            } else {
+                leaves_largest_pack_ = true;
+            }
         }
     }
 
@@ -79,7 +131,7 @@ private:
             } else if (!enter(link)) {
                 continue;
             } else if (!holdings_.reach(id)) {
-                list_.push_back({id});
+                list_.push_back({id, 0, type});
                 take_links(link.target, pending);
             } else if (type == ObjectType::commit) {
                 of_held.clear();
@@ -92,17 +144,26 @@ private:
     void walk_content(const std::vector<Link>& roots, bool is_listed) {
         // Here a link's hash is that of its whole path.
         std::vector<Link> pending(roots.rbegin(), roots.rend());
+        // For each tree above the next link, where its entries start in `pending`.
+        std::vector<std::size_t> levels;
         while (!pending.empty()) {
+            while (!levels.empty() && levels.back() >= pending.size()) {
+                levels.pop_back();
+            }
             const Link link = pending.back();
             pending.pop_back();
+            // For every link, since two may disagree.
+            const ObjectType type = type_of(link);
             if (!enter(link)) {
                 continue;
             }
+            const git::ObjectId id = graph_.id_of(link.target);
             if (is_listed) {
-                list_.push_back({graph_.id_of(link.target), link.name_hash});
+                list_.push_back({id, link.name_hash, type});
             }
-            if (type_of(link) == ObjectType::tree) {
-                const std::size_t first = pending.size();
+            if (type == ObjectType::tree) {
+                expect_tree_depth(id, levels.size());
+                const std::size_t first = levels.emplace_back(pending.size());
                 take_links(link.target, pending);
                 for (Link& entry : std::span(pending).subspan(first)) {
                     entry.name_hash ^= link.name_hash * path_hash_factor;
@@ -116,6 +177,10 @@ private:
     LinkGraph graph_;
     std::vector<bool> seen_;
     git::IdSet seen_unpacked_;
+    std::vector<LinkGraph::Node> followed_;
+    // For the nodes of the largest pack, which come first: whether one of them links to it.
+    std::vector<bool> is_linked_within_;
+    bool leaves_largest_pack_ = false;
     std::vector<Link> roots_;
     // The trees of the commits at which the walk stopped, because the destination has them.
     std::vector<Link> held_roots_;
@@ -125,23 +190,11 @@ private:
 } // namespace
 
 ObjectList walk_link_graph(Endpoint& source, Holdings& holdings, const std::vector<git::ObjectId>& wanted) {
-    // Parts of the walk keep only one processor busy, and the largest pack is likely to be wanted whole.
-    const std::vector<const git::Pack*> packs = source.objects.packs();
-    const bool verifies_ahead = !packs.empty() && holdings.is_empty() && platform::processor_count() > 1;
-    std::atomic<bool> has_ended = false;
-    ObjectList list;
-    platform::parallel_for(verifies_ahead ? 2 : 1, 2, [&](std::size_t task) {
-        if (task == 1) {
-            return packs.front()->start_verifying(has_ended);
-        }
-        try {
-            list = GraphWalk(source, holdings).run(wanted);
-        } catch (...) {
-            has_ended = true;
-            throw;
-        }
-        has_ended = true;
-    });
+    GraphWalk walk(source, holdings);
+    ObjectList list = walk.run(wanted);
+    if (auto closure = holdings.is_empty() ? walk.closure() : std::nullopt) {
+        source.objects.packs().front()->verifier().set_closure(std::move(*closure));
+    }
     return list;
 }
 

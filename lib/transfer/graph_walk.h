@@ -5,7 +5,8 @@
 
 namespace maka::transfer {
 
-// It also throws for damage that the transfer would not touch, and may not name the object.
+// It throws for a damaged copy even if another is sound. Where the destination is empty, it gives the largest
+// pack's verifier the closure that it has found.
 ObjectList walk_link_graph(Endpoint& source, Holdings& holdings, const std::vector<git::ObjectId>& wanted);
 
 } // namespace maka::transfer

@@ -33,6 +33,14 @@ const git::Pack* largest_pack_wanted_whole(const std::vector<LocatedObject>& obj
     return largest;
 }
 
+// A pack that the source only borrows may be a replica's.
+git::Sharing sharing_for(const git::Pack& pack, const git::ObjectDatabase& source,
+                         const CopyOptions& options) {
+    return pack.stem().starts_with(source.directories().front() + "/pack/")
+               ? options.sharing
+               : std::min(options.sharing, git::Sharing::reflink);
+}
+
 // How many of the objects that no pack holds are versions of each path.
 class LooseVersions {
 public:
@@ -58,9 +66,9 @@ bool copy_as_loose(git::ObjectDatabase& source, LocatedObject& object, bool pref
         if (prefer_pack && loose->size() <= versions.largest_to_pack(object)) {
             return false;
         }
-        if (git::unless_damaged([&] {
+        if (git::passes_check([&] {
+                git::expect_type(object.id, loose->type(), object.type.value_or(loose->type()));
                 incoming.add_loose(object.id, std::move(*loose), sharing);
-                return true;
             })) {
             return true;
         }
@@ -72,7 +80,7 @@ bool copy_as_loose(git::ObjectDatabase& source, LocatedObject& object, bool pref
     if (object.packed && (prefer_pack || source.rough_size_of(object.id) > largest_to_convert)) {
         return false;
     }
-    incoming.add_loose(object.id, source.read(object.id));
+    incoming.add_loose(object.id, read_listed(source, object));
     return true;
 }
 
@@ -83,6 +91,17 @@ std::size_t unpack_limit(const git::Config& config, std::string_view key) {
     const std::int64_t limit =
         config.integer(key).value_or(config.integer("transfer.unpackLimit").value_or(-1));
     return static_cast<std::size_t>(limit < 0 ? default_of_git : limit);
+}
+
+void verify_ahead(git::ObjectDatabase& source, const ObjectList& list, std::size_t unpack_limit) {
+    std::vector<LocatedObject> reused;
+    for (const ListedObject& object : list) {
+        if (const auto packed = source.find_packed(object.id);
+            packed && (list.size() >= unpack_limit || source.rough_size_of(object.id) > largest_to_convert)) {
+            reused.push_back({object, packed});
+        }
+    }
+    verify_packed(reused);
 }
 
 void copy_objects(git::ObjectDatabase& source, const ObjectList& list, const CopyOptions& options,
@@ -96,10 +115,8 @@ void copy_objects(git::ObjectDatabase& source, const ObjectList& list, const Cop
 
     const git::Pack* whole = largest_pack_wanted_whole(objects);
     // The objects of a damaged pack go one by one, since the damaged ones may have other copies.
-    if (whole != nullptr && git::unless_damaged([&] {
-            incoming.add_whole_pack(*whole, options.sharing);
-            return true;
-        })) {
+    if (whole != nullptr &&
+        git::passes_check([&] { incoming.add_whole_pack(*whole, sharing_for(*whole, source, options)); })) {
         progress.advance(whole->ids().count());
         const bool is_all = whole->ids().count() == objects.size();
         const git::IdSet repeated =

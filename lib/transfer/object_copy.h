@@ -1,5 +1,6 @@
 // Moves listed objects by the cheapest form that leaves the destination in good shape: a few as loose files,
-// many as a pack, and a pack that is wanted whole as it is. Damaged data throws `damaged_object`.
+// many as a pack, and a pack that is wanted whole as it is. Every object is hashed, and one with no
+// sound copy throws `damaged_object`.
 #pragma once
 
 #include "git/incoming_objects.h"
@@ -21,6 +22,10 @@ struct CopyOptions {
 
 // What `key`, or else `transfer.unpackLimit`, says.
 std::size_t unpack_limit(const git::Config& config, std::string_view key);
+
+// For a list that several threads will copy at once, each through a database that shares `source`'s packs.
+// Otherwise all but one would wait, and seem to have stalled.
+void verify_ahead(git::ObjectDatabase& source, const ObjectList& list, std::size_t unpack_limit);
 
 void copy_objects(git::ObjectDatabase& source, const ObjectList& list, const CopyOptions& options,
                   git::IncomingObjects& incoming, Progress& progress);

@@ -1,7 +1,6 @@
 #include "transfer/object_list.h"
 
-#include "git/programs.h"
-#include "git/quoting.h"
+#include "git/pack_verifier.h"
 #include "git/ref_reader.h"
 #include "platform/error.h"
 #include "platform/log.h"
@@ -18,59 +17,12 @@ namespace {
 constexpr std::size_t fewest_to_scan = 1000;
 // A scan takes in this many packed objects in the time that the walk in process reads one commit or tree.
 constexpr std::size_t scanned_per_read = 8;
-// Past this, git's larger cache of delta bases pays.
-constexpr std::size_t largest_budget = 100'000;
 
 struct Walked {
     ObjectList list;
     Route route;
     std::string_view how;
 };
-
-ObjectList list_with_git(const Endpoint& source, Holdings& holdings,
-                         const std::vector<git::ObjectId>& wanted) {
-    platform::Command command = git::git_command(source.repository, {"rev-list", "--objects", "--stdin"});
-    command.environment["GIT_NO_REPLACE_OBJECTS"] = "1";
-    // Git believes these caches unchecked, and nothing walks the objects again after it.
-    git::add_config(command.environment, "core.commitGraph", "false");
-    git::add_config(command.environment, "core.multiPackIndex", "false");
-    std::string input;
-    for (const git::ObjectId& id : wanted) {
-        input += concat(id.hex(), "\n");
-    }
-    git::ObjectDatabase& held = holdings.destination().objects;
-    for (const git::ObjectId& id : holdings.tips()) {
-        input += held.seems_to_have(id) ? concat("^", id.hex(), "\n") : "";
-    }
-    command.input = std::move(input);
-    // So that git can follow the destination's tips down to the history that both have.
-    std::string& borrowed = command.environment["GIT_ALTERNATE_OBJECT_DIRECTORIES"];
-    for (const std::string& directory : held.directories()) {
-        borrowed += concat(borrowed.empty() ? "" : ":", git::c_quote(directory));
-    }
-
-    ObjectList list;
-    git::for_each_output_line(command, [&](std::string_view line) {
-        const bool has_path = line.find(' ') != std::string_view::npos;
-        const auto id = git::ObjectId::parse(take_until(line, ' '), source.repository.hash);
-        if (!id) {
-            throw Error(Fault::git_failed, "'git rev-list' printed a line without an id");
-        }
-        list.push_back({*id, has_path ? path_hash_of(line) : 0});
-    });
-    return list;
-}
-
-// Throws if an object is why git's walk failed.
-void name_faulty_object(Endpoint& source, Holdings& holdings, const std::vector<git::ObjectId>& wanted) {
-    const ObjectList list = walk_objects(source, holdings, wanted, SIZE_MAX).value_or(ObjectList());
-    // The walk reads no blob.
-    for (const ListedObject& object : list) {
-        if (!source.objects.type_of(object.id)) {
-            source.objects.missing(object.id);
-        }
-    }
-}
 
 std::size_t count_packed(Endpoint& source) {
     std::size_t count = 0;
@@ -90,44 +42,59 @@ bool wants_most(Endpoint& source, Holdings& holdings, const std::vector<git::Obj
     return head && std::ranges::find(wanted, *head) != wanted.end();
 }
 
-Walked list_in_bulk(Endpoint& source, Holdings& holdings, const std::vector<git::ObjectId>& wanted,
-                    bool scans_packs) {
-    if (scans_packs) {
-        try {
-            return {walk_link_graph(source, holdings, wanted), Route::bulk, ", by a scan of the packs"};
-        } catch (const Error& error) {
-            // The fault may lie in an object that this transfer does not need.
-            log::debug("scan-abandoned", {{"cause", error.what()}});
-        }
+Walked walk_in_process(Endpoint& source, Holdings& holdings, const std::vector<git::ObjectId>& wanted) {
+    return {walk_objects(source, holdings, wanted, SIZE_MAX).value(), Route::in_process, ""};
+}
+
+// An earlier transfer may have found what the largest pack's part of the history is.
+std::optional<ObjectList> list_by_closure(Endpoint& source, Holdings& holdings,
+                                          const std::vector<git::ObjectId>& wanted) {
+    const std::vector<const git::Pack*> packs = source.objects.packs();
+    const auto closure = packs.empty() ? std::nullopt : packs.front()->verifier().closure();
+    if (!closure) {
+        return std::nullopt;
     }
+    return walk_to_closure(source, holdings, wanted, *packs.front(), *closure,
+                           std::max(longest_walk_in_process, count_packed(source) / scanned_per_read));
+}
+
+Walked list_in_bulk(Endpoint& source, Holdings& holdings, const std::vector<git::ObjectId>& wanted) {
     try {
-        return {list_with_git(source, holdings, wanted), Route::bulk, ", by git's walk"};
-    } catch (const Error&) {
-        name_faulty_object(source, holdings, wanted);
-        throw;
+        if (auto list = holdings.is_empty() ? list_by_closure(source, holdings, wanted) : std::nullopt) {
+            return {std::move(*list), Route::bulk, ", by a remembered walk"};
+        }
+        return {walk_link_graph(source, holdings, wanted), Route::bulk, ", by a scan of the packs"};
+    } catch (const Error& error) {
+        // The walk by object finds any sound copy, and says exactly what is wrong if there is none.
+        log::debug("scan-abandoned", {{"cause", error.what()}});
     }
+    return walk_in_process(source, holdings, wanted);
 }
 
 Walked list_by_best_route(Endpoint& source, Holdings& holdings, const std::vector<git::ObjectId>& wanted) {
-    // Git would take a shallow edge for a root, and fetch what a partial clone lacks.
-    const std::optional<Route> route = source.repository.is_incomplete() ? Route::in_process : forced_route();
-    const bool is_most = route != Route::in_process && wants_most(source, holdings, wanted);
-    if (route != Route::bulk && !(is_most && count_packed(source) > fewest_to_scan)) {
+    // The scan would take what a shallow or partial clone lacks for damage.
+    if (source.repository.is_incomplete() || forced_route() == Route::in_process) {
+        return walk_in_process(source, holdings, wanted);
+    }
+    if (forced_route() != Route::bulk &&
+        !(wants_most(source, holdings, wanted) && count_packed(source) > fewest_to_scan)) {
         // Counting would open the packs, which most small pushes never do.
-        const auto budget = [&] {
-            return route == Route::in_process
-                       ? SIZE_MAX
-                       : std::min(count_packed(source) / scanned_per_read, largest_budget);
-        };
+        const auto budget = [&] { return count_packed(source) / scanned_per_read; };
         if (auto list = walk_objects(source, holdings, wanted, longest_walk_in_process, budget)) {
             return {std::move(*list), Route::in_process, ""};
         }
     }
-    return list_in_bulk(source, holdings, wanted,
-                        is_most || count_packed(source) <= 4 * scanned_per_read * largest_budget);
+    return list_in_bulk(source, holdings, wanted);
 }
 
 } // namespace
+
+void expect_tree_depth(const git::ObjectId& tree, std::size_t depth) {
+    if (depth > deepest_tree) {
+        throw Error(Fault::unknown_format,
+                    concat("tree ", tree.hex(), " is nested more than ", deepest_tree, " deep"));
+    }
+}
 
 ObjectList list_missing_objects(Endpoint& source, Holdings& holdings,
                                 const std::vector<git::ObjectId>& wanted) {

@@ -14,6 +14,8 @@ struct ListedObject {
     git::ObjectId id;
     // The same for versions of one file, which make good deltas of each other. Zero for commits.
     std::uint32_t path_hash = 0;
+    // What the walk took it for, if it looked. It followed no link from a blob.
+    std::optional<git::ObjectType> type = std::nullopt;
 };
 
 // Newest first.
@@ -32,7 +34,14 @@ inline std::uint32_t path_hash_of(std::string_view path, std::uint32_t start = r
 // Past this many commits and trees, a bulk walk may be quicker. In a large repository it takes more.
 constexpr std::size_t longest_walk_in_process = 4000;
 
-// Picks the route by the size of the job, and logs it. Throws `missing_object` or `damaged_object`.
+// The default of git's `core.maxTreeDepth`. Whether to take a deeper tree is left to git.
+constexpr std::size_t deepest_tree = 2048;
+// Throws `unknown_format` beyond that.
+void expect_tree_depth(const git::ObjectId& tree, std::size_t depth);
+
+// Picks the route by the size of the job, and logs it. It checks that each commit, tree and tag
+// parses, and that each link leads to an object of the type that it says. Throws `missing_object` or
+// `damaged_object`.
 ObjectList list_missing_objects(Endpoint& source, Holdings& holdings,
                                 const std::vector<git::ObjectId>& wanted);
 

@@ -14,9 +14,6 @@ using git::ObjectType;
 using git::TreeEntry;
 using TreeData = std::shared_ptr<const std::string>;
 
-// Git's own default for `core.maxTreeDepth`, at its most generous.
-constexpr std::size_t deepest_tree = 4096;
-
 // A parent's version of a tree, read in step with the new version.
 class BaseTree {
 public:
@@ -53,6 +50,9 @@ public:
     Walk(Endpoint& source, Holdings& holdings, std::size_t budget, std::function<std::size_t()> larger_budget)
         : source_(source), holdings_(holdings), budget_(budget), larger_budget_(std::move(larger_budget)) {}
 
+    // The walk does not list an object for which `is_boundary` says yes, nor look behind it.
+    void stop_at(std::function<bool(const ObjectId&)> is_boundary) { is_boundary_ = std::move(is_boundary); }
+
     std::optional<ObjectList> run(const std::vector<ObjectId>& wanted) {
         for (const ObjectId& id : wanted) {
             add_wanted(id);
@@ -88,8 +88,26 @@ private:
         return budget_ > 0;
     }
 
+    [[nodiscard]] bool is_boundary(const ObjectId& id) const { return is_boundary_ && is_boundary_(id); }
+
+    // False if it has been seen before. Any two links to it must agree on its type.
+    bool is_new(const ObjectId& id, ObjectType linked) {
+        const auto [entry, is_first] = seen_.try_emplace(id, linked);
+        if (entry->second != linked) {
+            source_.objects.expect_type(id, linked);
+            git::expect_type(id, entry->second, linked);
+        }
+        return is_first;
+    }
+
+    // For one that is not sent. A shallow or partial source may lack it.
+    void expect_type_of_held(const ObjectId& id, ObjectType linked) {
+        const std::optional<ObjectType> type = source_.objects.type_of(id);
+        type ? git::expect_type(id, *type, linked) : holdings_.destination().objects.expect_type(id, linked);
+    }
+
     void add_wanted(ObjectId id) {
-        while (budget_ > 0 && !seen_.contains(id) && !holdings_.reach(id)) {
+        while (budget_ > 0 && !seen_.contains(id) && !is_boundary(id) && !holdings_.reach(id)) {
             const std::optional<ObjectType> type = source_.objects.type_of(id);
             if (!type) {
                 source_.objects.missing(id);
@@ -100,10 +118,12 @@ private:
             if (type == ObjectType::tree) {
                 return add_tree(id, {}, root_path_hash, 0);
             }
-            seen_.insert(id);
-            list_.push_back({id});
+            seen_.emplace(id, *type);
+            list_.push_back({id, 0, type});
             if (type == ObjectType::tag) {
-                id = git::target_of_tag(id, source_.objects.read(id));
+                const git::Tag tag = git::parse_tag(id, source_.objects.read(id));
+                expect_type_of_held(tag.target, tag.type);
+                id = tag.target;
             }
         }
     }
@@ -125,19 +145,21 @@ private:
             ++commits_read_;
             spend();
         };
-        seen_.insert(tip);
+        seen_.emplace(tip, ObjectType::commit);
         for (enter(tip); !stack.empty() && budget_ > 0;) {
             Frame& top = stack.back();
             if (top.next_parent == top.commit->parents.size()) {
                 new_commits_.push_back(top.commit);
-                commit_list_.push_back({top.id});
+                commit_list_.push_back({top.id, 0, ObjectType::commit});
                 stack.pop_back();
             } else if (const ObjectId& parent = top.commit->parents[top.next_parent++];
-                       seen_.insert(parent).second) {
-                if (!holdings_.reach(parent)) {
+                       is_new(parent, ObjectType::commit)) {
+                if (!is_boundary(parent) && !holdings_.reach(parent)) {
                     enter(parent);
                 } else if (const git::Commit* held = source_.history.find_stored(parent)) {
                     unread_held_trees_.push_back(held->tree);
+                } else {
+                    expect_type_of_held(parent, ObjectType::commit);
                 }
             }
         }
@@ -146,16 +168,14 @@ private:
     // NOLINTNEXTLINE(misc-no-recursion): `deepest_tree` bounds it.
     void add_tree(const ObjectId& id, const std::vector<ObjectId>& base_ids, std::uint32_t path_hash,
                   std::size_t depth) {
-        if (budget_ == 0 || !add_content(id, path_hash) || !spend()) {
+        if (budget_ == 0 || !add_content({id, path_hash, ObjectType::tree}) || !spend()) {
             return;
         }
         const TreeData data = read_tree(id);
         if (!data) {
             source_.objects.missing(id);
         }
-        if (depth > deepest_tree) {
-            git::damaged_object(id, concat("is a tree nested more than ", deepest_tree, " deep"));
-        }
+        expect_tree_depth(id, depth);
         std::vector<BaseTree> bases;
         for (const ObjectId& base : base_ids) {
             if (TreeData base_data = read_tree(base)) {
@@ -180,17 +200,26 @@ private:
             if (entry.kind == TreeEntry::Kind::tree) {
                 add_tree(entry.id, versions, path_hash_of(entry.name, directory_hash), depth + 1);
             } else {
-                add_content(entry.id, path_hash_of(entry.name, directory_hash));
+                add_content({entry.id, path_hash_of(entry.name, directory_hash), ObjectType::blob});
             }
         }
     }
 
     // False if it need not be listed.
-    bool add_content(const ObjectId& id, std::uint32_t path_hash) {
-        if (!seen_.insert(id).second || was_only_moved(id)) {
+    bool add_content(const ListedObject& object) {
+        const ObjectType linked = object.type.value_or(ObjectType::blob);
+        if (!is_new(object.id, linked)) {
             return false;
         }
-        list_.push_back({id, path_hash});
+        if (is_boundary(object.id) || was_only_moved(object.id)) {
+            expect_type_of_held(object.id, linked);
+            return false;
+        }
+        // A tree's type is checked when it is read.
+        if (linked == ObjectType::blob) {
+            source_.objects.expect_type(object.id, linked);
+        }
+        list_.push_back(object);
         return true;
     }
 
@@ -249,7 +278,8 @@ private:
     std::function<std::size_t()> larger_budget_;
     std::size_t reads_ = 0;
     std::size_t commits_read_ = 0;
-    git::IdSet seen_;
+    std::function<bool(const ObjectId&)> is_boundary_;
+    git::IdMap<ObjectType> seen_;
     ObjectList list_;
     ObjectList commit_list_;
     std::vector<const git::Commit*> new_commits_;
@@ -269,6 +299,29 @@ std::optional<ObjectList> walk_objects(Endpoint& source, Holdings& holdings,
                                        const std::vector<ObjectId>& wanted, std::size_t budget,
                                        const std::function<std::size_t()>& larger_budget) {
     return Walk(source, holdings, budget, larger_budget).run(wanted);
+}
+
+std::optional<ObjectList> walk_to_closure(Endpoint& source, Holdings& holdings,
+                                          const std::vector<ObjectId>& wanted, const git::Pack& pack,
+                                          const git::PackClosure& closure, std::size_t budget) {
+    // No member leads to a root, so the walk must meet each root itself.
+    std::vector<bool> is_met(closure.members.size());
+    Walk walk(source, holdings, budget, nullptr);
+    walk.stop_at([&](const ObjectId& id) {
+        const auto position = pack.ids().find(id);
+        return position && (is_met[*position] = closure.members[*position]);
+    });
+    std::optional<ObjectList> list = walk.run(wanted);
+    if (!list || !std::ranges::all_of(closure.roots, [&](std::uint32_t root) { return is_met[root]; })) {
+        return std::nullopt;
+    }
+    list->reserve(list->size() + closure.members.size());
+    for (std::uint32_t position = 0; position < closure.members.size(); ++position) {
+        if (closure.members[position]) {
+            list->push_back({pack.ids().at(position)});
+        }
+    }
+    return list;
 }
 
 } // namespace maka::transfer

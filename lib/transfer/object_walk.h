@@ -1,6 +1,7 @@
 // The in-process walk. It compares each new commit's tree with its parents', so its cost follows the change.
 #pragma once
 
+#include "git/pack_cache.h"
 #include "transfer/object_list.h"
 
 #include <functional>
@@ -13,5 +14,11 @@ namespace maka::transfer {
 std::optional<ObjectList> walk_objects(Endpoint& source, Holdings& holdings,
                                        const std::vector<git::ObjectId>& wanted, std::size_t budget,
                                        const std::function<std::size_t()>& larger_budget = {});
+
+// For an empty destination. It walks only as far as the closure, and then lists all of that. Nothing if the
+// budget runs out, or if the wanted objects do not reach all of the closure.
+std::optional<ObjectList> walk_to_closure(Endpoint& source, Holdings& holdings,
+                                          const std::vector<git::ObjectId>& wanted, const git::Pack& pack,
+                                          const git::PackClosure& closure, std::size_t budget);
 
 } // namespace maka::transfer

@@ -2,6 +2,7 @@
 
 #include "git/compression.h"
 #include "git/delta.h"
+#include "git/pack_verifier.h"
 #include "platform/parallel.h"
 
 #include <algorithm>
@@ -14,6 +15,7 @@ namespace {
 struct Item {
     const LocatedObject* object;
     std::uint64_t source_offset = 0;
+    bool is_sound = false;
     // For a delta that names its base by offset.
     const Item* base = nullptr;
     // Zero until it is written.
@@ -28,28 +30,27 @@ public:
         items_.push_back({&object, pack_->offset_at(packed.position)});
     }
 
-    // Adds to `fresh` the deltas that cannot be reused.
+    // Adds to `fresh` the entries that cannot be reused.
     void find_bases(std::vector<Item*>& fresh) {
         std::ranges::sort(items_, {}, &Item::source_offset);
+        std::vector<std::uint32_t> positions;
         for (const Item& item : items_) {
             offsets_.push_back(item.source_offset);
+            positions.push_back(item.object->packed.value().position);
+        }
+        const std::vector<bool> is_sound = pack_->verifier().verify(positions);
+        for (std::size_t index = 0; index < items_.size(); ++index) {
+            items_[index].is_sound = is_sound[index];
         }
         for (Item& item : items_) {
-            const git::PackEntry entry = pack_->entry_at(item.source_offset);
-            const auto position = entry.base_id ? pack_->ids().find(*entry.base_id) : std::nullopt;
-            item.base = entry.base_offset ? item_at(*entry.base_offset) : nullptr;
-            const Item* named_base = position ? item_at(pack_->offset_at(*position)) : nullptr;
-            if (!entry.type && item.base == nullptr && named_base == nullptr) {
+            if (!item.is_sound || !find_base(item)) {
                 fresh.push_back(&item);
-            } else if (named_base != nullptr && named_base->source_offset >= item.source_offset) {
-                // Only such a delta can close a circle, which no CRC shows.
-                static_cast<void>(pack_->chain_at(item.source_offset));
             }
         }
     }
 
-    void write_reused(git::ObjectDatabase& source, git::PackWriter& writer, Progress& progress) {
-        const std::vector<std::uint64_t> ends = pack_->ends_of(offsets_);
+    void write_reused(git::PackWriter& writer, Progress& progress) {
+        const std::vector<git::PackExtent> extents = pack_->extents_at(offsets_);
         const std::string_view bytes = pack_->data().bytes();
         for (std::size_t index = 0; index < items_.size(); ++index) {
             Item& item = items_[index];
@@ -58,14 +59,10 @@ public:
             }
             const git::ObjectId& id = item.object->id;
             const std::string_view stored =
-                bytes.substr(item.source_offset, ends[index] - item.source_offset);
-            const std::uint32_t crc = git::crc_of(stored);
-            if (crc != pack_->crc_at(item.object->packed.value().position)) {
-                // This throws unless there is a sound copy.
-                const std::string entry = git::PackWriter::entry_for(source.read(id));
-                item.new_offset = writer.add_stored(id, entry, git::crc_of(entry));
-            } else if (item.base == nullptr) {
-                item.new_offset = writer.add_stored(id, stored, crc);
+                bytes.substr(item.source_offset, extents[index].end - item.source_offset);
+            if (item.base == nullptr) {
+                item.new_offset =
+                    writer.add_stored(id, stored, pack_->crc_at(item.object->packed.value().position));
             } else {
                 const git::PackEntry entry = pack_->entry_at(item.source_offset);
                 item.new_offset = writer.add_delta(id, item.base->new_offset, entry.size,
@@ -76,6 +73,15 @@ public:
     }
 
 private:
+    // False for a delta whose base stays behind, or is damaged and so goes with other content.
+    bool find_base(Item& item) const {
+        const git::PackEntry entry = pack_->entry_at(item.source_offset);
+        const std::optional<std::uint64_t> offset = pack_->base_of(entry);
+        const Item* base = offset ? item_at(*offset) : nullptr;
+        item.base = entry.base_offset ? base : nullptr;
+        return entry.type || (base != nullptr && base->is_sound);
+    }
+
     [[nodiscard]] const Item* item_at(std::uint64_t offset) const {
         const auto found = std::ranges::lower_bound(offsets_, offset);
         return found != offsets_.end() && *found == offset
@@ -138,7 +144,7 @@ void write_fresh(git::ObjectDatabase& source, std::vector<Item*> items, git::Pac
     std::size_t bytes = 0;
     std::size_t chain = 0;
     for (Item* item : items) {
-        Fresh fresh{item, source.read(item->object->id)};
+        Fresh fresh{item, read_listed(source, *item->object)};
         const Fresh& previous = batch.back();
         fresh.may_be_alike =
             previous.item != nullptr && item->object->path_hash != 0 &&
@@ -157,8 +163,31 @@ void write_fresh(git::ObjectDatabase& source, std::vector<Item*> items, git::Pac
 
 } // namespace
 
+git::Object read_listed(git::ObjectDatabase& source, const ListedObject& object) {
+    git::Object content = source.read(object.id);
+    git::expect_type(object.id, content.type, object.type.value_or(content.type));
+    return content;
+}
+
+void verify_packed(const std::vector<LocatedObject>& objects) {
+    std::map<const git::Pack*, std::vector<std::uint32_t>> by_pack;
+    for (const LocatedObject& object : objects) {
+        if (object.packed) {
+            by_pack[object.packed->pack].push_back(object.packed->position);
+        }
+    }
+    const std::vector<std::pair<const git::Pack*, std::vector<std::uint32_t>>> shares(
+        std::move_iterator(by_pack.begin()), std::move_iterator(by_pack.end()));
+    platform::compute_in_parallel(shares.size(), [&](std::size_t index) {
+        git::PackVerifier& verifier = shares[index].first->verifier();
+        verifier.verify(shares[index].second);
+        verifier.remember();
+    });
+}
+
 void assemble_pack(git::ObjectDatabase& source, const std::vector<LocatedObject>& objects,
                    git::PackWriter& writer, Progress& progress) {
+    verify_packed(objects);
     std::vector<Item> loose;
     std::map<std::string_view, PackShare> shares;
     for (const LocatedObject& object : objects) {
@@ -179,7 +208,7 @@ void assemble_pack(git::ObjectDatabase& source, const std::vector<LocatedObject>
     // First, so that every base comes before the deltas that name it by offset.
     write_fresh(source, std::move(fresh), writer, progress);
     for (auto& [stem, share] : shares) {
-        share.write_reused(source, writer, progress);
+        share.write_reused(writer, progress);
     }
 }
 

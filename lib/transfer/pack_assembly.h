@@ -1,4 +1,4 @@
-// Makes one pack of listed objects. Stored entries are checked and reused as they are; only loose objects,
+// Makes one pack of listed objects. Stored entries are hashed and reused as they are; only loose objects,
 // and deltas whose base stays behind, are compressed anew.
 #pragma once
 
@@ -15,6 +15,12 @@ namespace maka::transfer {
 struct LocatedObject : ListedObject {
     std::optional<git::PackedObject> packed = std::nullopt;
 };
+
+// From any sound copy. Throws if that is not of the type for which the walk took a damaged one.
+git::Object read_listed(git::ObjectDatabase& source, const ListedObject& object);
+
+// Hashes the packed ones, on all processors. Each pack's verifier keeps the result.
+void verify_packed(const std::vector<LocatedObject>& objects);
 
 void assemble_pack(git::ObjectDatabase& source, const std::vector<LocatedObject>& objects,
                    git::PackWriter& writer, Progress& progress);

@@ -2,7 +2,6 @@
 
 import pytest
 from sandbox import GITS, Sandbox
-from specimens import add_history, packs_of
 
 
 @pytest.mark.skipif(GITS["newest"] is None, reason="MAKA_NEWEST_GIT does not name a git")
@@ -19,17 +18,3 @@ def test_a_clone_into_reftable_is_known_for_a_clone(tmp_path):
     for clone in ("empty-stock", "empty-ours", "shallow-stock", "shallow-ours"):
         box.git(box.path / clone, "pull")
         assert box.out(box.path / clone, "rev-parse", "HEAD") == tip
-
-
-def test_a_clone_shares_no_file_when_told_not_to(box):
-    source = box.init("source.git", "--bare")
-    add_history(box, source, 60)
-    (pack,) = packs_of(source)
-    choices = ["", "--no-hardlinks", "--no-local", "--no-hard", "--no-hardlinks --hardlinks", "--no-local -l"]
-    for number, options in enumerate(choices):
-        shares = []
-        for name, url in {"stock": source, "ours": f"maka::{source}"}.items():
-            clone = box.path / f"{name}-{number}.git"
-            box.run("git", "clone", "--mirror", *options.split(), url, clone)
-            shares.append(packs_of(clone)[0].samefile(pack))
-        assert shares[0] == shares[1], options

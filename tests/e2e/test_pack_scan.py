@@ -3,7 +3,7 @@
 import random
 
 import pytest
-from outcomes import expect_named, on_route, reachable_objects, stored_objects
+from outcomes import FAST_ROUTES, expect_named, on_route, reachable_objects, stored_objects
 from specimens import add_history, flip_bit, noise, packs_of
 
 SCANNED = "by a scan of the packs"
@@ -66,12 +66,12 @@ def test_damage_in_what_stays_behind_does_not_stop_a_transfer(box):
     victim = box.out(source, "rev-parse", "private^{tree}")
     rows = [line.split() for line in box.out(source, "verify-pack", "-v", pack).splitlines()]
     flip_bit(pack, next(int(row[4]) + 8 for row in rows if row[0] == victim))
-    assert "by git's walk" in box.git(source, "push", f"maka::{target}", "main", env=on_route("bulk")).stderr
+    assert SCANNED in box.git(source, "push", f"maka::{target}", "main", env=on_route("bulk")).stderr
     assert stored_objects(box, target) == reachable_objects(box, source, "main")
     box.fsck(target)
 
 
-def test_a_fetch_by_gits_walk_lists_each_tag_once(box):
+def test_a_fetch_lists_each_tag_once(box):
     """A tag that counted twice would make a pack with one private object seem wanted whole."""
     source = box.init("source.git", "--bare")
     add_history(box, source, 3)
@@ -79,17 +79,14 @@ def test_a_fetch_by_gits_walk_lists_each_tag_once(box):
     wanted = reachable_objects(box, source, "--all")
     secret = box.out(source, "hash-object", "-w", "--stdin", stdin="secret")
     box.git(source, "pack-objects", "objects/pack/pack", stdin="\n".join([*wanted, secret, ""]))
-    stray = box.out(source, "mktree", stdin=f"100644 blob {secret}\tsecret\n")
-    name = box.out(source, "pack-objects", "objects/pack/pack", stdin=f"{stray}\n")
-    flip_bit(source / f"objects/pack/pack-{name}.pack", 20)
     target = box.init("target.git", "--bare")
     result = box.git(target, "fetch", f"maka::{source}", "main:main", env=on_route("bulk"))
-    assert "by git's walk" in result.stderr
+    assert SCANNED in result.stderr
     assert stored_objects(box, target) == wanted
     box.fsck(target)
 
 
-def test_the_checksum_covers_what_was_hashed_during_the_scan(box):
+def test_a_flipped_bit_anywhere_in_a_large_pack_is_found(box):
     source = box.init("source")
     add_history(box, source, 300)
     box.commit(source, "big", noise(5 << 20))
@@ -98,7 +95,26 @@ def test_the_checksum_covers_what_was_hashed_during_the_scan(box):
     clone = ["git", "clone", "--bare", f"maka::{source}", "clone"]
     for offset in (1 << 19, 3 << 20, 5 << 20):
         flip_bit(pack, offset)
-        expect_named(box.run(*clone, ok=False), "damaged-object", "checksum")
+        expect_named(box.run(*clone, ok=False), "damaged-object", "damaged copy")
         flip_bit(pack, offset)
     assert SCANNED in box.run(*clone, env=on_route(None)).stderr
     assert packs_of(box.path / "clone")[0].read_bytes() == pack.read_bytes()
+
+
+@pytest.mark.parametrize("route", FAST_ROUTES)
+def test_a_history_that_is_spread_over_many_packs(box, route):
+    source, target = box.init("source.git", "--bare"), box.init("target.git", "--bare")
+    script = "".join(
+        f"commit refs/heads/main\ncommitter T <t@example.com> {10**9 + number} +0000\ndata 0\n"
+        f"M 644 inline dir{number % 7}/file{number % 11}\ndata <<END\n{number}\nEND\ncheckpoint\n"
+        for number in range(150)
+    )
+    options = ["-c", "fastimport.unpackLimit=0", "-c", "core.fsync=none"]
+    box.git(source, *options, "fast-import", "--quiet", stdin=script)
+    assert len(packs_of(source)) == 150
+    for stray in ("desktop.ini", "pack-copy.idx", "pack-other.pack"):
+        (source / "objects/pack" / stray).write_text("stray")
+    for revision in ("main~70", "main"):
+        box.git(source, "push", f"maka::{target}", f"{revision}:refs/heads/main", env=on_route(route))
+        assert stored_objects(box, target) == reachable_objects(box, source, revision)
+    box.fsck(target)

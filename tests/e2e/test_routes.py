@@ -179,14 +179,13 @@ def test_a_big_blob_is_not_compressed_again(box, source, target, route, directio
 
 
 @each_fast_route
-def test_a_whole_pack_is_hard_linked_by_a_clone_but_never_by_a_push(box, source, target, route):
+def test_a_pack_that_is_wanted_whole_arrives_as_it_is(box, source, target, route):
     add_history(box, source, 60)
     (pack,) = packs_of(source)
     move(box, "push", source, target, route)
     assert [copy.read_bytes() for copy in packs_of(target)] == [pack.read_bytes()]
-    assert {path.stat().st_nlink for path in target.rglob("*") if path.is_file()} == {1}
     box.run("git", "clone", f"maka::{source}", "clone", env=on_route(route))
-    assert [link.samefile(pack) for link in packs_of(box.path / "clone")] == [True]
+    assert [copy.read_bytes() for copy in packs_of(box.path / "clone")] == [pack.read_bytes()]
     assert list((box.path / "clone").rglob("*.keep")) == []
 
 

@@ -176,7 +176,6 @@ def test_a_read_and_a_dry_run_write_to_no_node(box, store):
     box.run("git", "clone", store.url(), "clone")
     box.run("git", "clone", "--depth=1", store.url(), "shallow")
     store.maka("status")
-    # A clone's hard links would move a pack's change time, but this history is loose.
     assert [fingerprint(store.node(node)) for node in "abc"] == before
 
 

@@ -1,0 +1,28 @@
+// Compares objects that are about to enter a repository with any copies that it has already, as
+// `git index-pack` does. So no object is ever hidden or replaced by other content with the same id.
+#pragma once
+
+#include "git/pack.h"
+
+#include <string>
+#include <vector>
+
+namespace maka::git {
+
+struct LooseFile {
+    ObjectId id;
+    std::string path;
+};
+
+// All of it must have been verified.
+struct ArrivingObjects {
+    HashAlgorithm hash;
+    std::vector<LooseFile> loose = {};
+    std::vector<std::unique_ptr<Pack>> packs = {};
+};
+
+// Throws `damaged_object` if git would read other content than what arrives. A copy that git cannot read at
+// all is no obstacle, and nor is a damaged loose file: the new copy replaces it, or is preferred to it.
+void expect_no_collision(const ArrivingObjects& arriving, const std::vector<std::string>& object_dirs);
+
+} // namespace maka::git
