@@ -1,6 +1,7 @@
 """The method: sides take turns, and only the git command itself is timed."""
 
 import os
+import tempfile
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 
@@ -40,7 +41,10 @@ def time_step(lab: Lab, step: Step) -> tuple[float, float]:
     """Runs and checks the step; returns milliseconds and peak MiB."""
     report = lab.scratch / "stopwatch.txt"
     words = [word for command in step.commands for word in ("--and", *command)][1:]
-    output = run([*step.wrapper, lab.tools / "stopwatch", report, *words], {**lab.git.env, **step.env})
+    # Unless a step brings its own cache, Maka remembers nothing from an earlier run.
+    with tempfile.TemporaryDirectory(dir=lab.scratch) as cache:
+        env = {**lab.git.env, "XDG_CACHE_HOME": cache, **step.env}
+        output = run([*step.wrapper, lab.tools / "stopwatch", report, *words], env)
     nanoseconds, kib = map(int, report.read_text().split())
     step.check_output(output)
     step.check()

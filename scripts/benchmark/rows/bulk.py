@@ -10,7 +10,7 @@ from .. import repository
 from ..lab import Lab
 from ..measure import BIG_RUNS, Row, Step, compare, simple_row
 from ..pair import Side
-from ..process import BenchError
+from ..process import BenchError, run
 from ..repository import BRANCHES_AND_TAGS
 from ..results import Result, SpeedUp
 
@@ -39,6 +39,20 @@ def clone(lab: Lab, side: Side) -> Iterator[Step]:
     for fsck in _turns(side):
         command = lab.git.command(copy.parent, "clone", "--bare", side.url(remote), copy)
         yield Step([command], partial(expect_copy, lab, copy, fsck=fsck), observe=partial(_new_space, copy))
+        shutil.rmtree(copy)
+
+
+def later_clone(lab: Lab, side: Side) -> Iterator[Step]:
+    """As CI jobs clone: the same user has done so before, and a commit has come since."""
+    remote, copy = lab.new_duplicate(), lab.new_path("clone.git")
+    command = lab.git.command(copy.parent, "clone", "--bare", side.url(remote), copy)
+    env = {"XDG_CACHE_HOME": str(lab.new_path("cache"))}
+    if side is Side.MAKA:
+        run(command, lab.git.env | env)
+        shutil.rmtree(copy)
+    for serial, fsck in enumerate(_turns(side)):
+        lab.editor.extend(remote, lab.branch, range(serial, serial + 1))
+        yield Step([command], partial(expect_copy, lab.on(remote), copy, fsck=fsck), env)
         shutil.rmtree(copy)
 
 
@@ -82,7 +96,10 @@ def big_file(lab: Lab) -> Iterator[Result]:
 
 ROWS = [
     Row("push-big-file", "push of a 100 MB file", big_file),
-    simple_row("clone", "bare clone", clone, SpeedUp(6), beside=Side.PATH, runs=BIG_RUNS),
-    simple_row("first-push", "first push of a whole history", first_push, SpeedUp(6), runs=BIG_RUNS),
-    simple_row("first-fetch", "first fetch into an empty repository", first_fetch, SpeedUp(4), runs=BIG_RUNS),
+    simple_row("clone", "first bare clone", clone, SpeedUp(3), beside=Side.PATH, runs=BIG_RUNS),
+    simple_row("later-clone", "later bare clone", later_clone, SpeedUp(8), runs=BIG_RUNS),
+    simple_row("first-push", "first push of a whole history", first_push, SpeedUp(3), runs=BIG_RUNS),
+    simple_row(
+        "first-fetch", "first fetch into an empty repository", first_fetch, SpeedUp(2.2), runs=BIG_RUNS
+    ),
 ]

@@ -2,10 +2,11 @@
 
 from collections.abc import Iterator
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 
 from .. import repository
-from ..history import Shape
+from ..history import Shape, commit
 from ..lab import Lab
 from ..measure import BIG_RUNS, Row, compare
 from ..results import Comparison, Result
@@ -67,7 +68,22 @@ def long_history(lab: Lab) -> Iterator[Result]:
     yield from _operations(lab.generated(shape), f"{shape.commits:,} commits in a line", clones=1)
 
 
+def many_packs(lab: Lab) -> Iterator[Result]:
+    def build(count: int, path: Path) -> None:
+        def stream() -> Iterator[bytes]:
+            for serial in range(count):
+                files = {b"dir%d/file%d" % (serial % 30, n): b"%d %d\n" % (serial, n) for n in range(10)}
+                yield commit("refs/heads/main", 10**9 + serial, files, []) + b"checkpoint\n"
+
+        lab.git.fast_import(repository.create(lab.git, path), stream())
+
+    for count in (lab.scaled(500), lab.scaled(5000)):
+        source = lab.cached(f"{count}-packs", partial(build, count))
+        yield compare(source, f"{count:,} packs of one commit: first bare clone", clone, runs=BIG_RUNS)
+
+
 ROWS = [
+    Row("many-packs", "clone from 500 and from 5,000 packs", many_packs),
     Row("scaling", "push, fetch and clone with ten times the history, files, refs and packs", tenfold),
     Row("long-history", "push, fetch and clone with a 200,000-commit linear history", long_history),
 ]
