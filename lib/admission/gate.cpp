@@ -47,9 +47,21 @@ const Refusal* lock_worth_waiting_for(const Operation& operation, const Findings
     return lock;
 }
 
+void disregard_lock(const std::string& path, Findings& findings) {
+    const auto is_that_lock = [&](const auto& refused) { return refused.second.lock_path == path; };
+    // Locks are checked last.
+    if (std::erase_if(findings.refused_refs, is_that_lock) > 0) {
+        findings.checks.back().passed = true;
+    }
+}
+
 } // namespace
 
 Verdict Gate::look(const Operation& operation) const {
+    return look_past(operation, {});
+}
+
+Verdict Gate::look_past(const Operation& operation, const std::string& busy_lock) const {
     log::debug("start", {{"operation", name_of(operation.purpose)}, {"url", address_.shown}});
     Verdict verdict;
     Findings& findings = verdict.findings;
@@ -66,6 +78,9 @@ Verdict Gate::look(const Operation& operation) const {
                    probe ? check_repository(*probe, address_, policy_, findings) : std::nullopt) {
         check_operation(*repository, operation, policy_, findings);
         place = std::move(*repository);
+    }
+    if (!busy_lock.empty()) {
+        disregard_lock(busy_lock, findings);
     }
     log_findings(findings);
 
@@ -85,7 +100,7 @@ Verdict Gate::look(const Operation& operation) const {
 Verdict Gate::admit(const Operation& operation) const {
     Backoff waits = backoff();
     while (true) {
-        Verdict verdict = look(operation);
+        Verdict verdict = look_past(operation, waits.busy_reftable_lock());
         const Refusal* lock = lock_worth_waiting_for(operation, verdict.findings);
         if (lock == nullptr || !verdict.ticket ||
             !waits.wait(lock->reason, lock->lock_path, verdict.ticket->repository().config)) {

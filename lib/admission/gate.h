@@ -34,6 +34,8 @@ public:
     [[nodiscard]] const Address& address() const { return address_; }
 
 private:
+    Verdict look_past(const Operation& operation, const std::string& busy_lock) const;
+
     Address address_;
     Policy policy_;
     platform::Clock* clock_;

@@ -25,7 +25,8 @@ constexpr std::string_view barred_variables =
 // A shell command that starts a program without those variables of `environment` that are not in `kept`.
 // Thousands of names do not fit in one argument, so they travel in further variables, added here. Listing the
 // kept ones instead would put their values on a command line, where other users can read them.
-std::string env_without_others(platform::Environment& environment, const platform::Environment& kept) {
+std::string env_without_others(platform::Environment& environment, const platform::Environment& kept,
+                               bool holds_file) {
     constexpr std::size_t longest_piece = 16U << 10U;
     std::vector<std::string> pieces(1);
     for (const auto& [name, value] : environment) {
@@ -41,7 +42,10 @@ std::string env_without_others(platform::Environment& environment, const platfor
         environment[carrier] = concat(pieces[index], " -u ", carrier);
         expansions += concat(" $", carrier);
     }
-    return concat("eval \"set --", expansions, "\" && exec env \"$@\"");
+    // A shell that has a trap to run cannot replace itself with its last command.
+    const std::string start =
+        holds_file ? concat("trap : EXIT && ", platform::held_descriptor, "<&-") : "exec";
+    return concat("eval \"set --", expansions, "\" && ", start, " env \"$@\"");
 }
 
 // These may answer "missing" or "no", with the usual exit status, for what they could not read.
@@ -118,8 +122,8 @@ platform::Command service_command(const Repository& repository, std::string_view
 }
 
 platform::Command client_command(const Repository& local, const std::vector<std::string>& arguments,
-                                 const Repository& remote, std::string_view service,
-                                 std::string_view custom) {
+                                 const Repository& remote, std::string_view service, std::string_view custom,
+                                 const ServiceOptions& options) {
     platform::Command command = git_command(local, arguments);
     // Admission has judged the URL. Git would judge it again, as a file:// one.
     add_config(command.environment, "protocol.file.allow", "always");
@@ -130,8 +134,11 @@ platform::Command client_command(const Repository& local, const std::vector<std:
 
     // The client needs the user's environment, to sign or to fetch lazily; the service must not inherit it.
     platform::Environment kept = environment_for(remote);
-    std::string shell = env_without_others(command.environment, kept);
+    std::string shell = env_without_others(command.environment, kept, options.holds_file);
     sync_everything(kept);
+    for (const auto& [key, value] : options.settings) {
+        add_config(kept, key, value);
+    }
     shell += concat(" ", shell_quote("GIT_CONFIG_PARAMETERS=" + kept["GIT_CONFIG_PARAMETERS"]),
                     custom.empty() ? concat(" git ", service)
                                    : concat(" /bin/sh -c ", shell_quote(concat(custom, " \"$@\"")), " sh"));

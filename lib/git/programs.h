@@ -5,6 +5,7 @@
 
 #include <string>
 #include <string_view>
+#include <utility>
 #include <vector>
 
 namespace maka::git {
@@ -31,10 +32,20 @@ platform::Command batch_check(const Repository& repository, std::string_view fie
 platform::Command service_command(const Repository& repository, std::string_view service,
                                   std::string_view custom);
 
+using Settings = std::vector<std::pair<std::string, std::string>>;
+
+struct ServiceOptions {
+    // As by `git -c`.
+    Settings settings = {};
+    // The service's parent keeps `Command::held_file` open while the service runs, and hides it from hooks.
+    bool holds_file = false;
+};
+
 // `git send-pack` or `git fetch-pack` in `local`, which starts `service` on `remote` as `service_command`
 // would. More options may be appended.
 platform::Command client_command(const Repository& local, const std::vector<std::string>& arguments,
-                                 const Repository& remote, std::string_view service, std::string_view custom);
+                                 const Repository& remote, std::string_view service, std::string_view custom,
+                                 const ServiceOptions& options = {});
 
 // Asks the git on PATH.
 bool git_is_older_than(int major, int minor);

@@ -1,5 +1,7 @@
 #include "platform/path_lock.h"
 
+#include "platform/posix.h"
+
 #include <fcntl.h>
 
 namespace maka::platform {
@@ -17,9 +19,11 @@ struct flock tag_range(short type, std::uint64_t tag) {
 
 } // namespace
 
-void PathLock::show_tag(std::uint64_t tag) {
+std::error_code PathLock::show_tag(std::uint64_t tag) {
     struct flock range = tag_range(F_RDLCK, tag);
-    ::fcntl(file_->descriptor(), F_OFD_SETLK, &range);
+    const std::error_code error = error_of(::fcntl(file_->descriptor(), F_OFD_SETLK, &range));
+    return error == std::errc::no_lock_available || error == std::errc::not_enough_memory ? error
+                                                                                          : std::error_code();
 }
 
 bool PathLock::holder_shows_tag(std::uint64_t tag) const {

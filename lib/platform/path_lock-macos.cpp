@@ -3,7 +3,9 @@
 
 namespace maka::platform {
 
-void PathLock::show_tag(std::uint64_t /*tag*/) {}
+std::error_code PathLock::show_tag(std::uint64_t /*tag*/) {
+    return {};
+}
 
 bool PathLock::holder_shows_tag(std::uint64_t /*tag*/) const {
     return false;

@@ -59,8 +59,9 @@ bool PathLock::take_within(Duration limit) {
     return attempt == Attempt::taken;
 }
 
-void PathLock::show_tag(std::uint64_t tag) {
+std::error_code PathLock::show_tag(std::uint64_t tag) {
     lock_range(*file_, LOCKFILE_EXCLUSIVE_LOCK | LOCKFILE_FAIL_IMMEDIATELY, tag, 1);
+    return {};
 }
 
 bool PathLock::holder_shows_tag(std::uint64_t tag) const {

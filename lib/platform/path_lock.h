@@ -24,9 +24,13 @@ public:
     bool take_within(Duration limit);
 
     // The holder may show a number, below 2^62, that others can ask about. On macOS they see none.
-    void show_tag(std::uint64_t tag);
+    // Fails only if the system has no room for another lock.
+    std::error_code show_tag(std::uint64_t tag);
     [[nodiscard]] bool holder_shows_tag(std::uint64_t tag) const;
     [[nodiscard]] std::optional<std::uint64_t> shown_tag() const;
+
+    // Lock and tags last while any process has this open.
+    [[nodiscard]] const File& file() const { return *file_; }
 
 private:
     explicit PathLock(File file) : file_(std::make_shared<File>(std::move(file))) {}

@@ -12,6 +12,7 @@
 #include <algorithm>
 #include <array>
 #include <csignal>
+#include <fcntl.h>
 #include <poll.h>
 #include <sys/wait.h>
 #include <thread>
@@ -180,6 +181,10 @@ int start_process(const Command& command, const std::array<int, 3>& streams) {
             if (streams[stream] != File::closed) {
                 ::dup2(streams[stream], static_cast<int>(stream));
             }
+        }
+        if (command.held_file != nullptr) {
+            ::dup2(command.held_file->descriptor(), held_descriptor);
+            ::fcntl(held_descriptor, F_SETFD, 0);
         }
     };
     std::error_code error;

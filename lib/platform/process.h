@@ -1,4 +1,4 @@
-// Running other programs. No shell is involved, and a child inherits only its three standard streams.
+// Running other programs. No shell is involved, and a child inherits only what `Command` names.
 #pragma once
 
 #include "platform/system.h"
@@ -11,6 +11,8 @@
 
 namespace maka::platform {
 
+class File;
+
 struct Command {
     // The first is the program, looked up in this process's PATH unless it holds a slash.
     std::vector<std::string> arguments;
@@ -19,7 +21,12 @@ struct Command {
     std::optional<std::string> input = std::string();
     // Its standard error goes where its standard output does. Not for output that is parsed.
     bool captures_errors = false;
+    // The child gets this too, as `held_descriptor`; not on Windows. It must outlive the child's start.
+    const File* held_file = nullptr;
 };
+
+// The highest that every shell can name.
+constexpr int held_descriptor = 9;
 
 struct Exit {
     int code = 0;

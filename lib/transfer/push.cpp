@@ -10,6 +10,7 @@
 #include "transfer/maintenance.h"
 #include "transfer/object_copy.h"
 #include "transfer/push_hand_over.h"
+#include "transfer/ref_turn.h"
 
 #include <algorithm>
 
@@ -97,8 +98,12 @@ void settle(PushPlan& plan, const RefUpdate& update, const git::RefOutcome& outc
 }
 
 void write_refs(const git::Repository& remote, PushPlan& plan, git::IncomingObjects& incoming,
-                platform::SyncBatch& syncs, admission::Backoff& backoff) {
-    const std::vector<RefUpdate> updates = plan.pending();
+                platform::SyncBatch& syncs, admission::Backoff& backoff, platform::Duration turn_timeout) {
+    const RefTurn turn(remote, RefWriter::maka, plan.pending(), plan, turn_timeout);
+    const std::vector<RefUpdate>& updates = turn.updates();
+    if (updates.empty()) {
+        return;
+    }
     git::RefTransaction transaction(
         remote, {updates.begin(), updates.end()},
         plan.is_atomic() ? git::Atomicity::all_or_none : git::Atomicity::each_alone, "push", syncs);
@@ -144,7 +149,8 @@ Cause push_directly(Endpoint& remote, const Listing& listing, Endpoint& local, P
     if (listing.refs.empty()) {
         add_skeleton(remote.repository.layout, syncs);
     }
-    write_refs(remote.repository, plan, incoming, syncs, backoff);
+    write_refs(remote.repository, plan, incoming, syncs, backoff,
+               longest_wait_for_turn(local.repository.config, backoff));
     return std::nullopt;
 }
 
@@ -191,7 +197,7 @@ void push(admission::Ticket ticket, const Listing& listing, Endpoint& local, Pus
     }
     if (const Cause cause = push_directly(remote, listing, local, plan, options, backoff)) {
         log_route(Route::handed_over, *cause);
-        run_send_pack(remote.repository, listing.refs, local.repository, plan, options);
+        run_send_pack(remote.repository, listing.refs, local.repository, plan, options, backoff);
     } else if (!options.dry_run) {
         start_maintenance_if_due(remote.repository);
     }

@@ -28,8 +28,13 @@ std::string lease_argument(const RefUpdate& update) {
     return concat("--force-with-lease=", update.name, ":", hex_or_empty(update.from));
 }
 
+// A reftable stack is read afresh under its lock.
+bool needs_turn(const git::Repository& remote, const PushOptions& options) {
+    return remote.has_file_refs && !options.dry_run;
+}
+
 platform::Command send_pack_command(const git::Repository& remote, const git::Repository& local, bool atomic,
-                                    const PushOptions& options) {
+                                    const PushOptions& options, const admission::Backoff& backoff) {
     constexpr std::array signing_names = {"false", "if-asked", "true"};
     std::vector<std::string> arguments = {
         "send-pack",
@@ -47,7 +52,8 @@ platform::Command send_pack_command(const git::Repository& remote, const git::Re
     for (const std::string& option : options.push_options) {
         arguments.push_back("--push-option=" + option);
     }
-    return git::client_command(local, arguments, remote, "receive-pack", options.custom_service);
+    return git::client_command(local, arguments, remote, "receive-pack", options.custom_service,
+                               {backoff.settings_for_git(remote.config), needs_turn(remote, options)});
 }
 
 // How many of the leading updates fit on the command line; at least one.
@@ -122,9 +128,10 @@ void sync_what_changed(DirectoryWatch& watch, const git::Repository& remote, con
 } // namespace
 
 void run_send_pack(const git::Repository& remote, const git::RefSnapshot& listed,
-                   const git::Repository& local, PushPlan& plan, const PushOptions& options) {
+                   const git::Repository& local, PushPlan& plan, const PushOptions& options,
+                   const admission::Backoff& backoff) {
     const std::vector<RefUpdate> updates = plan.pending();
-    const platform::Command command = send_pack_command(remote, local, plan.is_atomic(), options);
+    platform::Command command = send_pack_command(remote, local, plan.is_atomic(), options, backoff);
     if (const std::size_t fitting = batch_size(command, updates);
         plan.is_atomic() && fitting < updates.size()) {
         log::failure("too-many-refs",
@@ -135,14 +142,25 @@ void run_send_pack(const git::Repository& remote, const git::RefSnapshot& listed
         return;
     }
 
-    const auto turn = options.dry_run ? std::nullopt : take_ref_turn(remote, updates);
+    const auto announced = remote.has_file_refs
+                               ? std::nullopt
+                               : std::optional(admission::announce_reftable_writer(remote.layout));
     DirectoryWatch watch(remote);
     Results results;
     for (std::span<const RefUpdate> rest = updates; !rest.empty();) {
-        const auto batch = rest.first(batch_size(command, rest));
-        send_batch(command, batch, listed, RefStage::make(remote, listed, local, batch, options).get(),
-                   results);
+        std::span<const RefUpdate> batch = rest.first(batch_size(command, rest));
         rest = rest.subspan(batch.size());
+        std::optional<RefTurn> turn;
+        if (needs_turn(remote, options)) {
+            batch = turn.emplace(remote, RefWriter::git, batch, plan,
+                                 longest_wait_for_turn(local.config, backoff))
+                        .updates();
+            command.held_file = &turn->file();
+        }
+        if (!batch.empty()) {
+            send_batch(command, batch, listed, RefStage::make(remote, listed, local, batch, options).get(),
+                       results);
+        }
     }
     if (!options.dry_run &&
         std::ranges::any_of(results, [](const auto& entry) { return entry.second.is_ok; })) {

@@ -12,6 +12,7 @@ Cause cause_for_push(const git::Repository& remote, const git::RefSnapshot& list
 // Each ref goes with its listed value as a lease and is never forced outright, so git can do only what was
 // judged and admitted.
 void run_send_pack(const git::Repository& remote, const git::RefSnapshot& listed,
-                   const git::Repository& local, PushPlan& plan, const PushOptions& options);
+                   const git::Repository& local, PushPlan& plan, const PushOptions& options,
+                   const admission::Backoff& backoff);
 
 } // namespace maka::transfer

@@ -1,17 +1,43 @@
-// Handed-over pushes to one ref take turns.
+// Keeps `git receive-pack` from overwriting a rival's push.
 //
-// `receive-pack` knows its copy of `packed-refs` by inode, size and second. If `git pack-refs` runs twice in
-// that second, it can miss a rival's update and overwrite it. One that starts after its rival has ended
-// cannot.
+// It knows its copy of `packed-refs` by inode, size and second. If `git pack-refs` runs twice in that second,
+// it can miss that a ref has left the value which it expects. So while it runs, no other push may move that
+// ref from that value. Each push shows what it means to move as OS locks on the `refs` directory, which make
+// no file and end with their holder.
+//
+// Pushes that Maka writes itself do not wait for each other. Nor does a push that builds on the result of one
+// whose `post-receive` hook is still running.
 #pragma once
 
+#include "admission/backoff.h"
 #include "platform/path_lock.h"
 #include "transfer/push_plan.h"
 
+#include <span>
+
 namespace maka::transfer {
 
-// It lasts as long as the result. Nothing if the wait ran out, as it does for a push from a rival's own hook.
-std::optional<platform::PathLock> take_ref_turn(const git::Repository& remote,
-                                                const std::vector<RefUpdate>& updates);
+// Who compares and writes the refs.
+enum class RefWriter { maka, git };
+
+// `config` is the pusher's.
+platform::Duration longest_wait_for_turn(const git::Config& config, const admission::Backoff& backoff);
+
+class RefTurn {
+public:
+    // For a remote that keeps its refs in files. Waits for rivals. An update that loses to one meanwhile, or
+    // whose turn has not come after `longest_wait`, is settled in `plan` as failed.
+    RefTurn(const git::Repository& remote, RefWriter writer, std::span<const RefUpdate> updates,
+            PushPlan& plan, platform::Duration longest_wait);
+
+    // Those that may be written for as long as this object lives.
+    [[nodiscard]] const std::vector<RefUpdate>& updates() const { return updates_; }
+    // A process that has this open keeps the turn, even if this one is killed.
+    [[nodiscard]] const platform::File& file() const { return lock_.value().file(); }
+
+private:
+    std::vector<RefUpdate> updates_;
+    std::optional<platform::PathLock> lock_;
+};
 
 } // namespace maka::transfer

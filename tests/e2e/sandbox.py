@@ -8,6 +8,8 @@ import shutil
 import subprocess
 from pathlib import Path
 
+import pytest
+
 ROOT = Path(__file__).resolve().parents[2]
 BIN = Path(os.environ.get("MAKA_BIN", ROOT / "build" / "bin")).resolve()
 GITS = {"system": shutil.which("git"), "newest": os.environ.get("MAKA_NEWEST_GIT") or None}
@@ -91,9 +93,14 @@ class Sandbox:
         self.git(repository, "commit", "--quiet", "--message", f"commit {self.commits}")
         return self.out(repository, "rev-parse", "HEAD")
 
-    def remote_and_clone(self):
+    def remote_and_clone(self, *remote_options):
         """A bare repository with one commit on main, and a work tree whose origin it is, through Maka."""
-        remote, work = self.init("remote.git", "--bare"), self.init("work")
+        if (
+            "--ref-format=reftable" in remote_options
+            and "--ref-format" not in self.run("git", "init", "-h", ok=None).stdout
+        ):
+            pytest.skip("this git has no reftable")
+        remote, work = self.init("remote.git", "--bare", *remote_options), self.init("work")
         self.commit(work)
         self.git(work, "remote", "add", "origin", f"maka::{remote}")
         self.git(work, "push", "--quiet", "--set-upstream", "origin", "main")

@@ -88,23 +88,15 @@ def test_a_race_for_one_branch_has_exactly_one_winner(box, route):
     box.fsck(remote)
 
 
-def test_handed_over_pushes_to_one_ref_take_turns(box):
-    remote, work = box.remote_and_clone()
-    first, second = (box.out(work, "commit-tree", "-p", "main", "main^{tree}", "-m", name) for name in "ab")
-    hold = f"echo holding >&2; until test -e {box.path}/go; do sleep 0.02; done"
-    write_script(remote / "hooks/update", f'test "$3" != {first} || {{ {hold}; }}')
-    debug = {"MAKA_LOG": "debug"}
-    with box.start("git", "push", "origin", f"{first}:main", cwd=work) as holder:
-        try:
-            assert any("holding" in line for line in holder.stderr)
-            other = box.git(work, "push", "origin", f"{second}:refs/heads/other", env=debug)
-            rival = box.start("git", "push", "origin", f"{second}:main", cwd=work, env=debug)
-            has_waited = any("ref-turn result=busy" in line for line in rival.stderr)
-        finally:
-            (box.path / "go").touch()
-        holder.communicate(), rival.communicate()
-    assert has_waited and "ref-turn" not in other.stderr
-    assert (holder.returncode == 0) != (rival.returncode == 0)
+@pytest.mark.stress
+def test_a_burst_of_pushes_to_a_reftable_remote_loses_none(each_git):
+    box = each_git
+    remote, work = box.remote_and_clone("--ref-format=reftable")
+    write_script(remote / "hooks/pre-receive", f"cat >>{box.path}/seen")
+    in_parallel(lambda number: box.git(work, "push", "origin", f"main:job-{number}"))
+    assert len(box.refs(remote)) == 1 + PUSHERS
+    assert len((box.path / "seen").read_text().splitlines()) == PUSHERS
+    assert lock_files(remote) == []
 
 
 @pytest.mark.stress

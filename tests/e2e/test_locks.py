@@ -1,10 +1,12 @@
 """Someone else's lock is waited for, named if it stays, and never removed."""
 
+import itertools
 import time
 
 import pytest
 from outcomes import ROUTES, expect_refusal, lock_files, on_route
 from sandbox import expect_no_crash, fingerprint
+from specimens import write_script
 
 REFUSED = "verdict result=refused"
 
@@ -118,6 +120,81 @@ def test_a_longer_timeout_prolongs_the_wait(box, setting):
     lock, attempts = ("packed-refs.lock", 25) if "packed" in setting else ("refs/heads/topic.lock", 8)
     push_past_lock(box, work, remote / lock, attempts, "push", "origin", ":topic")
     assert "refs/heads/topic" not in box.refs(remote)
+
+
+@pytest.mark.parametrize(
+    ("lock", "setting", "by_default"),
+    [
+        ("refs/heads/topic.lock", "core.filesRefLockTimeout", 1000),
+        ("packed-refs.lock", "core.packedRefsTimeout", 30_000),
+        ("reftable/tables.list.lock", "reftable.lockTimeout", 30_000),
+    ],
+)
+def test_git_waits_for_a_lock_that_comes_after_admission(each_git, lock, setting, by_default):
+    box = each_git
+    remote, work = box.remote_and_clone(*["--ref-format=reftable"][: "reftable" in lock])
+    hook = remote / "hooks/pre-receive"
+
+    def timeout_given_to_git(*options):
+        write_script(hook, f"echo timeout $(git config {setting}); exit 1")
+        said = box.git(work, *options, "push", "origin", "main:other", ok=False).stderr
+        return int(said.split("remote: timeout")[1].split()[0])
+
+    assert timeout_given_to_git() == by_default
+    assert timeout_given_to_git("-c", "maka.lockTimeout=45000") == 45_000
+    box.git(remote, "config", setting, "-1")
+    assert timeout_given_to_git() == -1
+    box.git(remote, "config", "--unset", setting)
+
+    # Held for longer than git would wait by itself.
+    box.git(remote, "branch", "topic")
+    release = f"(sleep {1.3 if 'packed' in lock else 0.3}; rm {lock}) </dev/null >/dev/null 2>&1 &"
+    write_script(hook, f"touch {lock}; {release}")
+    box.git(work, "-c", "maka.lockTimeout=60000", "push", "origin", ":topic")
+    assert "refs/heads/topic" not in box.refs(remote)
+
+
+def test_a_reftable_lock_that_stays_is_named(each_git):
+    box = each_git
+    remote, work = box.remote_and_clone("--ref-format=reftable")
+    lock = remote / "reftable/tables.list.lock"
+    lock.touch()
+    result = box.git(work, "push", "origin", "main:a", env={"MAKA_LOG": "debug"}, ok=False)
+    expect_refusal(result, "ref-locked", lock)
+    assert result.stderr.count(REFUSED) == 6
+
+
+def test_a_slow_push_that_holds_the_reftable_lock_is_waited_for(each_git):
+    box = each_git
+    remote, work = box.remote_and_clone("--ref-format=reftable")
+    hold = f"echo holding >&2; until test -e {box.path}/go; do sleep 0.02; done"
+    write_script(remote / "hooks/reference-transaction", f'test "$1" != prepared || {{ rm "$0"; {hold}; }}')
+    with box.start("git", "push", "origin", "main:slow", cwd=work) as holder:
+        try:
+            assert any("holding" in line for line in holder.stderr)
+            other = box.start("git", "push", "origin", "main:other", cwd=work, env={"MAKA_LOG": "debug"})
+            refusals = (line for line in other.stderr if REFUSED in line)
+            assert len(list(itertools.islice(refusals, 8))) == 8
+        finally:
+            (box.path / "go").touch()
+        holder.communicate(), other.communicate()
+    assert (holder.returncode, other.returncode) == (0, 0)
+
+
+def test_a_push_queues_for_a_reftable_lock_that_is_never_seen_free(each_git):
+    box = each_git
+    remote, work = box.remote_and_clone("--ref-format=reftable")
+    lock = remote / "reftable/tables.list.lock"
+    lock.touch()
+    command = ["git", "-c", "maka.lockTimeout=60000", "push", "origin", "main:a"]
+    with box.start(*command, cwd=work, env={"MAKA_LOG": "debug"}) as push:
+        for count, line in enumerate(push.stderr):
+            if "route=handed-over" in line:
+                break
+            lock.write_text("x" * count)
+        lock.unlink()
+        push.communicate()
+    assert push.returncode == 0
 
 
 def test_no_other_refusal_is_retried(box):
