@@ -1,15 +1,19 @@
-// One version of a `packed-refs` file. Look-ups cost a binary search. Any record that is read and does not
-// parse throws `damaged_ref`.
+// One version of a `packed-refs` file. Finding a ref costs a binary search. The file's word that it is sorted
+// is not believed, so the first miss or walk also costs one pass over it. Any record that is read and does
+// not parse throws `damaged_ref`.
 #pragma once
 
 #include "git/object_id.h"
 #include "platform/file.h"
 
+#include <atomic>
 #include <functional>
+#include <mutex>
 #include <optional>
 #include <span>
 #include <string>
 #include <string_view>
+#include <vector>
 
 namespace maka::git {
 
@@ -46,15 +50,30 @@ public:
     [[nodiscard]] std::string_view records_from(std::string_view name) const;
     // The first name that is not less than `name`, or an empty one.
     [[nodiscard]] std::string_view first_from(std::string_view name) const;
+    // In order, and each name once. It skips a name that no ref may have, with a warning.
     void for_each(const RefVisitor& visit) const;
+    // Whether a miss or a walk has found the file out of order, or a name in it twice.
+    [[nodiscard]] bool was_out_of_order() const;
 
     // The content of a file that lacks the given refs, whose names must be sorted.
     [[nodiscard]] std::string without(std::span<const std::string_view> names) const;
 
 private:
+    struct Record {
+        std::string_view name;
+        std::string_view text;
+    };
+
     RefView take_record(std::string_view& records) const;
     void read_header();
-    void sort_records();
+    // A binary search, which ends at the name or where the name would be.
+    [[nodiscard]] std::string_view search(std::string_view records, std::string_view name) const;
+    [[nodiscard]] std::optional<RefView> view_in(std::string_view records, std::string_view name) const;
+    [[nodiscard]] bool is_in_order() const;
+    [[nodiscard]] std::vector<Record> sorted_records() const;
+    // The records in order, and each name once.
+    std::string_view ordered() const;
+    void skip_bad_name(std::string_view name) const;
     [[noreturn]] void damaged(std::string_view problem, std::string_view line) const;
 
     std::string path_;
@@ -65,6 +84,10 @@ private:
     std::string_view header_;
     std::string_view records_;
     bool fully_peeled_ = false;
+    mutable std::mutex ordering_;
+    mutable std::optional<std::string_view> ordered_;
+    mutable std::string ordered_copy_;
+    mutable std::atomic<bool> has_warned_ = false;
 };
 
 } // namespace maka::git

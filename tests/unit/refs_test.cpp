@@ -5,6 +5,8 @@
 #include "git/ref_transaction.h"
 #include "platform/text.h"
 
+#include <set>
+
 namespace maka::test {
 namespace {
 
@@ -110,6 +112,29 @@ TEST_CASE_FIXTURE(Refs, "packed-refs: an absent or unsorted file is sound, a dam
             repository.write("packed-refs", concat(header, first, damage));
             CHECK(fault_of([&] { listing_of(packed()); }) == "damaged-ref");
         }
+    }
+}
+
+TEST_CASE_FIXTURE(Refs, "packed-refs: a file that is not sorted as it claims hides no ref") {
+    Random random;
+    for (int round = 0; round < 50; ++round) {
+        std::string text = "# pack-refs with: peeled fully-peeled sorted \n";
+        std::set<std::string> names;
+        for (int index = 0; index < round; ++index) {
+            const std::string name = "refs/heads/a" + random.text({"a", "b", "-"}, 3);
+            text += concat((index % 2 == 0 ? one : two).hex(), " ", name, "\n");
+            names.insert(name);
+        }
+        const git::PackedRefs walked(git::HashAlgorithm::sha1, text);
+        Words listed;
+        walked.for_each([&](const git::RefView& ref) {
+            listed.emplace_back(ref.name);
+            CHECK(git::PackedRefs(git::HashAlgorithm::sha1, text).find(ref.name) == ref.id);
+            const git::PackedRefs rest(git::HashAlgorithm::sha1, walked.without(std::span(&ref.name, 1)));
+            CHECK_FALSE(rest.find(ref.name));
+            CHECK_FALSE(rest.was_out_of_order());
+        });
+        CHECK(listed == Words(names.begin(), names.end()));
     }
 }
 
