@@ -42,8 +42,7 @@ public:
         : repository_(repository), grants_(grants) {
         const bool updates_work_tree =
             to_lower(repository.config.text("receive.denyCurrentBranch").value_or("")) == "updateinstead";
-        const auto worktrees =
-            updates_work_tree ? git::read_worktrees(repository) : std::vector<git::Worktree>();
+        const auto worktrees = updates_work_tree ? git::read_worktrees(repository) : git::Worktrees();
         const std::string prefix = git::namespace_prefix();
         const git::SymbolicRefs symbolic_refs(repository);
         for (const RefAction& action : actions) {
@@ -52,8 +51,8 @@ public:
                 subject.name = prefix + action.ref;
                 subject.target = symbolic_refs.final_name(subject.name);
             }
-            const auto worktree = std::ranges::find(worktrees, subject.target, &git::Worktree::branch);
-            if (worktree != worktrees.end() && !subject.target.empty()) {
+            subject.may_be_checked_out = worktrees.has_unknown && subject.target.starts_with("refs/heads/");
+            if (const git::Worktree* worktree = worktrees.using_ref(subject.target)) {
                 subject.index_home = worktree->git_dir;
             } else if (action.action == Action::index) {
                 subject.index_home = repository.layout.git_dir;
@@ -75,6 +74,8 @@ private:
         std::string target = {};
         // The git directory of a work tree that the push would update.
         std::string index_home = {};
+        // In a work tree that could not be read.
+        bool may_be_checked_out = false;
     };
 
     void each(std::string_view name, MaybeRefusal (PushChecks::*check)(const Subject&), Findings& findings) {
@@ -91,7 +92,7 @@ private:
     MaybeRefusal granted(const Subject& subject) {
         const std::string& where = repository_.layout.git_dir;
         MaybeRefusal refusal = check_granted(grants_, subject.action->action, subject.target, where);
-        return refusal || subject.index_home.empty()
+        return refusal || (subject.index_home.empty() && !subject.may_be_checked_out)
                    ? refusal
                    : check_granted(grants_, Action::index, subject.target, where);
     }

@@ -15,6 +15,7 @@
 
 #include <algorithm>
 #include <array>
+#include <set>
 
 namespace maka::cli {
 namespace {
@@ -97,8 +98,20 @@ void check_refs(Examination& examination, const git::Layout& layout) {
     try {
         if (const git::Repository repository(layout, git::read_remote_config(layout), git::Side::remote);
             repository.has_file_refs) {
-            git::RefReader(layout, repository.hash).snapshot_without_head().for_each([](const git::RefView&) {
-            });
+            const git::RefSnapshot refs = git::RefReader(layout, repository.hash).snapshot_without_head();
+            refs.for_each([](const git::RefView&) {});
+            std::set<std::string_view> named;
+            for (const auto& [name, ref] : refs.unreadable()) {
+                if (named.insert(ref.error.what()).second) {
+                    examination.add("refs", ref.loses_a_value() ? Tone::bad : Tone::warning,
+                                    concat(name_of(ref.error.fault()), ": ", ref.error.what()));
+                }
+            }
+            if (refs.was_out_of_order()) {
+                examination.add(
+                    "refs", Tone::warning,
+                    "'packed-refs' is out of order or has a name twice, so git may miss refs in it");
+            }
         }
     } catch (const Error& error) {
         examination.add("refs", Tone::bad, concat(name_of(error.fault()), ": ", error.what()));

@@ -15,6 +15,8 @@
 #include "store/policy.h"
 #include "transfer/fetch_hand_over.h"
 #include "transfer/push_hand_over.h"
+#include "transfer/ref_check.h"
+#include "transfer/unreadable_refs.h"
 
 #include <nlohmann/json.hpp>
 
@@ -73,10 +75,31 @@ admission::Operation operation_for(const Inspection& question) {
     return operation;
 }
 
+// Throws for an unreadable ref that the operation needs: a plain fetch needs the branches, and a clone the
+// tags too. It warns about the others.
+void expect_needed_refs(const Inspection& question, const git::Repository& remote, bool is_clone) {
+    const git::RefSnapshot refs = transfer::check_refs(remote);
+    const std::string prefix = git::namespace_prefix();
+    for (const std::string& name : question.refs) {
+        if (const git::UnreadableRef* ref = find_unreadable(refs.unreadable(), prefix + name)) {
+            throw Error(ref->error);
+        }
+    }
+    for (const auto& [name, ref] : refs.unreadable()) {
+        const std::string path = name + "/";
+        if (question.action == Action::read && question.refs.empty() && ref.loses_a_value() &&
+            (path.starts_with(prefix + "refs/heads/") ||
+             (is_clone && path.starts_with(prefix + "refs/tags/")))) {
+            throw Error(ref.error);
+        }
+    }
+    transfer::warn_about(refs.unreadable());
+}
+
 Cause cause_to_hand_over(const Inspection& question, const git::Repository& remote,
                          const git::Repository* local) {
     if (question.action == Action::read) {
-        const bool shares_refs = local != nullptr && !git::linked_worktrees(local->layout).empty();
+        const bool shares_refs = local != nullptr && git::has_linked_worktrees(local->layout);
         const Cause cause = transfer::cause_for_fetch(remote, local, {});
         return cause ? cause
                      : transfer::cause_for_connecting(remote, {local, local == nullptr, shares_refs}, {});
@@ -88,7 +111,7 @@ Cause cause_to_hand_over(const Inspection& question, const git::Repository& remo
         return cause;
     }
     // The new values are not known, so each ref is judged as if pushed from the remote itself, unchanged.
-    const git::RefSnapshot listed = git::RefReader(remote.layout, remote.hash).snapshot();
+    const git::RefSnapshot listed = git::RefReader(remote.layout, remote.hash).snapshot_of_readable();
     std::vector<transfer::RefUpdate> updates;
     for (const std::string& ref : question.refs) {
         transfer::RefUpdate& update = updates.emplace_back();
@@ -175,7 +198,7 @@ std::vector<Inspection> inspect_target(const Inspection& question, const std::st
             inspection.git_dir = verdict.ticket->repository().layout.git_dir;
         }
         if (verdict.ticket && inspection.exit_code() == 0) {
-            transfer::expect_readable_refs(verdict.ticket->repository());
+            expect_needed_refs(inspection, verdict.ticket->repository(), workspace.repository() == nullptr);
             add_route(inspection, verdict.ticket->repository(), workspace.repository());
         }
     }

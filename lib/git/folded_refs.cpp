@@ -141,7 +141,13 @@ Twins find_twins(const Layout& layout, RefReader& reader, const std::vector<cons
         spellings.watch_parents_of(change->name);
     }
     Twins twins{{}, reader.packed()};
-    reader.snapshot_without_head().for_each([&](const RefView& ref) { spellings.add(ref.name); });
+    const RefSnapshot refs = reader.snapshot_without_head();
+    refs.for_each([&](const RefView& ref) { spellings.add(ref.name); });
+    for (const auto& [name, unreadable] : refs.unreadable()) {
+        if (unreadable.kind != UnreadableRef::Kind::stray) {
+            spellings.add(name);
+        }
+    }
     for (const RefChange* change : changes) {
         // Deleting one of two is the way out, as long as that does not remove the other's file.
         if (std::string twin = spellings.twin_of(change->name);

@@ -1,6 +1,7 @@
 #include "git/layout.h"
 
 #include "git/quoting.h"
+#include "platform/error.h"
 #include "platform/file.h"
 #include "platform/path.h"
 #include "platform/system.h"
@@ -105,9 +106,23 @@ std::vector<std::string> linked_worktrees(const Layout& layout) {
     const std::string parent = join(layout.common_dir, "worktrees");
     std::vector<std::string> git_dirs;
     for (const auto& entry : platform::list_directory(parent)) {
-        git_dirs.push_back(join(parent, entry.name));
+        std::string git_dir = join(parent, entry.name);
+        platform::FileStatus pointer;
+        const std::error_code error = platform::get_status(join(git_dir, "gitdir"), pointer);
+        const bool is_none = platform::is_absent(error) || error == std::errc::too_many_symbolic_link_levels;
+        if (error ? !is_none : pointer.size > 0) {
+            git_dirs.push_back(std::move(git_dir));
+        }
     }
     return git_dirs;
+}
+
+bool has_linked_worktrees(const Layout& layout) {
+    try {
+        return !linked_worktrees(layout).empty();
+    } catch (const Error&) {
+        return true;
+    }
 }
 
 } // namespace maka::git

@@ -31,7 +31,9 @@ std::optional<std::string> read_gitfile(const std::string& path);
 // The real paths of the object directories that `object_dir` borrows from, directly or not.
 std::vector<std::string> read_alternates(const std::string& object_dir);
 
-// The git directory of each linked worktree.
+// The git directory of each linked worktree. Like git, it passes over an entry that is half made, or is none.
 std::vector<std::string> linked_worktrees(const Layout& layout);
+// The same, but it never throws: what cannot be read may be one.
+bool has_linked_worktrees(const Layout& layout);
 
 } // namespace maka::git

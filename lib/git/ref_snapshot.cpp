@@ -6,8 +6,22 @@
 
 namespace maka::git {
 
-RefSnapshot::RefSnapshot(Ref head, std::vector<Ref> refs, std::shared_ptr<const PackedRefs> packed)
-    : head_(std::move(head)), refs_(std::move(refs)), packed_(std::move(packed)) {
+const UnreadableRef* find_unreadable(const UnreadableRefs& unreadable, std::string_view name) {
+    for (std::size_t end = name.size(); !unreadable.empty() && end > 0 && end != std::string_view::npos;
+         end = name.rfind('/', end - 1)) {
+        const auto found = unreadable.find(name.substr(0, end));
+        if (found != unreadable.end() &&
+            (end == name.size() || found->second.kind == UnreadableRef::Kind::directory)) {
+            return &found->second;
+        }
+    }
+    return nullptr;
+}
+
+RefSnapshot::RefSnapshot(Ref head, std::vector<Ref> refs, std::shared_ptr<const PackedRefs> packed,
+                         UnreadableRefs unreadable)
+    : head_(std::move(head)), refs_(std::move(refs)), packed_(std::move(packed)),
+      unreadable_(std::move(unreadable)) {
     std::ranges::sort(refs_, {}, &Ref::name);
 }
 

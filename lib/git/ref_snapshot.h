@@ -3,7 +3,9 @@
 #pragma once
 
 #include "git/packed_refs.h"
+#include "platform/error.h"
 
+#include <map>
 #include <memory>
 #include <optional>
 #include <string>
@@ -13,7 +15,7 @@ namespace maka::git {
 
 struct Ref {
     std::string name;
-    // Nothing for a symbolic ref that leads nowhere, which hides any packed ref of its name.
+    // Nothing for one that is unreadable, or symbolic and leads nowhere. It hides any packed ref of its name.
     RefValue id;
     std::string target = {};
     std::optional<ObjectId> peeled = std::nullopt;
@@ -24,10 +26,32 @@ struct Ref {
     }
 };
 
+// Something under `refs/` that gives no value. It must never be taken for a ref that was deleted.
+struct UnreadableRef {
+    enum class Kind {
+        stray,     // It never was a ref: a name that none may have, or a file manager's own file.
+        valueless, // No value of its own is lost: a link that leads to nothing readable, or a pipe.
+        broken,    // Its value is lost. Git's programs list it with the zero id.
+        unnoticed, // The same, but git's programs miss it, or show an older packed value.
+        directory, // It cannot be listed, so any name below it may be a ref.
+    };
+    Kind kind;
+    Error error;
+
+    [[nodiscard]] bool loses_a_value() const { return kind >= Kind::broken; }
+};
+
+// By name.
+using UnreadableRefs = std::map<std::string, UnreadableRef, std::less<>>;
+
+// The entry for that name, or for an unreadable directory above it; null if there is none.
+const UnreadableRef* find_unreadable(const UnreadableRefs& unreadable, std::string_view name);
+
 class RefSnapshot {
 public:
     // `refs`, in any order, take precedence over `packed`.
-    RefSnapshot(Ref head, std::vector<Ref> refs, std::shared_ptr<const PackedRefs> packed = nullptr);
+    RefSnapshot(Ref head, std::vector<Ref> refs, std::shared_ptr<const PackedRefs> packed = nullptr,
+                UnreadableRefs unreadable = {});
 
     [[nodiscard]] const Ref& head() const { return head_; }
     [[nodiscard]] RefValue find(std::string_view name) const;
@@ -36,6 +60,10 @@ public:
     [[nodiscard]] bool empty() const;
     // All but HEAD.
     void for_each(const RefVisitor& visit) const;
+    // `find` and `for_each` pass over these.
+    [[nodiscard]] const UnreadableRefs& unreadable() const { return unreadable_; }
+    // As `PackedRefs::was_out_of_order`.
+    [[nodiscard]] bool was_out_of_order() const { return packed_ && packed_->was_out_of_order(); }
 
 private:
     [[nodiscard]] std::vector<Ref>::const_iterator first_from(std::string_view name) const;
@@ -43,6 +71,7 @@ private:
     Ref head_;
     std::vector<Ref> refs_;
     std::shared_ptr<const PackedRefs> packed_;
+    UnreadableRefs unreadable_;
 };
 
 } // namespace maka::git

@@ -45,7 +45,7 @@ RefTransaction::RefTransaction(const Repository& repository, std::vector<RefChan
     : repository_(repository), atomicity_(atomicity), permissions_(repository.config),
       reader_(repository.layout, repository.hash), reflog_(repository, std::move(reflog_message)),
       had_branch_directory_(platform::is_directory(reader_.path_of("refs/heads"))) {
-    const std::string head_branch = reader_.final_name("HEAD");
+    const std::string head_branch = reader_.branch_of_head();
     items_.reserve(changes.size());
     for (RefChange& change : changes) {
         Item& item = items_.emplace_back(Item{std::move(change)});
@@ -284,7 +284,7 @@ bool RefTransaction::restore(Item& item) {
     auto lock = LockFile::take(path + ".lock", content_for(change.from), "", permissions_, error);
     // The lock was free for a moment, in which another writer, or `pack-refs`, may have come.
     const Ref now = reader_.resolve(change.name);
-    if (!lock || now.id != change.to || !now.target.empty() ||
+    if (!lock || now.id != change.to || !now.target.empty() || reader_.why_unreadable(change.name) ||
         (!change.from && reader_.packed()->find(change.name))) {
         return false;
     }

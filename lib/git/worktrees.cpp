@@ -2,29 +2,33 @@
 
 #include "git/programs.h"
 #include "git/ref_reader.h"
+#include "platform/log.h"
 #include "platform/path.h"
 #include "platform/text.h"
+
+#include <algorithm>
 
 namespace maka::git {
 namespace {
 
-std::string final_name_in(const Repository& repository, const std::string& git_dir, const std::string& name) {
+// "HEAD" if it is detached.
+std::string head_branch_in(const Repository& repository, const std::string& git_dir) {
     if (repository.has_file_refs) {
         const Layout layout{git_dir, repository.layout.common_dir, repository.layout.object_dir};
-        return RefReader(layout, repository.hash).final_name(name);
+        return RefReader(layout, repository.hash).branch_of_head();
     }
-    platform::Command command = git_command(repository, {"symbolic-ref", "--quiet", name});
+    platform::Command command = git_command(repository, {"symbolic-ref", "--quiet", "HEAD"});
     command.environment["GIT_DIR"] = git_dir;
     const auto [exit, output] = capture(command);
     if (exit.code == 1) {
-        return name;
+        return "HEAD";
     }
     expect_success(command, exit);
     return std::string(trim(output));
 }
 
 std::string branch_in_use(const Repository& repository, const std::string& git_dir) {
-    if (std::string branch = final_name_in(repository, git_dir, "HEAD"); branch != "HEAD") {
+    if (std::string branch = head_branch_in(repository, git_dir); branch != "HEAD") {
         return branch;
     }
     for (const char* file : {"rebase-merge/head-name", "rebase-apply/head-name", "BISECT_START"}) {
@@ -37,16 +41,32 @@ std::string branch_in_use(const Repository& repository, const std::string& git_d
 
 } // namespace
 
-std::vector<Worktree> read_worktrees(const Repository& repository) {
-    std::vector<std::string> git_dirs = linked_worktrees(repository.layout);
+const Worktree* Worktrees::using_ref(std::string_view name) const {
+    const auto found = std::ranges::find(known, name, &Worktree::branch);
+    return found == known.end() || name.empty() ? nullptr : &*found;
+}
+
+Worktrees read_worktrees(const Repository& repository) {
+    Worktrees worktrees;
+    const auto attempt = [&](const std::function<void()>& read) {
+        try {
+            read();
+        } catch (const Error& error) {
+            log::debug("worktree", {{"cause", error.what()}});
+            worktrees.has_unknown = true;
+        }
+    };
+    std::vector<std::string> git_dirs;
+    attempt([&] { git_dirs = linked_worktrees(repository.layout); });
     if (!repository.is_bare()) {
         git_dirs.push_back(repository.layout.common_dir);
     }
-    std::vector<Worktree> worktrees;
     for (const std::string& git_dir : git_dirs) {
-        if (platform::exists(platform::join(git_dir, "HEAD"))) {
-            worktrees.push_back({git_dir, branch_in_use(repository, git_dir)});
-        }
+        attempt([&] {
+            if (platform::exists(platform::join(git_dir, "HEAD"))) {
+                worktrees.known.push_back({git_dir, branch_in_use(repository, git_dir)});
+            }
+        });
     }
     return worktrees;
 }

@@ -17,8 +17,18 @@ struct Worktree {
     std::string branch;
 };
 
-// The main one, unless the repository is bare, and each linked one.
-std::vector<Worktree> read_worktrees(const Repository& repository);
+struct Worktrees {
+    // The main one, unless the repository is bare, and each linked one.
+    std::vector<Worktree> known;
+    // One could not be read, and so may be using any branch.
+    bool has_unknown = false;
+
+    // Null if none is known to use that ref.
+    [[nodiscard]] const Worktree* using_ref(std::string_view name) const;
+};
+
+// One whose HEAD is missing or malformed, as while `git worktree add` runs, uses no branch.
+Worktrees read_worktrees(const Repository& repository);
 
 // Follows symbolic refs, however the repository stores them.
 class SymbolicRefs {

@@ -1,25 +1,53 @@
 #include "helper/plain_remote.h"
 
+#include "transfer/push_hand_over.h"
+#include "transfer/ref_check.h"
+#include "transfer/unreadable_refs.h"
+
 namespace maka::helper {
 namespace {
 
 using admission::Ticket;
+using transfer::Direction;
 
 class PlainRemote final : public transfer::Remote {
 public:
     transfer::Cause cause_for_serving(const Ticket& ticket, std::string_view service,
                                       const transfer::Reader& reader,
                                       const transfer::FetchOptions& options) override {
-        return service == "upload-pack" ? cause_for_connecting(ticket.repository(), reader, options)
-                                        : "only git makes archives";
+        if (service != "upload-pack") {
+            return "only git makes archives";
+        }
+        const git::Repository& remote = ticket.repository();
+        transfer::Cause cause = cause_for_connecting(remote, reader, options);
+        if (!cause) {
+            return cause;
+        }
+        const bool prunes = transfer::may_prune(reader.local);
+        const git::RefSnapshot checked = transfer::check_refs(remote, prunes);
+        transfer::expect_safe_to_list(checked.unreadable());
+        const std::optional<Error> misread = transfer::what_git_would_misread(checked, prunes);
+        // The helper's own list is right where git's is not.
+        if ((misread || checked.was_out_of_order()) &&
+            (reader.local == nullptr || !needs_connection(remote, reader, options))) {
+            return std::nullopt;
+        }
+        if (misread) {
+            throw Error(*misread);
+        }
+        unreadable_ = checked.unreadable();
+        return cause;
     }
 
     platform::Exit serve(Ticket ticket, std::string_view service, std::string_view custom_service,
                          const git::Config& client_config) override {
-        return transfer::serve(std::move(ticket), service, custom_service, client_config);
+        const std::string program =
+            service_beside(unreadable_, ticket.repository(), Direction::fetch, custom_service);
+        transfer::warn_about(unreadable_);
+        return transfer::serve(std::move(ticket), service, program, client_config);
     }
 
-    void list(Ticket ticket, transfer::Direction direction, std::string_view custom_service) override {
+    void list(Ticket ticket, Direction direction, std::string_view custom_service) override {
         listing_.emplace(list_refs(std::move(ticket), direction, custom_service));
     }
 
@@ -33,16 +61,29 @@ public:
     transfer::Fetched fetch(const Admit& admit, const git::Repository& local,
                             const std::vector<git::ObjectId>& wanted,
                             const transfer::FetchOptions& options) override {
-        return transfer::fetch(admit(), listing_.value(), local, wanted, options);
+        const transfer::Listing& listing = listing_.value();
+        if (!refs().unreadable().empty() && cause_for_fetch(listing.remote, &local, options)) {
+            transfer::expect_git_not_to_hang(refs().unreadable(), listing.remote);
+        }
+        return transfer::fetch(admit(), listing, local, wanted, options);
     }
 
     void push(Ticket ticket, transfer::Endpoint& local, transfer::PushPlan& plan,
               const transfer::PushOptions& options, admission::Backoff backoff) override {
-        transfer::push(std::move(ticket), listing_.value(), local, plan, options, backoff);
+        const transfer::Listing& listing = listing_.value();
+        transfer::PushOptions adapted = options;
+        if (!refs().unreadable().empty() &&
+            cause_for_push(listing.remote, refs(), local, plan.pending(), options)) {
+            adapted.custom_service = service_beside(transfer::check_refs(listing.remote).unreadable(),
+                                                    listing.remote, Direction::push, options.custom_service);
+        }
+        transfer::push(std::move(ticket), listing, local, plan, adapted, backoff);
     }
 
 private:
     std::optional<transfer::Listing> listing_;
+    // What `cause_for_serving` found.
+    git::UnreadableRefs unreadable_;
 };
 
 } // namespace

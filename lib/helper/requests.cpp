@@ -23,12 +23,17 @@ git::ObjectId parse_id(std::string_view text, git::HashAlgorithm hash) {
 
 } // namespace
 
-std::vector<git::ObjectId> parse_fetches(const std::vector<std::string>& lines, git::HashAlgorithm hash) {
+std::vector<git::ObjectId> parse_fetches(const std::vector<std::string>& lines, git::HashAlgorithm hash,
+                                         const git::UnreadableRefs& unreadable) {
     std::vector<git::ObjectId> wanted;
     for (std::string_view line : lines) {
         wanted.push_back(parse_id(take_until(line, ' '), hash));
         if (!git::is_valid_ref_name(line)) {
             malformed(line, "is not a valid ref name");
+        }
+        if (const git::UnreadableRef* ref =
+                wanted.back().is_zero() ? find_unreadable(unreadable, line) : nullptr) {
+            throw Error(ref->error);
         }
     }
     return wanted;

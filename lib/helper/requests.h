@@ -10,7 +10,9 @@
 
 namespace maka::helper {
 
-std::vector<git::ObjectId> parse_fetches(const std::vector<std::string>& lines, git::HashAlgorithm hash);
+// Throws the fault of any ref in `unreadable` that git asks for.
+std::vector<git::ObjectId> parse_fetches(const std::vector<std::string>& lines, git::HashAlgorithm hash,
+                                         const git::UnreadableRefs& unreadable = {});
 
 std::vector<transfer::PushRequest> parse_pushes(const std::vector<std::string>& lines, const Options& options,
                                                 git::HashAlgorithm hash);

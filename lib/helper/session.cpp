@@ -7,11 +7,13 @@
 #include "helper/plain_remote.h"
 #include "helper/requests.h"
 #include "platform/error.h"
+#include "platform/log.h"
 #include "platform/text.h"
 #include "store/store_remote.h"
 #include "transfer/calling_git.h"
 #include "transfer/fetch_hand_over.h"
 #include "transfer/fetch_turn.h"
+#include "transfer/unreadable_refs.h"
 
 namespace maka::helper {
 namespace {
@@ -159,11 +161,25 @@ private:
             sources_.reset();
         }
         read_listing(direction);
+        const git::UnreadableRefs& unreadable = remote_->refs().unreadable();
+        if (direction == Direction::fetch) {
+            transfer::expect_safe_to_list(unreadable);
+        }
+        std::set<std::string> broken =
+            names_to_list_as_broken(unreadable, direction, client_.local(), remote_name_);
+        transfer::warn_about(unreadable);
         std::string& answer = channel_.answer();
         if (options_.is_on("object-format")) {
             answer += concat(":object-format ", name_of(remote_->hash()), "\n");
         }
+        const auto add_first_broken = [&] {
+            answer += concat(git::ObjectId(remote_->hash()).hex(), " ", *broken.begin(), "\n");
+            broken.erase(broken.begin());
+        };
         const auto add_line = [&](const git::RefView& ref) {
+            while (!broken.empty() && *broken.begin() < ref.name) {
+                add_first_broken();
+            }
             if (direction == Direction::fetch && ref.target.starts_with("refs/") &&
                 remote_->refs().find(ref.target) == ref.id) {
                 answer.append("@").append(ref.target);
@@ -185,6 +201,9 @@ private:
                 sources_->pin_expressions(remote_name_);
             }
         }
+        while (!broken.empty()) {
+            add_first_broken();
+        }
         answer += "\n";
     }
 
@@ -195,7 +214,8 @@ private:
         }
         const git::Repository& local = client_.require_local();
         expect_listing(Direction::fetch);
-        const std::vector<git::ObjectId> wanted = parse_fetches(lines, remote_->hash());
+        const std::vector<git::ObjectId> wanted =
+            parse_fetches(lines, remote_->hash(), remote_->refs().unreadable());
         const auto admit_fetch = [&] {
             return admit({.purpose = Purpose::read, .destination = local.layout});
         };
@@ -213,18 +233,61 @@ private:
         channel_.answer() += "\n";
     }
 
+    // If this throws, `plan` has the results so far, or is empty.
+    void carry_out(const std::vector<transfer::PushRequest>& requests, transfer::Endpoint& local,
+                   std::optional<transfer::PushPlan>& plan) {
+        expect_listing(Direction::push);
+        const auto faults = faults_of(requests, remote_->refs(), local.repository, remote_name_);
+        std::vector<transfer::PushRequest> sound = requests;
+        std::erase_if(sound,
+                      [&](const transfer::PushRequest& request) { return faults.contains(request.ref); });
+        plan.emplace(local, sources_.value(), remote_->refs(), sound, options_.is_on("atomic"));
+        std::set<std::string_view> reported;
+        for (const auto& [ref, fault] : faults) {
+            if (reported.insert(fault.what()).second) {
+                log::failure(fault);
+            }
+            plan->settle(ref, {false, std::string(name_of(fault.fault()))});
+        }
+        admission::Verdict verdict = gate_.admit(plan->operation());
+        plan->refuse(verdict.findings);
+        if (verdict.ticket) {
+            remote_->push(std::move(*verdict.ticket), local, *plan, options_.for_push(), gate_.backoff());
+        }
+    }
+
+    // Tells the user of anything that `step` throws, and returns its name.
+    static std::optional<std::string> failure_of(const std::function<void()>& step) {
+        try {
+            step();
+            return std::nullopt;
+        } catch (const admission::Refused& refused) {
+            report(refused.refusal);
+            return std::string(name_of(refused.refusal.reason));
+        } catch (const Error& error) {
+            log::failure(error);
+            return std::string(name_of(error.fault()));
+        } catch (const std::exception& error) {
+            log::failure(error);
+            return std::string(name_of(Fault::internal));
+        }
+    }
+
     void push(const std::vector<std::string>& lines) {
         transfer::Endpoint local(client_.require_local());
         const auto requests = parse_pushes(lines, options_, local.repository.hash);
-        expect_listing(Direction::push);
-        transfer::PushPlan plan(local, sources_.value(), remote_->refs(), requests, options_.is_on("atomic"));
-        admission::Verdict verdict = gate_.admit(plan.operation());
-        plan.refuse(verdict.findings);
-        if (verdict.ticket) {
-            remote_->push(std::move(*verdict.ticket), local, plan, options_.for_push(), gate_.backoff());
+        std::optional<transfer::PushPlan> plan;
+        // Git prints nothing about a ref that gets no answer, so a fault is the result of each that has none.
+        const std::optional<std::string> failure = failure_of([&] { carry_out(requests, local, plan); });
+        if (failure) {
+            exit_code_ = 1;
         }
         for (const transfer::PushRequest& request : requests) {
-            const transfer::RefResult result = plan.result_of(request.ref);
+            if (failure && plan) {
+                plan->settle(request.ref, {false, *failure});
+            }
+            const transfer::RefResult result =
+                plan ? plan->result_of(request.ref) : transfer::RefResult{false, failure.value_or("")};
             const std::string message = result.message.empty() ? "" : " " + status_text(result.message);
             channel_.answer() += concat(result.is_ok ? "ok " : "error ", request.ref, message, "\n");
             for (const std::string& report : result.reports) {

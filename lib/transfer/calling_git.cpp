@@ -27,4 +27,14 @@ std::optional<std::span<const std::string>> arguments_of_git(std::string_view co
     return std::span(arguments).subspan(static_cast<std::size_t>(found - arguments.begin()) + 1);
 }
 
+bool git_has_option(std::string_view command, std::string_view option, char letter) {
+    const auto arguments = arguments_of_git(command);
+    return arguments && std::ranges::any_of(*arguments, [&](std::string_view word) {
+               if (word.starts_with("--")) {
+                   return word != "--" && option.starts_with(word.substr(0, word.find('=')));
+               }
+               return word.starts_with('-') && word.find(letter) != std::string_view::npos;
+           });
+}
+
 } // namespace maka::transfer

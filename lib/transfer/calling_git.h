@@ -16,4 +16,8 @@ const std::optional<platform::ProcessInfo>& calling_git();
 // The arguments that follow `command`, such as "push". Nothing if git's command line lacks that word.
 std::optional<std::span<const std::string>> arguments_of_git(std::string_view command);
 
+// Whether `command` may have been given the option, in full or abbreviated, or as `letter` among other short
+// ones. It errs toward yes.
+bool git_has_option(std::string_view command, std::string_view option, char letter = '\0');
+
 } // namespace maka::transfer

@@ -16,15 +16,14 @@ bool would_lose_tags(const git::Repository& local, const FetchOptions& options) 
     return options.may_deepen && local.is_incomplete() && git::git_is_older_than(2, 44);
 }
 
-// What a list and `fetch-pack` cannot convey between them.
+} // namespace
+
 bool needs_connection(const git::Repository& remote, const Reader& reader, const FetchOptions& options) {
     return reader.local == nullptr || reader.local->hash != remote.hash || remote.is_incomplete() ||
            !options.custom_service.empty() ||
            reader.local->config.integer("protocol.version").value_or(2) != 2 ||
            would_lose_tags(*reader.local, options);
 }
-
-} // namespace
 
 Cause cause_for_connecting(const git::Repository& remote, const Reader& reader, const FetchOptions& options) {
     Cause cause = cause_for_fetch(remote, reader.local, options);
@@ -48,7 +47,6 @@ Cause cause_for_connecting(const git::Repository& remote, const Reader& reader, 
 platform::Exit serve(admission::Ticket ticket, std::string_view service, std::string_view custom_service,
                      const git::Config& client_config) {
     const git::Repository remote = std::move(ticket).redeem(admission::Purpose::read);
-    expect_readable_refs(remote);
     platform::Command command = git::service_command(remote, service, custom_service);
     command.input.reset();
     const std::int64_t version = client_config.integer("protocol.version").value_or(2);

@@ -18,6 +18,9 @@ struct Reader {
     bool needs_whole_turn;
 };
 
+// Whether the fetch has something that a list and `fetch-pack` cannot convey between them.
+bool needs_connection(const git::Repository& remote, const Reader& reader, const FetchOptions& options);
+
 // Why the client should talk to `upload-pack` from the start, instead of asking for a list and then objects.
 Cause cause_for_connecting(const git::Repository& remote, const Reader& reader, const FetchOptions& options);
 

@@ -27,8 +27,7 @@ bool runs_inside_holder(const PathLock& lock, std::optional<ProcessInfo> process
 
 } // namespace
 
-FetchTurn::FetchTurn(const git::Repository& local)
-    : is_contested_(!git::linked_worktrees(local.layout).empty()) {
+FetchTurn::FetchTurn(const git::Repository& local) : is_contested_(git::has_linked_worktrees(local.layout)) {
     const std::optional<ProcessInfo>& git = calling_git();
     if (arguments_of_git("ls-remote")) {
         is_contested_ = false;

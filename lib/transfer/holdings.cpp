@@ -3,7 +3,9 @@
 #include "git/config_files.h"
 #include "git/programs.h"
 #include "git/ref_reader.h"
+#include "platform/log.h"
 #include "platform/path.h"
+#include "platform/text.h"
 
 #include <algorithm>
 #include <utility>
@@ -44,8 +46,13 @@ std::vector<git::ObjectId> tips_of(const git::Repository& repository) {
     const auto add = [&](const git::ObjectId& id) { found.insert(id); };
     for_each_tip(repository, add);
     for (const std::string& alternate : repository.alternates) {
-        if (const auto lender = lender_of(alternate)) {
-            for_each_tip(*lender, add);
+        try {
+            if (const auto lender = lender_of(alternate)) {
+                for_each_tip(*lender, add);
+            }
+        } catch (const Error& error) {
+            // Fewer tips only make a transfer larger.
+            log::warning(concat("ignoring the refs of an alternate: ", error.what()));
         }
     }
     return {found.begin(), found.end()};

@@ -4,8 +4,9 @@
 #include "git/programs.h"
 #include "git/ref_reader.h"
 #include "platform/error.h"
-#include "platform/path.h"
+#include "platform/log.h"
 #include "platform/text.h"
+#include "transfer/ref_check.h"
 
 namespace maka::transfer {
 namespace {
@@ -13,11 +14,14 @@ namespace {
 git::RefSnapshot read_refs(const git::Repository& remote, Direction direction,
                            std::string_view custom_service) {
     if (custom_service.empty() && !cause_for_listing(remote, direction)) {
-        return git::RefReader(remote.layout, remote.hash).snapshot();
+        return git::RefReader(remote.layout, remote.hash).snapshot_of_readable();
     }
-    expect_readable_refs(remote);
-    return git::advertised_refs(remote, direction == Direction::fetch ? "upload-pack" : "receive-pack",
-                                custom_service);
+    const git::RefSnapshot checked = check_refs(remote);
+    expect_git_not_to_hang(checked.unreadable(), remote);
+    return corrected(git::advertised_refs(remote,
+                                          direction == Direction::fetch ? "upload-pack" : "receive-pack",
+                                          custom_service),
+                     checked);
 }
 
 // Git lets a branch name nothing but a commit.
@@ -35,6 +39,11 @@ public:
             try {
                 return objects_.peel(id);
             } catch (const Error& error) {
+                if (error.fault() == Fault::damaged_object) {
+                    // Only a fetch of this very ref depends on it, and that will meet the damage again.
+                    log::warning(error.what());
+                    return std::nullopt;
+                }
                 if (error.fault() != Fault::unknown_format) {
                     throw;
                 }
@@ -76,20 +85,6 @@ Listing list_refs(admission::Ticket ticket, Direction direction, std::string_vie
         std::move(ticket).redeem(for_fetch ? admission::Purpose::read : admission::Purpose::list_for_push);
     git::RefSnapshot refs = read_refs(remote, direction, custom_service);
     return {std::move(remote), std::move(refs)};
-}
-
-void expect_readable_refs(const git::Repository& remote) {
-    if (!remote.has_file_refs) {
-        return;
-    }
-    const git::RefSnapshot refs = git::RefReader(remote.layout, remote.hash).snapshot();
-    // Git checks the packed refs that it lists, but a damaged line can end its list early. Reading a large
-    // file whole would cost more than the fetch.
-    constexpr std::uint64_t largest_read_whole = 512U << 10U;
-    const auto packed = platform::status_of(platform::join(remote.layout.common_dir, "packed-refs"));
-    if (packed && packed->size <= largest_read_whole) {
-        refs.for_each([](const git::RefView&) {});
-    }
 }
 
 void for_each_peeled(const Listing& listing, const git::RefVisitor& visit) {

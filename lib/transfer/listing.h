@@ -18,10 +18,6 @@ struct Listing {
 // `custom_service` is the user's own command in place of `upload-pack` or `receive-pack`, or empty.
 Listing list_refs(admission::Ticket ticket, Direction direction, std::string_view custom_service);
 
-// Git's programs pass over a loose ref that they cannot read, and a fetch would then prune its copy. Call
-// this before one of them lists the refs. Throws `damaged_ref` or `io_error`.
-void expect_readable_refs(const git::Repository& remote);
-
 // Visits HEAD, unless it is unborn, and then each ref, with `peeled` set for those that are tags.
 void for_each_peeled(const Listing& listing, const git::RefVisitor& visit);
 

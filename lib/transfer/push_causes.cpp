@@ -15,8 +15,8 @@ class ReceiveRules {
 public:
     ReceiveRules(const git::Repository& remote, const git::RefSnapshot& listed,
                  const std::vector<RefUpdate>& updates)
-        : remote_(remote), listed_(listed), refs_(remote.layout, remote.hash),
-          head_(refs_.final_name("HEAD")), worktrees_(git::read_worktrees(remote)) {
+        : remote_(remote), listed_(listed), refs_(remote.layout, remote.hash), head_(refs_.branch_of_head()),
+          worktrees_(git::read_worktrees(remote)) {
         for (const RefUpdate& update : updates) {
             pushed_names_.insert(update.name);
         }
@@ -32,8 +32,11 @@ public:
         if (refs_.final_name(name) != name) {
             return "is a symbolic ref";
         }
-        if (std::ranges::count(worktrees_, name, &git::Worktree::branch) > 0) {
+        if (worktrees_.using_ref(name) != nullptr) {
             return "is checked out";
+        }
+        if (is_branch && worktrees_.has_unknown) {
+            return "may be checked out in a worktree that cannot be read";
         }
         if (!update.to) {
             return concern_about_deleting(update, is_branch);
@@ -74,7 +77,7 @@ private:
     const git::RefSnapshot& listed_;
     git::RefReader refs_;
     std::string head_;
-    std::vector<git::Worktree> worktrees_;
+    git::Worktrees worktrees_;
     std::set<std::string_view> pushed_names_;
 };
 
@@ -82,9 +85,6 @@ private:
 
 Cause cause_for_push(const git::Repository& remote, const git::RefSnapshot& listed, Endpoint& local,
                      const std::vector<RefUpdate>& updates, const PushOptions& options) {
-    if (!options.custom_service.empty()) {
-        return "the user chose the receive-pack program";
-    }
     if (!options.push_options.empty()) {
         return "the push has options";
     }
@@ -101,7 +101,7 @@ Cause cause_for_push(const git::Repository& remote, const git::RefSnapshot& list
             return concat(quote(update.name), " ", concern);
         }
     }
-    return std::nullopt;
+    return options.custom_service.empty() ? Cause() : "the user chose the receive-pack program";
 }
 
 } // namespace maka::transfer

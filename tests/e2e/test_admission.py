@@ -193,7 +193,7 @@ def test_a_repository_replaced_after_the_list_is_not_written(box):
         helper.ask("list for-push")
         remote.rename(box.path / "old.git")
         box.init("remote.git", "--bare")
-        assert helper.push("main:refs/heads/topic") is None
+        assert helper.push("main:refs/heads/topic") == ["error refs/heads/topic repository-replaced"]
     expect_named(helper, "repository-replaced", remote)
     assert box.refs(remote) == {}
 

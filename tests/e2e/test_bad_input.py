@@ -105,35 +105,31 @@ def expect_no_command_to_succeed(box, remote, work, route, fault):
 
 @pytest.mark.parametrize("route", ["in-process", "handed-over"])
 @pytest.mark.parametrize(
-    ("file", "content"),
+    "content",
     [
-        ("packed-refs", "garbage\n"),
-        ("packed-refs", "{tip} refs/heads/cut-of"),
-        ("packed-refs", "# pack-refs with: sorted \n{tip} refs/heads/a\nzz{tip} refs/heads/b\n"),
-        ("packed-refs", "{tip} refs/tags/a\n^garbage\n"),
-        ("packed-refs", "\0" * 64),
-        ("refs/heads/main", "garbage\n"),
-        ("refs/heads/side", ""),
-        ("refs/heads/side", "0" * 40 + "\n"),
+        "garbage\n",
+        "{tip} refs/heads/cut-of",
+        "# pack-refs with: sorted \n{tip} refs/heads/a\nzz{tip} refs/heads/b\n",
+        "{tip} refs/tags/a\n^garbage\n",
+        "\0" * 64,
+        "{tip} refs/heads/a\r\n",
     ],
-    ids=["garbage", "cut off", "bad id", "bad peel", "zeroed", "HEAD's ref", "empty ref", "zero id"],
+    ids=["garbage", "cut off", "bad id", "bad peel", "zeroed", "CRLF"],
 )
-def test_damaged_refs(box, route, file, content):
+def test_damaged_packed_refs(box, route, content):
     remote, work = box.remote_and_clone()
     box.git(work, "push", "origin", "main:side")
-    (remote / file).write_text(content.format(tip=box.out(work, "rev-parse", "HEAD")))
+    (remote / "packed-refs").write_text(content.format(tip=box.out(work, "rev-parse", "HEAD")))
     before = fingerprint(remote)
     expect_no_command_to_succeed(box, remote, work, route, "damaged-ref")
     assert fingerprint(remote) == before
 
 
 @pytest.mark.parametrize("route", ["in-process", "handed-over"])
-@pytest.mark.parametrize("path", ["refs/heads", "refs/heads/team", "refs/heads/team/side", "packed-refs"])
-def test_unreadable_refs(user_box, route, path):
+def test_unreadable_packed_refs(user_box, route):
     remote, work = user_box.remote_and_clone()
     user_box.git(remote, "pack-refs", "--all")
-    user_box.git(work, "push", "origin", "main:team/side")
-    (remote / path).chmod(0)
+    (remote / "packed-refs").chmod(0)
     expect_no_command_to_succeed(user_box, remote, work, route, "io-error")
 
 

@@ -201,10 +201,20 @@ def test_a_ref_that_stops_the_helper_is_reported(box, name, content):
     remote, work = box.remote_and_clone()
     (remote / name).write_text(content)
     box.git(remote, "fsck", ok=False)
-    assert "damaged-ref" in box.git(work, "ls-remote", "origin", ok=False).stderr
-    for operation in ("read", "write"):
-        assert inspect(box, "--op", operation, remote, code=1)["reason"] == "damaged-ref"
+    assert "damaged-ref" in box.git(work, "fetch", "origin", ok=False).stderr
+    for options in ([], ["--ref", "x"]):
+        assert inspect(box, *options, remote, code=1)["reason"] == "damaged-ref"
     for arguments, directory in (([remote], work), ([], remote)):
         checks = inspect(box, "--doctor", *arguments, cwd=directory, code=1)["checks"]
         (failed,) = [check for check in checks if check["result"] == "failed"]
         assert "damaged-ref" in failed["message"] and name in failed["message"]
+
+
+def test_a_ref_that_the_operation_does_not_need_is_only_noted(box):
+    remote, _ = box.remote_and_clone()
+    (remote / "refs/heads/desktop.ini").write_text("[.ShellClassInfo]\n")
+    (note,) = [check for check in inspect(box, "--doctor", remote)["checks"] if check["name"] == "refs"]
+    assert note["result"] == "note" and "desktop.ini" in note["message"]
+    (remote / "refs/stash").write_text("")
+    for options in ([], ["--ref", "main"]):
+        assert "refs/stash" in box.run("maka-inspect", *options, remote).stderr
