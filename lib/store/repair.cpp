@@ -83,6 +83,19 @@ void clear_damage_mark(Tenure& tenure, const std::string& node) {
     }
 }
 
+// A replica with stray files among its refs still counts as current. Taking its lock sets them aside.
+void tidy_current_replicas(Store& store, const Survey& found) {
+    for (const Replica& replica : found.replicas) {
+        try {
+            if (replica.condition == Condition::current) {
+                store.ask_one(replica.node, [name = found.name](Node& node) { return settle(node, name); });
+            }
+        } catch (const Error& error) {
+            log::debug("stray", {{"node", replica.node}, {"cause", error.what()}});
+        }
+    }
+}
+
 bool needs_repair(const Replica& replica) {
     return replica.condition == Condition::behind || replica.condition == Condition::damaged;
 }
@@ -281,6 +294,7 @@ Survey restore_quorum(Tenure& tenure) {
 
 RepairReport repair(Store& store, const std::string& name) {
     RepairReport report{{}, survey(store, name, Goal::report)};
+    tidy_current_replicas(store, report.survey);
     if (report.survey.count(Condition::current) + report.survey.count(Condition::down) ==
         report.survey.replicas.size()) {
         return report;

@@ -1,6 +1,5 @@
 #include "store/replica_files.h"
 
-#include "git/ref_name.h"
 #include "git/ref_reader.h"
 #include "platform/durable.h"
 #include "platform/error.h"
@@ -18,6 +17,7 @@
 #include "store/formats.h"
 #include "store/integrity.h"
 #include "store/journal.h"
+#include "store/loose_files.h"
 #include "transfer/route.h"
 
 #include <algorithm>
@@ -36,24 +36,6 @@ constexpr std::string_view staged_prefix = "maka-next-";
 std::optional<StoredState> read_state(const std::string& path) {
     const auto text = platform::read_file(path);
     return text ? std::optional(decode_stored_state(*text, path)) : std::nullopt;
-}
-
-// The files below `refs` that git would take for refs. Maka writes none.
-std::vector<std::string> loose_refs(const std::string& git_dir) {
-    std::vector<std::string> names;
-    for (std::vector<std::string> directories{"refs"}; !directories.empty();) {
-        const std::string directory = std::move(directories.back());
-        directories.pop_back();
-        for (const auto& [entry, kind] : platform::list_directory(join(git_dir, directory))) {
-            const std::string name = join(directory, entry);
-            if (kind == platform::FileKind::directory) {
-                directories.push_back(name);
-            } else if (git::is_valid_ref_name(name)) {
-                names.push_back(name);
-            }
-        }
-    }
-    return names;
 }
 
 // Where a node ignores case, the directory may be that of another repository.
@@ -126,7 +108,11 @@ std::string ReplicaFiles::journal_path(const Destination& copy) const {
 
 std::optional<PathLock> ReplicaFiles::try_lock_compaction() const {
     PathLock lock = PathLock::on_new_file(own_directory("locks", flat_name_ + "@packing"));
-    return lock.try_take() == PathLock::Attempt::taken ? std::optional(std::move(lock)) : std::nullopt;
+    if (lock.try_take() != PathLock::Attempt::taken) {
+        return std::nullopt;
+    }
+    set_strays_aside();
+    return lock;
 }
 
 PathLock ReplicaFiles::lock_compaction() const {
@@ -136,7 +122,20 @@ PathLock ReplicaFiles::lock_compaction() const {
                     concat(quote(path_),
                            " has been packed or checked for an hour, by a process that may be stopped"));
     }
+    set_strays_aside();
     return lock;
+}
+
+void ReplicaFiles::set_strays_aside() const {
+    try {
+        const std::optional<StoredState> applied = read_state(file(applied_file));
+        for (const std::string& name :
+             applied ? LooseFiles(path_, applied->state.hash).strays : std::vector<std::string>()) {
+            platform::rename_durably(file(name), own_directory("strays", join(flat_name_, name)));
+        }
+    } catch (const Error& error) {
+        log::debug("stray", {{"cause", error.what()}}); // Maka's own reads and writes do not mind them.
+    }
 }
 
 std::string ReplicaFiles::incoming_directory() const {
@@ -196,12 +195,21 @@ RefTable ReplicaFiles::read_refs(git::HashAlgorithm hash) {
     const std::string content = git::read_ref_file(file("HEAD")).value_or("");
     std::string_view head = trim(content);
     take_prefix(head, "ref: ");
-    if (loose_refs(path_).empty()) {
+    const LooseFiles loose(path_, hash);
+    if (lock_ && !loose.strays.empty()) {
+        set_strays_aside();
+    }
+    if (loose.refs.empty()) {
         auto text = platform::read_file(file("packed-refs"));
         return text ? RefTable(hash, std::string(head), std::move(*text)) : RefTable(hash, std::string(head));
     }
     const git::RefSnapshot edited =
         git::RefReader({path_, path_, file("objects")}, hash).snapshot_without_head();
+    for (const std::string& name : loose.refs) {
+        if (const git::UnreadableRef* ref = find_unreadable(edited.unreadable(), name)) {
+            throw Error(ref->error);
+        }
+    }
     return RefTable::collect(hash, std::string(head), [&](const git::RefVisitor& visit) {
         edited.for_each([&](git::RefView ref) {
             // Even one with the right value would hide the next push, so it must never match a checksum.
@@ -277,7 +285,7 @@ void ReplicaFiles::install_refs(const StoredState& intent) {
     // A repair's journal has their values. They go first: until the staged refs move, a crash is seen as
     // such.
     if (platform::SyncBatch directories; intent.is_decided) {
-        for (const std::string& name : loose_refs(path_)) {
+        for (const std::string& name : LooseFiles(path_, intent.state.hash).refs) {
             check(platform::remove_file(file(name)), "remove", file(name));
             directories.add(file(platform::parent_of(name)));
         }

@@ -58,6 +58,9 @@ private:
     [[nodiscard]] std::string staged_refs_file(const State& intent) const;
     [[nodiscard]] std::string own_directory(std::string_view purpose, std::string_view entry) const;
     void remove_leftovers(const std::string& kept) const;
+    // Git's programs take a stray file under `refs` for a broken ref, so whoever holds a lock moves them
+    // away.
+    void set_strays_aside() const;
 
     std::string node_directory_;
     std::string path_;

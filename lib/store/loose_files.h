@@ -1,0 +1,21 @@
+// The files below a replica's `refs`. Maka writes none, so each is someone's edit, or a stray such as a sync
+// client leaves in every directory.
+#pragma once
+
+#include "git/object_id.h"
+
+#include <string>
+#include <vector>
+
+namespace maka::store {
+
+// By name, which starts with "refs/". Lock files are in neither list.
+struct LooseFiles {
+    // Those that hold a ref, or stand in front of a packed one.
+    std::vector<std::string> refs;
+    std::vector<std::string> strays;
+
+    LooseFiles(const std::string& git_dir, git::HashAlgorithm hash);
+};
+
+} // namespace maka::store
