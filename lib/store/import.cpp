@@ -1,6 +1,7 @@
 #include "store/import.h"
 
 #include "git/programs.h"
+#include "git/ref_reader.h"
 #include "platform/log.h"
 #include "platform/path.h"
 #include "platform/text.h"
@@ -44,28 +45,12 @@ void refuse_other_rules(const git::Config& config) {
     }
 }
 
-// What file managers leave in any directory.
-bool is_stray_file(std::string_view ref) {
-    const std::string name = to_lower(ref.substr(ref.rfind('/') + 1));
-    return name == "desktop.ini" || name == "thumbs.db";
-}
-
-// Git passes over a directory that it cannot list without a word.
-void expect_listable(const std::string& top) {
-    for (std::vector directories{top}; !directories.empty();) {
-        const std::string directory = std::move(directories.back());
-        directories.pop_back();
-        for (const auto& [name, kind] : platform::list_directory(directory)) {
-            if (kind == platform::FileKind::directory) {
-                directories.push_back(platform::join(directory, name));
-            }
-        }
-    }
-}
-
-// Lines of "<id> <name>". Git leaves out a ref that it cannot read, and only warns.
+// Lines of "<id> <name>". Git leaves out a ref that it cannot read, with a warning at most.
 std::string list_every_ref(const git::Repository& source) {
-    expect_listable(platform::join(source.layout.common_dir, "refs"));
+    // This throws if the value of a ref is lost, so these are files that hold none.
+    const git::UnreadableRefs strays =
+        source.has_file_refs ? git::RefReader(source.layout, source.hash).snapshot().unreadable()
+                             : git::UnreadableRefs();
     std::string lines;
     const git::Diagnostics said = git::diagnose(
         git::git_command(source, {"for-each-ref", "--format=%(objectname) %(refname)"}),
@@ -79,7 +64,7 @@ std::string list_every_ref(const git::Repository& source) {
     }
     for (const std::string& warning : said.warnings) {
         if (std::string_view ref = warning;
-            take_prefix(ref, "warning: ignoring broken ref ") && !is_stray_file(ref)) {
+            take_prefix(ref, "warning: ignoring broken ref ") && !strays.contains(ref)) {
             fail_for(warning);
         }
     }

@@ -17,11 +17,16 @@ NodeNames salvage(Store& store, const Survey& found, const git::Repository* outs
     const RefTable none(refs->hash(), refs->head());
     const SnapshotRepository pool =
         outside != nullptr ? SnapshotRepository(*outside, none) : SnapshotRepository(none);
+    // It says nothing of what that replica holds.
+    std::optional<Error> failure_to_look;
     for (auto replica = found.replicas.begin(); !is_complete(pool.repository(), refs->tips(), none);
          ++replica) {
         if (replica == found.replicas.end()) {
             if (found.count(Condition::down) > 0) {
                 found.fail_for_quorum("has no whole replica on the nodes that are up");
+            }
+            if (failure_to_look) {
+                throw Error(*failure_to_look);
             }
             throw Error(Fault::missing_object,
                         concat("some object of ", quote(found.name), " is whole on no replica"),
@@ -35,6 +40,10 @@ NodeNames salvage(Store& store, const Survey& found, const git::Repository* outs
             }
         } catch (const Error& error) {
             log::warning(concat(quote(found.name), " on ", replica->node, ": ", error.what()));
+            if (error.fault() == Fault::git_failed || error.fault() == Fault::io_error ||
+                error.fault() == Fault::disk_full) {
+                failure_to_look = error;
+            }
         }
     }
     transfer::Endpoint source(pool.repository());

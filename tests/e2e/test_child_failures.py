@@ -6,6 +6,7 @@ import pytest
 from outcomes import expect_named
 from specimens import add_history, flip_bit, loose_file, packs_of, swap_content, write_script
 from stores import Store, use_fake_ssh
+from tracing import run_traced
 
 GERMAN = {"LC_ALL": "C.UTF-8", "LANGUAGE": "de"}
 ALL_CURRENT = dict.fromkeys("abc", "current")
@@ -159,6 +160,30 @@ def test_import_never_drops_a_ref_that_it_cannot_read(each_git, content):
     result = store.maka("create", "app", "--from", source, ok=False)
     assert "damaged-ref" in result.stderr or "missing-object" in result.stderr
     box.run("git", "ls-remote", store.url(), ok=False)
+
+
+def test_import_takes_no_older_packed_value_for_a_ref_that_leads_nowhere(box):
+    store = Store(box)
+    source, _ = box.remote_and_clone()
+    box.git(source, "branch", "topic")
+    box.git(source, "pack-refs", "--all")
+    (source / "refs/heads/topic").symlink_to(box.path / "unmounted")
+    assert "refs/heads/topic" in store.maka("create", "app", "--from", source, ok=False).stderr
+
+
+def test_a_pool_that_cannot_be_written_does_not_mean_that_objects_are_lost(box):
+    store = Store(box)
+    work = store.with_clone()
+    for node in "abc":
+        store.push_commit(work)
+        swap_content(loose_file(store.replica(node), box.out(work, "rev-parse", "HEAD:file")))
+    store.maka("verify", "--objects", ok=False)
+    options = ["-e", "inject=/^rename:error=ENOSPC"]
+    result, _ = run_traced(box, options, "git-maka", "repair", store.path, ok=False)
+    said = result.stdout + result.stderr
+    assert "disk-full" in said and "whole on no replica" not in said
+    store.maka("repair")
+    store.expect_sound()
 
 
 def test_a_killed_question_is_not_answered_with_no(box):
