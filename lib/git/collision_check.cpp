@@ -8,6 +8,7 @@
 #include "platform/text.h"
 
 #include <algorithm>
+#include <map>
 #include <mutex>
 
 namespace maka::git {
@@ -22,9 +23,25 @@ struct ExistingCopy {
     std::string path;
 };
 
+std::shared_ptr<const Pack> open_if_usable(const std::string& stem, HashAlgorithm hash) {
+    try {
+        return Pack::open(stem, hash);
+    } catch (const Error& error) {
+        if (error.fault() != Fault::unknown_format && !is_forbidden_pack(stem)) {
+            throw;
+        }
+        return nullptr;
+    }
+}
+
 class CollisionCheck {
 public:
-    explicit CollisionCheck(const ArrivingObjects& arriving) : arriving_(arriving) {
+    CollisionCheck(const ArrivingObjects& arriving,
+                   const std::vector<std::shared_ptr<const Pack>>& open_packs)
+        : arriving_(arriving) {
+        for (const auto& pack : open_packs) {
+            open_packs_[pack->stem()] = pack;
+        }
         for (const LooseFile& file : arriving.loose) {
             loose_paths_[file.id] = &file.path;
         }
@@ -37,14 +54,8 @@ public:
     void find_copies_in(const std::string& object_dir) {
         find_loose_copies(object_dir);
         for (const std::string& stem : list_pack_stems(object_dir)) {
-            std::unique_ptr<Pack> pack;
-            try {
-                pack = Pack::open(stem, arriving_.hash);
-            } catch (const Error& error) {
-                if (error.fault() != Fault::unknown_format) {
-                    throw;
-                }
-            }
+            const auto open = open_packs_.find(stem);
+            const auto pack = open != open_packs_.end() ? open->second : open_if_usable(stem, arriving_.hash);
             if (pack && !arrives_again(*pack)) {
                 passes_check([&] { find_packed_copies(*pack); });
             }
@@ -154,12 +165,24 @@ private:
                 }
             });
         }
-        for_each_digest(pack, positions, [&](const ObjectId& id, const ObjectId& digest) {
+        IdSet digested;
+        const auto add = [&](const ObjectId& id, const ObjectId& digest) {
+            digested.insert(id);
             copies_.push_back({id, digest, pack.stem() + ".pack"});
-        });
+        };
+        for_each_digest(pack, positions, add);
+        // Git still reads an entry that fails only its CRC, or is followed by spare bytes.
+        for (const std::uint32_t position : positions) {
+            const ObjectId id = pack.ids().at(position);
+            const auto read = [&] { return pack.rebuild(pack.chain_at(pack.offset_at(position))); };
+            if (const auto object = digested.contains(id) ? std::nullopt : unless_damaged(read)) {
+                add(id, id_of(*object, strong_hash));
+            }
+        }
     }
 
     const ArrivingObjects& arriving_;
+    std::map<std::string_view, std::shared_ptr<const Pack>> open_packs_;
     IdMap<const std::string*> loose_paths_;
     std::size_t count_ = 0;
     std::vector<ExistingCopy> copies_;
@@ -167,11 +190,12 @@ private:
 
 } // namespace
 
-void expect_no_collision(const ArrivingObjects& arriving, const std::vector<std::string>& object_dirs) {
+void expect_no_collision(const ArrivingObjects& arriving, const std::vector<std::string>& object_dirs,
+                         const std::vector<std::shared_ptr<const Pack>>& open_packs) {
     if (arriving.loose.empty() && arriving.packs.empty()) {
         return;
     }
-    CollisionCheck collisions(arriving);
+    CollisionCheck collisions(arriving, open_packs);
     for (const std::string& directory : object_dirs) {
         collisions.find_copies_in(directory);
     }

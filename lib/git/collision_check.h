@@ -23,6 +23,8 @@ struct ArrivingObjects {
 
 // Throws `damaged_object` if git would read other content than what arrives. A copy that git cannot read at
 // all is no obstacle, and nor is a damaged loose file: the new copy replaces it, or is preferred to it.
-void expect_no_collision(const ArrivingObjects& arriving, const std::vector<std::string>& object_dirs);
+// `open_packs` are any of the existing packs, to save opening them again.
+void expect_no_collision(const ArrivingObjects& arriving, const std::vector<std::string>& object_dirs,
+                         const std::vector<std::shared_ptr<const Pack>>& open_packs);
 
 } // namespace maka::git

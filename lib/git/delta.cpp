@@ -106,6 +106,11 @@ std::optional<std::uint64_t> take_size(std::string_view& delta) {
 
 } // namespace
 
+std::uint64_t target_size_of(std::string_view delta) {
+    take_size(delta);
+    return take_size(delta).value_or(0);
+}
+
 bool apply_delta(std::string_view base, std::string_view delta, std::size_t most, std::string& target,
                  std::vector<DeltaCopy>& copies) {
     target.clear();

@@ -18,6 +18,9 @@ struct DeltaCopy {
     std::size_t size;
 };
 
+// The size that it says it makes; zero if it is malformed.
+std::uint64_t target_size_of(std::string_view delta);
+
 // Replaces `target` and `copies`. False if the delta is malformed, or makes more than `most` bytes.
 bool apply_delta(std::string_view base, std::string_view delta, std::size_t most, std::string& target,
                  std::vector<DeltaCopy>& copies);

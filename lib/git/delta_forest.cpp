@@ -231,26 +231,38 @@ public:
     }
 
     void resolve_family(Rank root) {
-        // One such family at a time, or memory would grow with the number of processors.
-        constexpr std::uint64_t very_large = 32U << 20U;
-        static std::mutex one_very_large;
-        std::unique_lock lock(one_very_large, std::defer_lock);
-        if (forest_.pack_->entry_at(forest_.entries_[root].offset).size > very_large) {
-            lock.lock();
-        }
+        make_room_for(forest_.pack_->entry_at(forest_.entries_[root].offset).size);
         if (inflate(root, versions_[0].object.data)) {
             versions_[0].copies.clear();
             announce(root, versions_[0], nullptr);
             resolve_deltas(0);
         }
-        if (lock) {
+        if (very_large_turn_) {
             for (Version& version : versions_) {
                 std::string().swap(version.object.data);
             }
+            very_large_turn_.unlock();
         }
     }
 
 private:
+    // One family of very large objects at a time, or memory would grow with the number of processors.
+    void make_room_for(std::uint64_t size) {
+        constexpr std::uint64_t very_large = 32U << 20U;
+        static std::mutex mutex;
+        if (size > very_large && !very_large_turn_) {
+            very_large_turn_ = std::unique_lock(mutex);
+        }
+    }
+
+    bool apply(Rank rank, const Version& base, Version& version) {
+        if (!inflate(rank, delta_)) {
+            return false;
+        }
+        make_room_for(target_size_of(delta_));
+        return apply_delta(base.object.data, delta_, most_, version.object.data, version.copies);
+    }
+
     // As `git index-pack` does, it wants the stream to end just where the next entry starts.
     bool inflate(Rank rank, std::string& data) const {
         const auto found = forest_.stored(rank);
@@ -271,8 +283,7 @@ private:
         Version& version = versions_.at(depth + 1);
         for (Rank next = forest_.entries_[base.rank].first_delta; next != none;) {
             const Rank rank = std::exchange(next, forest_.entries_[next].next_delta);
-            if (!inflate(rank, delta_) ||
-                !apply_delta(base.object.data, delta_, most_, version.object.data, version.copies)) {
+            if (!apply(rank, base, version)) {
                 continue;
             }
             announce(rank, version, &base);
@@ -290,6 +301,7 @@ private:
     const Visitor& visit_;
     std::array<Version, slot_count> versions_;
     std::string delta_;
+    std::unique_lock<std::mutex> very_large_turn_;
 };
 
 void DeltaForest::resolve(std::span<const Rank> roots, std::uint64_t most, const Visitor& visit) const {

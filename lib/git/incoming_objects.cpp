@@ -9,6 +9,8 @@
 #include "platform/text.h"
 #include "platform/touch.h"
 
+#include <utility>
+
 namespace maka::git {
 namespace {
 
@@ -183,7 +185,7 @@ bool IncomingObjects::is_there_already(const Arrival& arrival) const {
 }
 
 void IncomingObjects::install(platform::SyncBatch& batch) {
-    expect_no_collision(open_arrivals(), object_dir_and_alternates_);
+    expect_no_collision(open_arrivals(), object_dir_and_alternates_, std::exchange(open_packs_, {}));
     std::vector<bool> stays;
     stays.reserve(arrivals_.size());
     for (const Arrival& arrival : arrivals_) {

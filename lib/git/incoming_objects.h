@@ -28,13 +28,16 @@ public:
     // Each of these hashes every object that it is given, and adds nothing if one is damaged.
     void add_loose(const ObjectId& id, LooseObject source, Sharing sharing = Sharing::copy);
     void add_whole_pack(const Pack& source, Sharing sharing);
-    // These do not.
+    // For these two, the caller must have hashed the objects.
     void add_loose(const ObjectId& id, const Object& object);
     void add_pack(std::size_t count, const std::function<void(PackWriter&)>& fill);
 
     // Visits what has been added, before `install`: where each file is, and its name in the object directory.
     void
     for_each_file(const std::function<void(const std::string& path, std::string_view name)>& visit) const;
+
+    // Packs of the destination that are open already, so that `install` need not open them again.
+    void reuse_open_packs(std::vector<std::shared_ptr<const Pack>> packs) { open_packs_ = std::move(packs); }
 
     // Two rounds of syncs: the files, together with what is in `batch`; then their directories. Throws
     // `damaged_object`, with nothing installed, if the repository has other content under one of the ids.
@@ -66,6 +69,7 @@ private:
     std::vector<std::string> object_dir_and_alternates_;
     HashAlgorithm hash_;
     Permissions permissions_;
+    std::vector<std::shared_ptr<const Pack>> open_packs_;
     std::vector<Arrival> arrivals_;
     std::vector<platform::TemporaryFile> keeps_;
     std::uint64_t size_ = 0;

@@ -1,7 +1,6 @@
 #include "git/object_database.h"
 
-#include "git/compression.h"
-#include "git/delta.h"
+#include "git/pack_verifier.h"
 #include "platform/error.h"
 #include "platform/pulse.h"
 #include "platform/text.h"
@@ -22,20 +21,6 @@ bool is_empty_tree(const ObjectId& id) {
     return id == id_of({ObjectType::tree, {}}, id.hash());
 }
 
-// Damage gives data that does not match the id.
-Object rebuild(const Pack& pack, const std::vector<PackEntry>& chain) {
-    const auto data_of = [&](const PackEntry& entry) {
-        return inflated(pack.data().bytes().substr(entry.data_offset), entry.size).value_or("");
-    };
-    Object object{chain.back().type.value_or(ObjectType::blob), data_of(chain.back())};
-    std::vector<DeltaCopy> copies;
-    for (auto delta = chain.rbegin() + 1; delta != chain.rend(); ++delta) {
-        const std::string base = std::exchange(object.data, {});
-        apply_delta(base, data_of(*delta), SIZE_MAX, object.data, copies);
-    }
-    return object;
-}
-
 } // namespace
 
 ObjectDatabase::ObjectDatabase(const Repository& repository)
@@ -52,14 +37,32 @@ ObjectDatabase::ObjectDatabase(const Repository& repository,
 void ObjectDatabase::packs_have_changed() {
     std::ranges::stable_sort(packs_, std::greater(), [](const auto& pack) { return pack->ids().count(); });
     smaller_packs_.reset();
+    constexpr std::size_t most_cached = 64;
+    // Merging an entry costs about as much as one search.
     searches_before_merging_ = 0;
     for (std::size_t index = 1; index < packs_.size(); ++index) {
         searches_before_merging_ += packs_[index]->ids().count();
+        if (index >= most_cached) {
+            packs_[index]->verifier().bypass_cache();
+        }
     }
 }
 
 void ObjectDatabase::close_backend(git_odb_backend* backend) {
     backend->free(backend);
+}
+
+// As git does, it goes on without a pack that this user may not read.
+std::unique_ptr<Pack> ObjectDatabase::open_if_permitted(const std::string& stem) {
+    try {
+        return Pack::open(stem, hash_);
+    } catch (const Error& error) {
+        if (!is_forbidden_pack(stem)) {
+            throw;
+        }
+        forbidden_pack_ = error;
+        return nullptr;
+    }
 }
 
 bool ObjectDatabase::find_new_packs() {
@@ -77,7 +80,7 @@ bool ObjectDatabase::find_new_packs() {
                 if (known.contains(stem)) {
                     continue;
                 }
-                if (auto pack = Pack::open(stem, hash_)) {
+                if (auto pack = open_if_permitted(stem)) {
                     known.insert(pack->stem());
                     packs_.push_back(std::move(pack));
                 } else if (vanished.insert(stem).second) {
@@ -270,9 +273,9 @@ std::optional<Object> ObjectDatabase::find(const ObjectId& id) {
         std::optional<Object> object = is_for_libgit2 ? read_delta(id, pack) : std::nullopt;
         // It also fails if `git gc` has removed the files, or at a limit on memory or descriptors.
         if (!object) {
-            object = rebuild(pack, chain);
+            object = pack.rebuild(chain);
         }
-        if (id_of(*object, hash_) != id) {
+        if (!object || id_of(*object, hash_) != id) {
             pack.damaged_copy(id);
         }
         return object;
@@ -293,6 +296,9 @@ Object ObjectDatabase::read(const ObjectId& id) {
 }
 
 void ObjectDatabase::missing(const ObjectId& id) const {
+    if (forbidden_pack_) {
+        throw Error(*forbidden_pack_);
+    }
     throw Error(Fault::missing_object,
                 concat("object ", id.hex(), " is not in ", quote(directories_.front())),
                 "if a ref there leads to it, that repository is damaged: run 'git fsck' in it");

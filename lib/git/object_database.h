@@ -51,7 +51,7 @@ public:
     // Nothing if the object is not there. As in git, the empty tree always is.
     std::optional<ObjectType> type_of(const ObjectId& id);
     std::optional<Object> find(const ObjectId& id);
-    // Throws `missing_object` instead.
+    // Throws `missing_object` instead, or `io_error` if a pack may not be read.
     Object read(const ObjectId& id);
     [[noreturn]] void missing(const ObjectId& id) const;
 
@@ -74,6 +74,7 @@ private:
     auto look_up(const ObjectId& id, const FromPack& from_pack, const FromLoose& from_loose);
     template <typename FromPack, typename FromLoose>
     auto read_first_copy(const ObjectId& id, const FromPack& from_pack, const FromLoose& from_loose);
+    std::unique_ptr<Pack> open_if_permitted(const std::string& stem);
     std::optional<PackedObject> find_in_smaller_packs(const ObjectId& id);
     git_odb_backend* backend_for(const Pack& pack);
     std::optional<Object> read_delta(const ObjectId& id, const Pack& pack);
@@ -84,6 +85,8 @@ private:
     bool has_listed_packs_ = false;
     // The largest first, since it holds most.
     std::vector<std::shared_ptr<const Pack>> packs_;
+    // Why a pack could not be opened, which may be why an object is missing.
+    std::optional<Error> forbidden_pack_;
     // Over all packs but the first. It is made once searching them in turn has cost as much as making it.
     std::optional<MergedIndex> smaller_packs_;
     std::size_t searches_before_merging_ = 0;

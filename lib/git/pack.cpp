@@ -1,5 +1,7 @@
 #include "git/pack.h"
 
+#include "git/compression.h"
+#include "git/delta.h"
 #include "git/pack_verifier.h"
 #include "platform/error.h"
 #include "platform/path.h"
@@ -7,6 +9,7 @@
 
 #include <algorithm>
 #include <bit>
+#include <utility>
 
 namespace maka::git {
 
@@ -137,6 +140,24 @@ std::vector<PackEntry> Pack::chain_at(std::uint64_t offset) const {
     return chain;
 }
 
+std::optional<Object> Pack::rebuild(const std::vector<PackEntry>& chain) const {
+    Object object{chain.back().type.value_or(ObjectType::blob), {}};
+    std::vector<DeltaCopy> copies;
+    for (auto entry = chain.rbegin(); entry != chain.rend(); ++entry) {
+        std::optional<std::string> data = inflated(data_.bytes().substr(entry->data_offset), entry->size);
+        if (!data) {
+            return std::nullopt;
+        }
+        const std::string base = std::exchange(object.data, {});
+        if (entry->type) {
+            object.data = std::move(*data);
+        } else if (!apply_delta(base, *data, SIZE_MAX, object.data, copies)) {
+            return std::nullopt;
+        }
+    }
+    return object;
+}
+
 std::vector<PackExtent> Pack::extents_at(std::span<const std::uint64_t> offsets) const {
     std::vector<PackExtent> extents(offsets.size(), {std::nullopt, entries_end_});
     // By the high bits of an offset, the first of `offsets` that is not below it. It shortens each search.
@@ -196,6 +217,13 @@ std::vector<std::string> list_pack_stems(const std::string& object_dir) {
         }
     }
     return stems;
+}
+
+bool is_forbidden_pack(const std::string& stem) {
+    return std::ranges::any_of(std::array{".idx", ".pack"}, [&](const char* extension) {
+        return platform::check_access(stem + extension, platform::Access::read) ==
+               std::errc::permission_denied;
+    });
 }
 
 } // namespace maka::git

@@ -66,6 +66,8 @@ public:
     [[nodiscard]] std::optional<std::uint64_t> base_of(const PackEntry& entry) const;
     // The entry, its base, and so on to a whole object. Throws if they lead nowhere or in a circle.
     [[nodiscard]] std::vector<PackEntry> chain_at(std::uint64_t offset) const;
+    // The object that a chain makes, as leniently as git reads it. Nothing if it cannot be read.
+    [[nodiscard]] std::optional<Object> rebuild(const std::vector<PackEntry>& chain) const;
     // Of the entries at these ascending offsets. It reads the whole index.
     [[nodiscard]] std::vector<PackExtent> extents_at(std::span<const std::uint64_t> offsets) const;
 
@@ -91,5 +93,7 @@ private:
 
 // The paths, without extension, of the packs in an object directory.
 std::vector<std::string> list_pack_stems(const std::string& object_dir);
+// Whether this user may not read the pack, or its index.
+bool is_forbidden_pack(const std::string& stem);
 
 } // namespace maka::git

@@ -7,6 +7,7 @@
 #include "platform/system.h"
 #include "platform/temporary_file.h"
 #include "platform/text.h"
+#include "platform/touch.h"
 
 #include <algorithm>
 
@@ -83,14 +84,17 @@ std::optional<PackFacts> decode_facts(const Pack& pack, std::string_view bytes) 
         return std::nullopt;
     }
     PackFacts facts{std::move(*verified)};
-    if (auto members = take_bits(bytes, count)) {
-        PackClosure& closure = facts.closure.emplace(PackClosure{std::move(*members), {}});
-        for (std::size_t index = 0; index < bytes.size() / sizeof count; ++index) {
-            if (closure.roots.emplace_back(number_at<std::uint32_t>(bytes, index)) >= count) {
-                return std::nullopt;
-            }
-        }
+    if (bytes.empty()) {
+        return facts;
     }
+    PackClosure closure{take_bits(bytes, count).value_or(std::vector<bool>()), {}};
+    for (; bytes.size() >= sizeof count; bytes.remove_prefix(sizeof count)) {
+        closure.roots.push_back(number_at<std::uint32_t>(bytes, 0));
+    }
+    if (!bytes.empty() || !closure.fits(pack)) {
+        return std::nullopt;
+    }
+    facts.closure = std::move(closure);
     return facts;
 }
 
@@ -111,11 +115,18 @@ void evict_oldest(const std::string& directory) {
 
 } // namespace
 
+bool PackClosure::fits(const Pack& pack) const {
+    return members.size() == pack.ids().count() && !roots.empty() &&
+           std::ranges::all_of(roots,
+                               [&](std::uint32_t root) { return root < members.size() && members[root]; });
+}
+
 std::optional<PackFacts> read_cached_facts(const Pack& pack) {
     try {
         const auto home = cache_home();
         const auto file = home ? platform::MappedFile::open(cache_path(*home, pack)) : std::nullopt;
         if (file && platform::is_private(file->status())) {
+            platform::touch_file(cache_path(home.value(), pack)); // So that it is evicted last.
             return decode_facts(pack, file->bytes());
         }
     } catch (const Error& error) {

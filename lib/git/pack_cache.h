@@ -20,6 +20,8 @@ struct PackClosure {
     // The positions of the members that no other member points to.
     std::vector<std::uint32_t> roots;
 
+    // Whether it can be one of that pack at all.
+    [[nodiscard]] bool fits(const Pack& pack) const;
     bool operator==(const PackClosure&) const = default;
 };
 

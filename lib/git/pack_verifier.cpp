@@ -19,11 +19,11 @@ void log_hashed_entries(const Pack& pack, std::size_t count) {
 
 bool PackVerifier::is_worth_caching() const {
     constexpr std::uint64_t fewest_bytes = 8U << 10U;
-    return pack_.entries_end() >= fewest_bytes;
+    return !bypasses_cache_ && pack_.entries_end() >= fewest_bytes;
 }
 
 // The cache holds for the pack as a whole, so using it costs a checksum of all the pack.
-bool PackVerifier::repays_checksum(std::span<const std::uint32_t> positions) const {
+bool PackVerifier::cache_repays_checksum(std::span<const std::uint32_t> positions) const {
     // In bytes that could be checksummed in the same time.
     constexpr std::uint64_t cost_of_an_entry = 8U << 10U;
     constexpr std::uint64_t cost_of_a_byte = 3;
@@ -35,8 +35,8 @@ bool PackVerifier::repays_checksum(std::span<const std::uint32_t> positions) con
     return is_worth_caching() && cost >= pack_.entries_end();
 }
 
-void PackVerifier::recall() {
-    if (std::exchange(has_recalled_, true) || !is_worth_caching()) {
+void PackVerifier::read_cache() {
+    if (std::exchange(has_read_cache_, true) || !is_worth_caching()) {
         return;
     }
     if (auto facts = read_cached_facts(pack_); facts && index_matches_checksum()) {
@@ -78,9 +78,9 @@ void PackVerifier::hash_unverified(std::vector<std::uint32_t> positions) {
     if (positions.empty()) {
         return;
     }
-    const bool uses_cache = data_matches_.has_value() || repays_checksum(positions);
+    const bool uses_cache = data_matches_.has_value() || cache_repays_checksum(positions);
     if (uses_cache) {
-        recall();
+        read_cache();
         if (!cached_.empty() && data_matches_checksum()) {
             for (std::size_t position = 0; position < cached_.size(); ++position) {
                 is_sound_[position] = static_cast<char>(is_sound_[position] != 0 || cached_[position]);
@@ -93,7 +93,7 @@ void PackVerifier::hash_unverified(std::vector<std::uint32_t> positions) {
         return;
     }
     log_hashed_entries(pack_, positions.size());
-    has_news_ = true;
+    cache_is_behind_ = true;
     platform::compute_in_parallel(uses_cache && !data_matches_ ? 2 : 1, [&](std::size_t task) {
         if (task == 1) {
             data_matches_checksum();
@@ -143,7 +143,7 @@ void PackVerifier::verify_whole() {
 }
 
 std::vector<bool> PackVerifier::known_entries() {
-    recall();
+    read_cache();
     std::vector<bool> known = cached_;
     known.resize(pack_.ids().count());
     for (std::size_t position = 0; position < is_sound_.size(); ++position) {
@@ -162,7 +162,7 @@ void PackVerifier::mark_sound(std::span<const std::uint32_t> positions) {
     is_sound_.resize(pack_.ids().count());
     for (const std::uint32_t position : positions) {
         is_sound_[position] = 1;
-        has_news_ = true;
+        cache_is_behind_ = true;
     }
 }
 
@@ -173,22 +173,25 @@ void PackVerifier::mark_all_sound() {
 
 std::optional<PackClosure> PackVerifier::closure() {
     const std::lock_guard lock(mutex_);
-    recall();
+    read_cache();
     return closure_;
 }
 
 void PackVerifier::set_closure(PackClosure closure) {
+    if (!closure.fits(pack_)) {
+        throw Error(Fault::internal, "a closure does not fit its pack");
+    }
     const std::lock_guard lock(mutex_);
-    has_news_ = has_news_ || closure != closure_;
+    cache_is_behind_ = cache_is_behind_ || closure != closure_;
     closure_ = std::move(closure);
 }
 
 void PackVerifier::remember() {
     const std::lock_guard lock(mutex_);
-    if (data_matches_ != true || !is_worth_caching() || !std::exchange(has_news_, false) ||
-        !index_matches_checksum()) {
+    if (!cache_is_behind_ || data_matches_ != true || !is_worth_caching() || !index_matches_checksum()) {
         return;
     }
+    cache_is_behind_ = false;
     PackFacts facts{known_entries()};
     facts.closure = closure_;
     write_cached_facts(pack_, facts);

@@ -30,7 +30,8 @@ public:
     // Does some of that work ahead, until `stop` is set.
     void start_checksum(const std::atomic<bool>& stop);
 
-    // For a caller that resolves entries anyway: by position, those that are not worth hashing again.
+    // For a caller that resolves entries anyway: by position, those that are not worth hashing again. It is
+    // no proof, since it counts the cache's word before the pack's checksum has been checked.
     std::vector<bool> already_hashed();
     // Takes the word of a `VersionHasher`, or of `git index-pack`, for these entries.
     void mark_sound(std::span<const std::uint32_t> positions);
@@ -42,11 +43,13 @@ public:
 
     // Leaves what is new for later processes, if the pack is known by now to match its checksums.
     void remember();
+    // For one of very many small packs, which would only crowd others out of the cache.
+    void bypass_cache() { bypasses_cache_ = true; }
 
 private:
     [[nodiscard]] bool is_worth_caching() const;
-    [[nodiscard]] bool repays_checksum(std::span<const std::uint32_t> positions) const;
-    void recall();
+    [[nodiscard]] bool cache_repays_checksum(std::span<const std::uint32_t> positions) const;
+    void read_cache();
     std::vector<bool> known_entries();
     bool index_matches_checksum();
     bool data_matches_checksum();
@@ -59,8 +62,9 @@ private:
     // By position. They count as sound once the pack's checksum has been checked.
     std::vector<bool> cached_;
     std::optional<PackClosure> closure_;
-    bool has_recalled_ = false;
-    bool has_news_ = false;
+    std::atomic<bool> bypasses_cache_ = false;
+    bool has_read_cache_ = false;
+    bool cache_is_behind_ = false;
     std::optional<bool> index_matches_;
     std::optional<bool> data_matches_;
     Hasher checksum_;

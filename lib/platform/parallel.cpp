@@ -90,6 +90,7 @@ void compute_in_parallel(std::size_t count, const std::function<void(std::size_t
     ParallelLoop loop(count, task);
     do {
         while (idle_processors > 0 && loop.can_use_a_worker()) {
+            // Claims a processor, and gives it back if another thread has claimed the last one first.
             if (idle_processors-- <= 0 || !loop.start_worker(release)) {
                 release();
                 break;

@@ -75,6 +75,7 @@ Fetched fetch_directly(const git::Repository& remote, const Listing& listing, co
     Progress progress(options.progress, Direction::fetch, list.size());
     copy_objects(source.objects, list, copy, incoming, progress);
     platform::SyncBatch syncs;
+    incoming.reuse_open_packs(destination.objects.open_packs());
     incoming.install(syncs);
     progress.finish(incoming.size());
     if (incoming.keeps_a_pack()) {

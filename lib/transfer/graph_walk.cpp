@@ -36,10 +36,9 @@ void while_checksumming(const git::Pack* pack, const std::function<void()>& walk
 class GraphWalk {
 public:
     GraphWalk(Endpoint& source, Holdings& holdings)
-        : objects_(source.objects), holdings_(holdings),
-          graph_(objects_.packs(), holdings.is_empty() ? Hashing::during_scan : Hashing::on_demand),
-          seen_(graph_.size()),
-          is_linked_within_(objects_.packs().empty() ? 0 : objects_.packs().front()->ids().count()) {}
+        : objects_(source.objects), holdings_(holdings), packs_(objects_.packs()),
+          graph_(packs_, holdings.is_empty() ? Hashing::during_scan : Hashing::on_demand),
+          seen_(graph_.size()), is_linked_within_(packs_.empty() ? 0 : packs_.front()->ids().count()) {}
 
     ObjectList run(const std::vector<git::ObjectId>& wanted) {
         std::vector<Link> tips;
@@ -50,19 +49,23 @@ public:
         list_.reserve(holdings_.is_empty() ? graph_.size() : 0);
         walk_history(std::move(tips));
         // A forge's repository, with its pull requests, may hold far more than a clone wants.
-        const bool wants_most = 4 * list_.size() >= 3 * graph_.commit_count();
-        graph_.read_trees(wants_most ? Hashing::during_scan : Hashing::on_demand);
-        while_checksumming(wants_most && !objects_.packs().empty() ? objects_.packs().front() : nullptr, [&] {
+        const bool takes_most_commits = 4 * list_.size() >= 3 * graph_.commit_count();
+        graph_.read_trees(takes_most_commits ? Hashing::during_scan : Hashing::on_demand);
+        while_checksumming(takes_most_commits && !packs_.empty() ? packs_.front() : nullptr, [&] {
             // First, so that what they hold counts as seen.
             walk_content(held_roots_, false);
             walk_content(roots_, true);
         });
         graph_.verify(followed_);
+        if (holdings_.is_empty() && !leaves_largest_pack_) {
+            note_closure();
+        }
         return std::move(list_);
     }
 
-    // Of what `run` has seen in the largest pack, unless a link leads out of that pack.
-    [[nodiscard]] std::optional<git::PackClosure> closure() const {
+private:
+    // What the walk has seen of the largest pack.
+    void note_closure() const {
         git::PackClosure closure{std::vector<bool>(is_linked_within_.size()), {}};
         for (LinkGraph::Node node = 0; node < is_linked_within_.size(); ++node) {
             closure.members[graph_.position_of(node)] = seen_[node];
@@ -70,11 +73,11 @@ public:
                 closure.roots.push_back(graph_.position_of(node));
             }
         }
-        return leaves_largest_pack_ || closure.roots.empty() ? std::nullopt
-                                                             : std::optional(std::move(closure));
+        if (!closure.roots.empty()) {
+            packs_.front()->verifier().set_closure(std::move(closure));
+        }
     }
 
-private:
     // False if it has been seen before.
     bool enter(const Link& link) {
         if (link.target >= graph_.size()) {
@@ -85,16 +88,25 @@ private:
         return is_new;
     }
 
-    ObjectType type_of(const Link& link) {
-        const auto type = link.target < graph_.size() ? graph_.type_of(link.target)
-                                                      : objects_.type_of(graph_.id_of(link.target));
+    // Very many links may lead to one loose file.
+    ObjectType type_of_unpacked(const git::ObjectId& id) {
+        if (const auto known = unpacked_types_.find(id); known != unpacked_types_.end()) {
+            return known->second;
+        }
+        const std::optional<ObjectType> type = objects_.type_of(id);
         if (!type) {
-            objects_.missing(graph_.id_of(link.target));
+            objects_.missing(id);
         }
+        return unpacked_types_[id] = *type;
+    }
+
+    ObjectType type_of(const Link& link) {
+        const ObjectType type = link.target < graph_.size() ? graph_.type_of(link.target)
+                                                            : type_of_unpacked(graph_.id_of(link.target));
         if (link.type && link.type != type) {
-            git::expect_type(graph_.id_of(link.target), *type, *link.type);
+            git::expect_type(graph_.id_of(link.target), type, *link.type);
         }
-        return *type;
+        return type;
     }
 
     void take_links(LinkGraph::Node node, std::vector<Link>& links) {
@@ -174,9 +186,12 @@ private:
 
     git::ObjectDatabase& objects_;
     Holdings& holdings_;
+    // As they were at the start. `git gc` may add others meanwhile, which reorders the database's list.
+    std::vector<const git::Pack*> packs_;
     LinkGraph graph_;
     std::vector<bool> seen_;
     git::IdSet seen_unpacked_;
+    git::IdMap<ObjectType> unpacked_types_;
     std::vector<LinkGraph::Node> followed_;
     // For the nodes of the largest pack, which come first: whether one of them links to it.
     std::vector<bool> is_linked_within_;
@@ -190,12 +205,7 @@ private:
 } // namespace
 
 ObjectList walk_link_graph(Endpoint& source, Holdings& holdings, const std::vector<git::ObjectId>& wanted) {
-    GraphWalk walk(source, holdings);
-    ObjectList list = walk.run(wanted);
-    if (auto closure = holdings.is_empty() ? walk.closure() : std::nullopt) {
-        source.objects.packs().front()->verifier().set_closure(std::move(*closure));
-    }
-    return list;
+    return GraphWalk(source, holdings).run(wanted);
 }
 
 } // namespace maka::transfer

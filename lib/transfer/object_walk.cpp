@@ -100,8 +100,8 @@ private:
         return is_first;
     }
 
-    // For one that is not sent. A shallow or partial source may lack it.
-    void expect_type_of_held(const ObjectId& id, ObjectType linked) {
+    // A shallow or partial source may lack an object that the destination has.
+    void expect_type_on_either_side(const ObjectId& id, ObjectType linked) {
         const std::optional<ObjectType> type = source_.objects.type_of(id);
         type ? git::expect_type(id, *type, linked) : holdings_.destination().objects.expect_type(id, linked);
     }
@@ -122,7 +122,7 @@ private:
             list_.push_back({id, 0, type});
             if (type == ObjectType::tag) {
                 const git::Tag tag = git::parse_tag(id, source_.objects.read(id));
-                expect_type_of_held(tag.target, tag.type);
+                expect_type_on_either_side(tag.target, tag.type);
                 id = tag.target;
             }
         }
@@ -159,7 +159,7 @@ private:
                 } else if (const git::Commit* held = source_.history.find_stored(parent)) {
                     unread_held_trees_.push_back(held->tree);
                 } else {
-                    expect_type_of_held(parent, ObjectType::commit);
+                    expect_type_on_either_side(parent, ObjectType::commit);
                 }
             }
         }
@@ -212,7 +212,7 @@ private:
             return false;
         }
         if (is_boundary(object.id) || was_only_moved(object.id)) {
-            expect_type_of_held(object.id, linked);
+            expect_type_on_either_side(object.id, linked);
             return false;
         }
         // A tree's type is checked when it is read.
@@ -304,12 +304,17 @@ std::optional<ObjectList> walk_objects(Endpoint& source, Holdings& holdings,
 std::optional<ObjectList> walk_to_closure(Endpoint& source, Holdings& holdings,
                                           const std::vector<ObjectId>& wanted, const git::Pack& pack,
                                           const git::PackClosure& closure, std::size_t budget) {
-    // No member leads to a root, so the walk must meet each root itself.
+    // The roots reach every member, so meeting them all proves that no member is private. No member links to
+    // a root, so the walk does meet each one that is wanted.
     std::vector<bool> is_met(closure.members.size());
     Walk walk(source, holdings, budget, nullptr);
     walk.stop_at([&](const ObjectId& id) {
         const auto position = pack.ids().find(id);
-        return position && (is_met[*position] = closure.members[*position]);
+        if (!position || !closure.members[*position]) {
+            return false;
+        }
+        is_met[*position] = true;
+        return true;
     });
     std::optional<ObjectList> list = walk.run(wanted);
     if (!list || !std::ranges::all_of(closure.roots, [&](std::uint32_t root) { return is_met[root]; })) {

@@ -5,10 +5,11 @@ import shutil
 import zlib
 
 import pytest
-from handmade_packs import Entry, whole, write_pack
+from handmade_packs import Entry, id_of, whole, write_pack
 from outcomes import expect_named, file_contents
 from specimens import add_history, flip_bit, loose_file, packs_of, swap_content
 
+pytest_plugins = ["unprivileged"]
 each_direction = pytest.mark.parametrize("direction", ["push", "fetch"])
 LONG_AGO = 10**9
 
@@ -59,9 +60,10 @@ def test_a_pack_of_the_same_name(box, damaged):
 
 @each_direction
 @pytest.mark.parametrize("commits", [2, 40, 600], ids=["loose", "pack", "large pack"])
-def test_other_content_under_the_same_id_refuses_the_transfer(box, direction, commits):
+@pytest.mark.parametrize("spare", [b"", b"x"], ids=["", "followed by a spare byte"])
+def test_other_content_under_the_same_id_refuses_the_transfer(box, direction, commits, spare):
     source, target, blob = source_and_target(box, commits)
-    write_pack(target, [Entry(bytes.fromhex(blob), whole(b"other content").stored)])
+    write_pack(target, [Entry(bytes.fromhex(blob), whole(b"other content").stored + spare)])
     before = file_contents(target)
     if commits > 2:
         stock = shutil.copytree(target, box.path / "stock.git")
@@ -79,3 +81,18 @@ def test_the_same_content_in_another_form_does_not(box, commits):
     box.git(target, "hash-object", "-w", "--stdin", stdin=box.git(source, "show", "main:notes/text").stdout)
     send(box, "push", source, target)
     box.fsck(target)
+
+
+def test_a_pack_that_may_not_be_read_stops_only_what_needs_it(user_box):
+    box = user_box
+    source, target, _ = source_and_target(box, 2)
+    private = write_pack(target, [whole(b"private")])
+    for path in (private, private.with_suffix(".idx")):
+        path.chmod(0)
+    for _ in range(2):
+        add_history(box, source, 1, "main", "main^0")
+        send(box, "push", source, target)
+    assert box.refs(target) == box.refs(source)
+    (target / "refs/tags/private").write_text(f"{id_of(b'private').hex()}\n")
+    clone = ["git", "clone", "--bare", f"maka::{target}", "clone"]
+    expect_named(box.run(*clone, ok=False), "io-error", private.stem)

@@ -6,10 +6,11 @@ import re
 import shutil
 
 import pytest
-from handmade_packs import other_content, repack_by_hand
+from handmade_packs import other_content, repack_by_hand, whole, write_pack
 from outcomes import expect_named, on_route, reachable_objects, stored_objects
-from specimens import add_history, flip_bit, overwrite, packs_of
+from specimens import add_history, flip_bit, noise, overwrite, packs_of
 from stores import Store
+from tracing import run_traced
 
 REMEMBERED = "by a remembered walk"
 
@@ -78,6 +79,25 @@ def test_a_clone_gets_just_what_its_refs_reach(box, source, seed):
     assert remembered >= 8
 
 
+def test_a_repack_during_the_walk_leaves_no_false_memory(box, source):
+    add_history(box, source, 4, "main", "main^0")
+    add_history(box, source, 1, "private", "main")
+    box.git(source, "update-ref", "refs/private/one", "private")
+    box.git(source, "branch", "-D", "private")
+    box.git(source, "pack-refs", "--all")
+    (old,) = packs_of(source)
+    box.git(source, "repack", "-aq")
+    box.git(source, "prune-packed")
+    (new,) = set(packs_of(source)) - {old}
+    # The larger pack seems to appear only when the walk misses an object.
+    hide = ["-P", new.with_suffix(".idx"), "-e", "trace=openat", "-e", "inject=openat:error=ENOENT:when=1..2"]
+    result, trace = run_traced(
+        box, hide, "git", "clone", "--bare", f"maka::{source}", "first", env=on_route(None)
+    )
+    assert "INJECTED" in trace and "by a scan of the packs" in result.stderr
+    clone(box, source)
+
+
 def test_a_pack_that_needs_another_is_walked_again(box, source):
     (first,) = packs_of(source)
     add_history(box, source, 400, "main", "main^0")
@@ -133,6 +153,18 @@ def test_where_the_cache_lies(box, source):
         assert hashed_in(clone(box, source, env=unusable)) == 1200
     clone(box, source, env={"XDG_CACHE_HOME": "relative"})
     assert (len(cache_files(box.home / ".cache/maka")), (box.path / "relative").exists()) == (1, False)
+
+
+def test_very_many_packs_do_not_flood_the_cache(box):
+    source = box.init("source.git", "--bare")
+    blobs = [whole(noise(9000, seed)) for seed in range(100)]
+    for blob in blobs:
+        write_pack(source, [blob])
+    entries = "".join(f"100644 blob {blob.id.hex()}\t{blob.id.hex()}\n" for blob in blobs)
+    tree = box.out(source, "mktree", stdin=entries)
+    box.git(source, "branch", "main", box.out(source, "commit-tree", "-m", "Blobs", tree))
+    clone(box, source)
+    assert len(cache_files(box.home / ".cache/maka")) == 64
 
 
 def test_the_cache_is_bounded(box, source):

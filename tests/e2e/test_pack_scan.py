@@ -4,7 +4,8 @@ import random
 
 import pytest
 from outcomes import FAST_ROUTES, expect_named, on_route, reachable_objects, stored_objects
-from specimens import add_history, flip_bit, noise, packs_of
+from specimens import add_history, flip_bit, loose_file, noise, packs_of
+from tracing import run_traced
 
 SCANNED = "by a scan of the packs"
 
@@ -118,3 +119,15 @@ def test_a_history_that_is_spread_over_many_packs(box, route):
         box.git(source, "push", f"maka::{target}", f"{revision}:refs/heads/main", env=on_route(route))
         assert stored_objects(box, target) == reachable_objects(box, source, revision)
     box.fsck(target)
+
+
+def test_a_loose_file_is_not_opened_for_every_link_to_it(box):
+    source = box.init("source")
+    box.commit(source, "constant")
+    for _ in range(20):
+        box.commit(source)
+    file = loose_file(source, box.out(source, "rev-parse", "HEAD:constant"))
+    clone = ["git", "clone", "--bare", f"maka::{source}", "clone"]
+    result, trace = run_traced(box, ["-P", file, "-e", "trace=openat"], *clone, env=on_route("bulk"))
+    assert SCANNED in result.stderr
+    assert 1 <= trace.count("openat(") <= 3

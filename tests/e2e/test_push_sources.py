@@ -99,6 +99,6 @@ def test_a_source_whose_meaning_is_in_doubt_is_refused(box, refspec):
     with HelperProcess(box, str(remote), work / ".git") as helper:
         helper.ask("list for-push")
         box.git(work, "checkout", "-q", "private")
-        assert helper.push(refspec) is None
+        assert helper.push(refspec) == [f"error {refspec.split(':')[1]} bad-request"]
     expect_refusal(helper, "bad-request", "local refs changed")
     assert box.refs(remote) == {}
