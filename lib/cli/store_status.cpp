@@ -65,16 +65,33 @@ Checks every replica's refs against its checksum, and marks those that fail as d
         return 0;
     }
     Batch batch(command);
-    return report_health(command, admission::Action::write, [&](store::Store& store) {
+    int least_code = 0;
+    // A check that could not run says nothing against the replicas, so they are reported as `status` finds
+    // them.
+    const auto verify_one = [&](store::Store& store, const std::string& name) {
+        try {
+            return store::verify(store, name, command.has("objects"));
+        } catch (const Error& error) {
+            if (error.fault() != Fault::git_failed && error.fault() != Fault::io_error &&
+                error.fault() != Fault::disk_full) {
+                throw;
+            }
+            log::failure(error);
+            least_code = exit_failure;
+            return store::verify(store, name, false);
+        }
+    };
+    const int code = report_health(command, admission::Action::write, [&](store::Store& store) {
         const std::size_t total = select_records(store, command.repository()).size();
         std::size_t done = 0;
         batch.show_progress("Verifying", done, total);
         return examine(store, command.repository(), [&](const std::string& name, const store::Record&) {
-            store::Survey found = store::verify(store, name, command.has("objects"));
+            store::Survey found = verify_one(store, name);
             batch.show_progress("Verifying", std::min(++done, total), total);
             return found;
         });
     });
+    return std::max(code, least_code);
 }
 
 } // namespace maka::cli

@@ -39,7 +39,7 @@ def maka(store, subcommand, *arguments, **more):
 def expect_no_finding(result, *subjects, fault="git-failed"):
     said = result.stdout + result.stderr
     assert all(word in said for word in (fault, "could not run", *subjects)), said
-    assert not any(word in said for word in ("damaged", "missing-object", "detached"))
+    assert not any(word in said for word in ("damaged", "missing-object", "detached", "node replace"))
 
 
 @pytest.mark.parametrize("harm", ["loose", "unreachable", "packed", "lost"])
