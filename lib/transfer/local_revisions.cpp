@@ -27,7 +27,9 @@ platform::Command with_parents(Parents parents, platform::Command command) {
         command.environment["GIT_NO_REPLACE_OBJECTS"] = "1";
         command.environment["GIT_GRAFT_FILE"] = "";
     }
-    // The user's own git has given it.
+    // Git believes the graph unchecked, and a damaged one can make a rewrite look like a fast-forward.
+    git::add_config(command.environment, "core.commitGraph", "false");
+    // The user's own git has given this advice.
     git::add_config(command.environment, "advice.graftFileDeprecated", "false");
     return command;
 }
