@@ -10,6 +10,7 @@
 #include "transfer/maintenance.h"
 #include "transfer/object_copy.h"
 #include "transfer/push_hand_over.h"
+#include "transfer/ref_check.h"
 #include "transfer/ref_turn.h"
 
 #include <algorithm>
@@ -71,6 +72,7 @@ Cause send_objects(Endpoint& local, Endpoint& remote, const std::vector<RefUpdat
                  {unpack_limit(remote.repository.config, "receive.unpackLimit"), git::Sharing::reflink},
                  incoming, progress);
     progress.finish(incoming.size());
+    incoming.reuse_open_packs(remote.objects.open_packs());
     return std::nullopt;
 }
 
@@ -198,7 +200,8 @@ void push(admission::Ticket ticket, const Listing& listing, Endpoint& local, Pus
     if (const Cause cause = push_directly(remote, listing, local, plan, options, backoff)) {
         log_route(Route::handed_over, *cause);
         run_send_pack(remote.repository, listing.refs, local.repository, plan, options, backoff);
-    } else if (!options.dry_run) {
+    } else if (!options.dry_run && what_git_would_miss(listing.refs.unreadable()) == nullptr) {
+        // Beside a ref that git misses, `git gc` would take that ref's objects for unreachable.
         start_maintenance_if_due(remote.repository);
     }
 }
