@@ -84,6 +84,7 @@ void DeltaForest::read_header(Rank rank) {
     Entry& entry = entries_[rank];
     const PackEntry header = pack_->entry_at(entry.offset);
     entry.type = header.type;
+    entry.rough_size = static_cast<std::uint32_t>(std::min<std::uint64_t>(header.size, UINT32_MAX));
     const std::optional<std::uint64_t> base = pack_->base_of(header);
     if (!base) {
         return;
@@ -107,6 +108,8 @@ void DeltaForest::read_headers() {
     platform::compute_in_parallel((entries_.size() + per_task - 1) / per_task, [&](std::size_t task) {
         const std::size_t end = std::min((task + 1) * per_task, entries_.size());
         for (std::size_t rank = task * per_task; rank < end; ++rank) {
+            // Each header is a cache miss, which can overlap with the next few.
+            __builtin_prefetch(&pack_->data().bytes()[entries_[std::min(rank + 16, end - 1)].offset]);
             passes_check([&] { read_header(static_cast<Rank>(rank)); });
         }
     });
@@ -172,10 +175,8 @@ void DeltaForest::arrange() {
         }
     }
     constexpr std::uint64_t cost_of_an_entry = 2048;
-    constexpr std::uint64_t largest_counted = 1U << 30U;
     for (Family& family : families_) {
-        const std::uint64_t size = pack_->entry_at(entries_[family.root].offset).size;
-        family.weight = sizes[family.root] * (std::min(size, largest_counted) + cost_of_an_entry);
+        family.weight = sizes[family.root] * (entries_[family.root].rough_size + cost_of_an_entry);
     }
 }
 
@@ -231,7 +232,7 @@ public:
     }
 
     void resolve_family(Rank root) {
-        make_room_for(forest_.pack_->entry_at(forest_.entries_[root].offset).size);
+        make_room_for(forest_.entries_[root].rough_size);
         if (inflate(root, versions_[0].object.data)) {
             versions_[0].copies.clear();
             announce(root, versions_[0], nullptr);

@@ -26,6 +26,8 @@ public:
         std::uint64_t end;
         // In the pack's index.
         std::uint32_t position;
+        // Once inflated, but no more than fits.
+        std::uint32_t rough_size = 0;
         Rank base = none;
         // The delta with the most deltas of its own comes last.
         Rank first_delta = none;

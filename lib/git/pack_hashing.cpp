@@ -48,12 +48,11 @@ void hash_entries(const Pack& pack, std::span<const std::uint32_t> positions, Ha
     const DeltaForest forest(pack, positions);
     const auto streams = [&](DeltaForest::Rank root) {
         const DeltaForest::Entry& entry = forest.entries()[root];
-        const std::uint64_t size = pack.entry_at(entry.offset).size;
-        if (size <= largest_held || entry.first_delta != DeltaForest::none) {
+        if (entry.rough_size <= largest_held || entry.first_delta != DeltaForest::none) {
             return false;
         }
         Hasher hasher(hash);
-        hasher.add(header_of(entry.type.value_or(ObjectType::blob), size));
+        hasher.add(header_of(entry.type.value_or(ObjectType::blob), pack.entry_at(entry.offset).size));
         if (forest.stream(root, [&](std::string_view piece) { hasher.add(piece); })) {
             take(entry.position, hasher.finish());
         }

@@ -4,6 +4,7 @@
 #include <atomic>
 #include <exception>
 #include <mutex>
+#include <semaphore>
 #include <system_error>
 #include <thread>
 #include <vector>
@@ -85,22 +86,20 @@ void compute_in_parallel(std::size_t count, const std::function<void(std::size_t
     if (count <= 1) {
         return parallel_for(count, 1, task);
     }
-    static std::atomic<std::ptrdiff_t> idle_processors = static_cast<std::ptrdiff_t>(processor_count()) - 1;
-    const auto release = [] { ++idle_processors; };
+    // Room for an outer and an inner loop at full width, since a long task keeps a loop from widening later.
+    static const std::size_t processors = processor_count();
+    static std::counting_semaphore<> spare_threads(static_cast<std::ptrdiff_t>(2 * processors));
+    const auto release = [] { spare_threads.release(); };
     ParallelLoop loop(count, task);
     do {
-        while (idle_processors > 0 && loop.can_use_a_worker()) {
-            // Claims a processor, and gives it back if another thread has claimed the last one first.
-            if (idle_processors-- <= 0 || !loop.start_worker(release)) {
+        while (loop.threads() < processors && loop.can_use_a_worker() && spare_threads.try_acquire()) {
+            if (!loop.start_worker(release)) {
                 release();
                 break;
             }
         }
     } while (loop.run_next());
-    // While this thread waits, a worker's nested call may have its processor.
-    release();
     loop.join();
-    --idle_processors;
     loop.rethrow_failure();
 }
 
