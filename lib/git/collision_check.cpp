@@ -95,8 +95,12 @@ private:
     template <typename Take>
     static void for_each_digest(const Pack& pack, std::span<const std::uint32_t> positions,
                                 const Take& take) {
+        if (positions.empty()) {
+            return;
+        }
+        DeltaForest forest(pack, positions);
         std::mutex mutex;
-        hash_entries(pack, positions, strong_hash, [&](std::uint32_t position, const ObjectId& digest) {
+        hash_entries(forest, positions, strong_hash, [&](std::uint32_t position, const ObjectId& digest) {
             const std::lock_guard lock(mutex);
             take(pack.ids().at(position), digest);
         });

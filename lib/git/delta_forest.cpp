@@ -31,16 +31,25 @@ DeltaForest::DeltaForest(const Pack& pack, std::span<const std::uint32_t> positi
     } else {
         list_with_bases(positions);
     }
-    std::vector<bool> is_selected(pack.ids().count());
+    read_headers();
+    arrange();
+}
+
+void DeltaForest::select(std::span<const std::uint32_t> positions) {
+    std::vector<bool> is_selected(pack_->ids().count());
     for (const std::uint32_t position : positions) {
         is_selected[position] = true;
     }
     for (Entry& entry : entries_) {
         entry.is_selected = is_selected[entry.position];
+        entry.is_needed = false;
     }
-    read_headers();
-    drop_unneeded();
-    arrange();
+    for (Rank selected = 0; selected < entries_.size(); ++selected) {
+        for (Rank rank = entries_[selected].is_selected ? selected : none;
+             rank != none && !entries_[rank].is_needed; rank = entries_[rank].base) {
+            entries_[rank].is_needed = true;
+        }
+    }
 }
 
 void DeltaForest::list_all() {
@@ -115,22 +124,6 @@ void DeltaForest::read_headers() {
     });
 }
 
-void DeltaForest::drop_unneeded() {
-    std::vector<bool> is_needed(entries_.size());
-    for (Rank selected = 0; selected < entries_.size(); ++selected) {
-        for (Rank rank = entries_[selected].is_selected ? selected : none; rank != none && !is_needed[rank];
-             rank = entries_[rank].base) {
-            is_needed[rank] = true;
-        }
-    }
-    for (Rank rank = 0; rank < entries_.size(); ++rank) {
-        if (!is_needed[rank]) {
-            entries_[rank].type.reset();
-            entries_[rank].base = none;
-        }
-    }
-}
-
 void DeltaForest::arrange() {
     const auto prepend = [&](Rank rank) {
         Entry& entry = entries_[rank];
@@ -180,17 +173,16 @@ void DeltaForest::arrange() {
     }
 }
 
-std::vector<std::vector<DeltaForest::Rank>>
-DeltaForest::batches(std::initializer_list<ObjectType> types) const {
+std::vector<std::vector<DeltaForest::Rank>> DeltaForest::batches(std::initializer_list<ObjectType> types,
+                                                                 std::uint64_t heaviest) const {
     constexpr std::uint64_t batch_weight = 1U << 20U;
-    // Left to the end, one of these would keep one processor busy and the others idle.
-    constexpr std::uint64_t very_large_weight = 16 * batch_weight;
     std::vector<Family> chosen = families_;
     std::erase_if(chosen, [&](const Family& family) {
-        return std::ranges::count(types, entries_[family.root].type) == 0;
+        const Entry& root = entries_[family.root];
+        return !root.is_needed || std::ranges::count(types, root.type) == 0 || family.weight > heaviest;
     });
     const auto others = std::ranges::stable_partition(
-        chosen, [](const Family& family) { return family.weight >= very_large_weight; });
+        chosen, [](const Family& family) { return family.weight >= heavy_weight; });
     std::ranges::sort(chosen.begin(), others.begin(), std::greater(), &Family::weight);
 
     std::vector<std::vector<Rank>> result;
@@ -284,7 +276,7 @@ private:
         Version& version = versions_.at(depth + 1);
         for (Rank next = forest_.entries_[base.rank].first_delta; next != none;) {
             const Rank rank = std::exchange(next, forest_.entries_[next].next_delta);
-            if (!apply(rank, base, version)) {
+            if (!forest_.entries_[rank].is_needed || !apply(rank, base, version)) {
                 continue;
             }
             announce(rank, version, &base);

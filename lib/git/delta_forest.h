@@ -32,9 +32,11 @@ public:
         // The delta with the most deltas of its own comes last.
         Rank first_delta = none;
         Rank next_delta = none;
-        // Nothing if its chain of bases does not lead to a whole object, or if it is not needed.
+        // Nothing if its chain of bases does not lead to a whole object.
         std::optional<ObjectType> type = std::nullopt;
         bool is_selected = true;
+        // It is selected, or is a base of one that is. No other is ever read.
+        bool is_needed = true;
     };
 
     // An entry as `resolve` has rebuilt it.
@@ -53,15 +55,21 @@ public:
 
     // The pack must outlive this. These two throw `damaged_object` only for an index that makes no sense.
     explicit DeltaForest(const Pack& pack);
-    // Selects the entries at `positions`, and also holds their bases.
+    // May hold no more than the entries at `positions` and their bases.
     DeltaForest(const Pack& pack, std::span<const std::uint32_t> positions);
+
+    // At first, all entries are selected.
+    void select(std::span<const std::uint32_t> positions);
 
     [[nodiscard]] const Pack& pack() const { return *pack_; }
     [[nodiscard]] const std::vector<Entry>& entries() const { return entries_; }
 
-    // The first entries of the families of these types, in groups that are each worth a task. Very large ones
-    // come first.
-    [[nodiscard]] std::vector<std::vector<Rank>> batches(std::initializer_list<ObjectType> types) const;
+    // In about the bytes that rebuilding it makes: a family that alone is a long task.
+    static constexpr std::uint64_t heavy_weight = 16U << 20U;
+    // The first entries of the families of these types, in groups that are each worth a task. Heavy families
+    // come first, or one could keep a processor busy at the end, with the others idle.
+    [[nodiscard]] std::vector<std::vector<Rank>> batches(std::initializer_list<ObjectType> types,
+                                                         std::uint64_t heaviest = UINT64_MAX) const;
 
     // Visits each entry of these families after its base. It passes over a damaged entry, one that would be
     // over `most` bytes, and their deltas. It holds no more versions than the logarithm of a family's size.
@@ -74,7 +82,6 @@ private:
 
     struct Family {
         Rank root;
-        // About the bytes that rebuilding it makes.
         std::uint64_t weight;
     };
 
@@ -82,7 +89,6 @@ private:
     void list_with_bases(std::span<const std::uint32_t> positions);
     void read_header(Rank rank);
     void read_headers();
-    void drop_unneeded();
     void arrange();
     // Its header and its compressed data, if they match the index's CRC.
     [[nodiscard]] std::optional<std::pair<PackEntry, std::string_view>> stored(Rank rank) const;

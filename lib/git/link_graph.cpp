@@ -136,8 +136,9 @@ LinkGraph::LinkGraph(const std::vector<const Pack*>& packs, Hashing hashing) {
 
 void LinkGraph::read_trees(Hashing hashing) {
     platform::compute_in_parallel(members_.size(), [&](std::size_t index) {
-        scan(members_[index], {ObjectType::tree}, hashing);
-        members_[index].forest.reset();
+        Member& member = members_[index];
+        scan(member, {ObjectType::tree}, hashing);
+        member.pack->verifier().adopt(std::exchange(member.forest, std::nullopt).value());
     });
 }
 
@@ -178,6 +179,7 @@ void LinkGraph::scan(Member& member, std::initializer_list<ObjectType> types, Ha
             if (!needs_no_hash[position] &&
                 hasher.id_of(version, base).raw() == pack.ids().raw_at(position)) {
                 sound.push_back(position);
+                vertices_[member.first + version.rank].is_hashed = true;
             }
         });
         scan.finish();
@@ -199,14 +201,15 @@ ObjectType LinkGraph::type_of(Node node) const {
     return *type;
 }
 
-void LinkGraph::verify(std::span<Node> nodes) const {
+void LinkGraph::verify(std::vector<Node> nodes) const {
+    std::erase_if(nodes, [&](Node node) { return vertices_[node].is_hashed; });
     boost::sort::spreadsort::integer_sort(nodes.begin(), nodes.end());
     platform::compute_in_parallel(members_.size(), [&](std::size_t index) {
         const Member& member = members_[index];
         std::vector<std::uint32_t> positions;
         for (auto node = std::ranges::lower_bound(nodes, member.first);
              node != nodes.end() && *node - member.first < member.node_by_position.size(); ++node) {
-            positions.push_back(position_of(*node));
+            positions.push_back(vertices_[*node].position);
         }
         member.pack->verifier().expect_sound(positions);
     });
@@ -228,7 +231,12 @@ ObjectId LinkGraph::id_of(Node node) const {
     if (node >= size()) {
         return unpacked_[node - size()];
     }
-    return member_of(node).pack->ids().at(position_of(node));
+    const auto [pack, position] = place_of(node);
+    return pack->ids().at(position);
+}
+
+PackedObject LinkGraph::place_of(Node node) const {
+    return {member_of(node).pack, vertices_[node].position};
 }
 
 LinkGraph::Piece LinkGraph::piece_for(const ObjectId& tree, std::string_view& entries) {

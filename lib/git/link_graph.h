@@ -12,7 +12,6 @@
 #include <cstdint>
 #include <mutex>
 #include <optional>
-#include <span>
 #include <vector>
 
 namespace maka::git {
@@ -47,10 +46,9 @@ public:
     [[nodiscard]] ObjectId id_of(Node node) const;
     // These four are only for packed objects.
     [[nodiscard]] ObjectType type_of(Node node) const;
-    // In its pack's index.
-    [[nodiscard]] std::uint32_t position_of(Node node) const { return vertices_[node].position; }
-    // Throws `damaged_object` unless each hashes to its id. It sorts `nodes`.
-    void verify(std::span<Node> nodes) const;
+    [[nodiscard]] PackedObject place_of(Node node) const;
+    // Throws `damaged_object` unless each hashes to its id.
+    void verify(std::vector<Node> nodes) const;
     // Appends its links, but may leave out any that an earlier call has given.
     void take_links(Node node, std::vector<Link>& links);
     // Appends all links of an object that was read elsewhere.
@@ -82,6 +80,7 @@ private:
         // Nothing if its entry is damaged.
         std::optional<ObjectType> type = std::nullopt;
         bool is_read = false;
+        bool is_hashed = false;
         bool is_taken = false;
     };
 

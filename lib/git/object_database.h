@@ -18,12 +18,6 @@ struct git_odb_backend;
 
 namespace maka::git {
 
-struct PackedObject {
-    // Lives as long as the database.
-    const Pack* pack;
-    std::uint32_t position;
-};
-
 class ObjectDatabase {
 public:
     // Opens nothing yet. Any later call may throw `unknown_format`.

@@ -91,6 +91,13 @@ private:
     std::unique_ptr<PackVerifier> verifier_;
 };
 
+struct PackedObject {
+    // Lives as long as any database that has opened it.
+    const Pack* pack;
+    // In its index.
+    std::uint32_t position;
+};
+
 // The paths, without extension, of the packs in an object directory.
 std::vector<std::string> list_pack_stems(const std::string& object_dir);
 // Whether this user may not read the pack, or its index.

@@ -38,35 +38,38 @@ ObjectId VersionHasher::id_of(const DeltaForest::Version& version, const DeltaFo
     return hasher.add(rest).finish();
 }
 
-void hash_entries(const Pack& pack, std::span<const std::uint32_t> positions, HashAlgorithm hash,
-                  const std::function<void(std::uint32_t, const ObjectId&)>& take) {
+void hash_families(const DeltaForest& forest, std::vector<DeltaForest::Rank> roots, HashAlgorithm hash,
+                   const EntryIdVisitor& take) {
     // Streaming is slower, so only a large object that no delta needs goes that way.
     constexpr std::uint64_t largest_held = 16U << 20U;
-    if (positions.empty()) {
-        return;
-    }
-    const DeltaForest forest(pack, positions);
     const auto streams = [&](DeltaForest::Rank root) {
         const DeltaForest::Entry& entry = forest.entries()[root];
         if (entry.rough_size <= largest_held || entry.first_delta != DeltaForest::none) {
             return false;
         }
         Hasher hasher(hash);
-        hasher.add(header_of(entry.type.value_or(ObjectType::blob), pack.entry_at(entry.offset).size));
+        hasher.add(
+            header_of(entry.type.value_or(ObjectType::blob), forest.pack().entry_at(entry.offset).size));
         if (forest.stream(root, [&](std::string_view piece) { hasher.add(piece); })) {
             take(entry.position, hasher.finish());
         }
         return true;
     };
+    std::erase_if(roots, streams);
+    VersionHasher hasher(hash);
+    forest.resolve(roots, SIZE_MAX, [&](const auto& version, const auto* base) {
+        if (const DeltaForest::Entry& entry = forest.entries()[version.rank]; entry.is_selected) {
+            take(entry.position, hasher.id_of(version, base));
+        }
+    });
+}
+
+void hash_entries(DeltaForest& forest, std::span<const std::uint32_t> positions, HashAlgorithm hash,
+                  const EntryIdVisitor& take) {
+    forest.select(positions);
     auto batches = forest.batches({ObjectType::commit, ObjectType::tree, ObjectType::blob, ObjectType::tag});
     platform::compute_in_parallel(batches.size(), [&](std::size_t index) {
-        std::erase_if(batches[index], streams);
-        VersionHasher hasher(hash);
-        forest.resolve(batches[index], SIZE_MAX, [&](const auto& version, const auto* base) {
-            if (const DeltaForest::Entry& entry = forest.entries()[version.rank]; entry.is_selected) {
-                take(entry.position, hasher.id_of(version, base));
-            }
-        });
+        hash_families(forest, std::move(batches[index]), hash, take);
     });
 }
 

@@ -30,9 +30,13 @@ private:
     std::array<Checkpoints, DeltaForest::slot_count> by_slot_;
 };
 
-// Calls `take`, from several threads, for each of the entries at `positions` that can be read. `hash` need
-// not be the pack's own.
-void hash_entries(const Pack& pack, std::span<const std::uint32_t> positions, HashAlgorithm hash,
-                  const std::function<void(std::uint32_t position, const ObjectId& id)>& take);
+using EntryIdVisitor = std::function<void(std::uint32_t position, const ObjectId& id)>;
+
+// Calls `take` for each selected entry of these families that can be read. `hash` need not be the pack's own.
+void hash_families(const DeltaForest& forest, std::vector<DeltaForest::Rank> roots, HashAlgorithm hash,
+                   const EntryIdVisitor& take);
+// Selects the entries at `positions`, and does the same for them from several threads.
+void hash_entries(DeltaForest& forest, std::span<const std::uint32_t> positions, HashAlgorithm hash,
+                  const EntryIdVisitor& take);
 
 } // namespace maka::git

@@ -60,13 +60,40 @@ bool PackVerifier::data_matches_checksum() {
     return *data_matches_;
 }
 
-void PackVerifier::start_checksum(const std::atomic<bool>& stop) {
+void PackVerifier::adopt(DeltaForest forest) {
+    const std::lock_guard lock(mutex_);
+    forest_ = std::move(forest);
+}
+
+void PackVerifier::compare_with_index(std::uint32_t position, const ObjectId& id) {
+    is_sound_[position] = static_cast<char>(id.raw() == pack_.ids().raw_at(position));
+}
+
+void PackVerifier::work_ahead(const std::atomic<bool>& stop) {
     constexpr std::size_t step = 1U << 20U;
     const std::lock_guard lock(mutex_);
     for (; !stop && !data_matches_ && checksummed_size_ + step <= pack_.entries_end();
          checksummed_size_ += step) {
         checksum_.add(pack_.data().bytes().substr(checksummed_size_, step));
     }
+    if (stop || !forest_ || !cached_.empty()) {
+        return;
+    }
+    // No heavy family, since it may not be wanted, and could not be stopped.
+    auto batches = forest_->batches({ObjectType::blob}, DeltaForest::heavy_weight);
+    is_sound_.resize(pack_.ids().count());
+    std::atomic<std::size_t> hashed = 0;
+    platform::parallel_for(batches.size(), platform::processor_count() - 1, [&](std::size_t index) {
+        if (!stop) {
+            hash_families(forest_.value(), std::move(batches[index]), pack_.checksum().hash(),
+                          [&](std::uint32_t position, const ObjectId& id) {
+                              compare_with_index(position, id);
+                              ++hashed;
+                          });
+        }
+    });
+    cache_is_behind_ = cache_is_behind_ || hashed > 0;
+    log_hashed_entries(pack_, hashed);
 }
 
 void PackVerifier::hash_unverified(std::vector<std::uint32_t> positions) {
@@ -99,10 +126,9 @@ void PackVerifier::hash_unverified(std::vector<std::uint32_t> positions) {
             data_matches_checksum();
             return;
         }
-        hash_entries(pack_, positions, pack_.checksum().hash(),
-                     [&](std::uint32_t position, const ObjectId& id) {
-                         is_sound_[position] = static_cast<char>(id.raw() == pack_.ids().raw_at(position));
-                     });
+        std::optional<DeltaForest> own;
+        hash_entries(forest_ ? *forest_ : own.emplace(pack_, positions), positions, pack_.checksum().hash(),
+                     [&](std::uint32_t position, const ObjectId& id) { compare_with_index(position, id); });
     });
 }
 

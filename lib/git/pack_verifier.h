@@ -3,6 +3,7 @@
 // the pack and its index still match their checksums. Several threads may use it at once.
 #pragma once
 
+#include "git/delta_forest.h"
 #include "git/hasher.h"
 #include "git/pack_cache.h"
 
@@ -27,8 +28,12 @@ public:
     void verify_whole();
     // Throws `damaged_object` unless both files match their checksums. It hashes no object.
     void verify_checksums();
-    // Does some of that work ahead, until `stop` is set.
-    void start_checksum(const std::atomic<bool>& stop);
+
+    // Takes the forest of all entries from a caller that has finished with it, to save making another.
+    void adopt(DeltaForest forest);
+    // For when most of the pack will be wanted, and processors are idle: it works on the checksum and then on
+    // the adopted forest's blobs, until `stop` is set.
+    void work_ahead(const std::atomic<bool>& stop);
 
     // For a caller that resolves entries anyway: by position, those that are not worth hashing again. It is
     // no proof, since it counts the cache's word before the pack's checksum has been checked.
@@ -53,6 +58,7 @@ private:
     std::vector<bool> known_entries();
     bool index_matches_checksum();
     bool data_matches_checksum();
+    void compare_with_index(std::uint32_t position, const ObjectId& id);
     void hash_unverified(std::vector<std::uint32_t> positions);
 
     const Pack& pack_;
@@ -62,6 +68,7 @@ private:
     // By position. They count as sound once the pack's checksum has been checked.
     std::vector<bool> cached_;
     std::optional<PackClosure> closure_;
+    std::optional<DeltaForest> forest_;
     std::atomic<bool> bypasses_cache_ = false;
     bool has_read_cache_ = false;
     bool cache_is_behind_ = false;

@@ -16,12 +16,12 @@ using git::ObjectType;
 using Link = LinkGraph::Link;
 using Hashing = LinkGraph::Hashing;
 
-// A walk keeps only one processor busy, so another starts on the checksum of a pack that will need it.
-void while_checksumming(const git::Pack* pack, const std::function<void()>& walk) {
+// A walk keeps only one processor busy, so the others start to verify a pack that will need it.
+void while_verifying(const git::Pack* pack, const std::function<void()>& walk) {
     std::atomic<bool> has_ended = false;
     platform::compute_in_parallel(pack != nullptr ? 2 : 1, [&](std::size_t task) {
         if (task == 1 && pack != nullptr) {
-            return pack->verifier().start_checksum(has_ended);
+            return pack->verifier().work_ahead(has_ended);
         }
         try {
             walk();
@@ -51,12 +51,12 @@ public:
         // A forge's repository, with its pull requests, may hold far more than a clone wants.
         const bool takes_most_commits = 4 * list_.size() >= 3 * graph_.commit_count();
         graph_.read_trees(takes_most_commits ? Hashing::during_scan : Hashing::on_demand);
-        while_checksumming(takes_most_commits && !packs_.empty() ? packs_.front() : nullptr, [&] {
+        while_verifying(takes_most_commits && !packs_.empty() ? packs_.front() : nullptr, [&] {
             // First, so that what they hold counts as seen.
             walk_content(held_roots_, false);
             walk_content(roots_, true);
         });
-        graph_.verify(followed_);
+        graph_.verify(std::move(followed_));
         if (holdings_.is_empty() && !leaves_largest_pack_) {
             note_closure();
         }
@@ -68,9 +68,9 @@ private:
     void note_closure() const {
         git::PackClosure closure{std::vector<bool>(is_linked_within_.size()), {}};
         for (LinkGraph::Node node = 0; node < is_linked_within_.size(); ++node) {
-            closure.members[graph_.position_of(node)] = seen_[node];
+            closure.members[graph_.place_of(node).position] = seen_[node];
             if (seen_[node] && !is_linked_within_[node]) {
-                closure.roots.push_back(graph_.position_of(node));
+                closure.roots.push_back(graph_.place_of(node).position);
             }
         }
         if (!closure.roots.empty()) {
@@ -86,6 +86,10 @@ private:
         const bool is_new = !seen_[link.target];
         seen_[link.target] = true;
         return is_new;
+    }
+
+    [[nodiscard]] std::optional<git::PackedObject> place_of(const Link& link) const {
+        return link.target < graph_.size() ? std::optional(graph_.place_of(link.target)) : std::nullopt;
     }
 
     // Very many links may lead to one loose file.
@@ -143,7 +147,7 @@ private:
             } else if (!enter(link)) {
                 continue;
             } else if (!holdings_.reach(id)) {
-                list_.push_back({id, 0, type});
+                list_.push_back({id, 0, type, place_of(link)});
                 take_links(link.target, pending);
             } else if (type == ObjectType::commit) {
                 of_held.clear();
@@ -171,7 +175,7 @@ private:
             }
             const git::ObjectId id = graph_.id_of(link.target);
             if (is_listed) {
-                list_.push_back({id, link.name_hash, type});
+                list_.push_back({id, link.name_hash, type, place_of(link)});
             }
             if (type == ObjectType::tree) {
                 expect_tree_depth(id, levels.size());

@@ -14,10 +14,14 @@ constexpr std::uint64_t largest_to_convert = 1U << 20U;
 // Making a delta holds two versions and the result in memory, which must stay under 128 MiB.
 constexpr std::uint64_t largest_version_to_convert = 32U << 20U;
 
-const git::Pack* largest_pack_wanted_whole(const std::vector<LocatedObject>& objects) {
+std::optional<git::PackedObject> place_of(const ListedObject& object, git::ObjectDatabase& source) {
+    return object.packed ? object.packed : source.find_packed(object.id);
+}
+
+const git::Pack* largest_pack_wanted_whole(const ObjectList& objects) {
     // Not by count: one object listed twice would let a private one slip through.
     std::map<const git::Pack*, std::vector<bool>> wanted;
-    for (const LocatedObject& object : objects) {
+    for (const ListedObject& object : objects) {
         if (object.packed) {
             const auto& [pack, position] = *object.packed;
             wanted.try_emplace(pack, pack->ids().count()).first->second[position] = true;
@@ -44,13 +48,13 @@ git::Sharing sharing_for(const git::Pack& pack, const git::ObjectDatabase& sourc
 // How many of the objects that no pack holds are versions of each path.
 class LooseVersions {
 public:
-    void add(const LocatedObject& object) {
+    void add(const ListedObject& object) {
         if (!object.packed && object.path_hash != 0) {
             ++counts_[object.path_hash];
         }
     }
 
-    [[nodiscard]] std::uint64_t largest_to_pack(const LocatedObject& object) const {
+    [[nodiscard]] std::uint64_t largest_to_pack(const ListedObject& object) const {
         const auto found = counts_.find(object.path_hash);
         return found != counts_.end() && found->second > 1 ? largest_version_to_convert : largest_to_convert;
     }
@@ -60,7 +64,7 @@ private:
 };
 
 // False if it belongs in the pack instead.
-bool copy_as_loose(git::ObjectDatabase& source, LocatedObject& object, bool prefer_pack,
+bool copy_as_loose(git::ObjectDatabase& source, ListedObject& object, bool prefer_pack,
                    const LooseVersions& versions, git::Sharing sharing, git::IncomingObjects& incoming) {
     if (auto loose = object.packed ? std::nullopt : source.find_loose(object.id)) {
         if (prefer_pack && loose->size() <= versions.largest_to_pack(object)) {
@@ -94,11 +98,11 @@ std::size_t unpack_limit(const git::Config& config, std::string_view key) {
 }
 
 void verify_ahead(git::ObjectDatabase& source, const ObjectList& list, std::size_t unpack_limit) {
-    std::vector<LocatedObject> reused;
+    ObjectList reused;
     for (const ListedObject& object : list) {
-        if (const auto packed = source.find_packed(object.id);
+        if (const auto packed = place_of(object, source);
             packed && (list.size() >= unpack_limit || source.rough_size_of(object.id) > largest_to_convert)) {
-            reused.push_back({object, packed});
+            reused.push_back({.id = object.id, .packed = packed});
         }
     }
     verify_packed(reused);
@@ -107,10 +111,9 @@ void verify_ahead(git::ObjectDatabase& source, const ObjectList& list, std::size
 void copy_objects(git::ObjectDatabase& source, const ObjectList& list, const CopyOptions& options,
                   git::IncomingObjects& incoming, Progress& progress) {
     const bool is_many = list.size() >= options.unpack_limit;
-    std::vector<LocatedObject> objects;
-    objects.reserve(list.size());
-    for (const ListedObject& listed : list) {
-        objects.push_back({listed, is_many ? source.find_packed(listed.id) : std::nullopt});
+    ObjectList objects = list;
+    for (ListedObject& object : objects) {
+        object.packed = is_many ? place_of(object, source) : std::nullopt;
     }
 
     const git::Pack* whole = largest_pack_wanted_whole(objects);
@@ -121,18 +124,18 @@ void copy_objects(git::ObjectDatabase& source, const ObjectList& list, const Cop
         const bool is_all = whole->ids().count() == objects.size();
         const git::IdSet repeated =
             is_all ? git::IdSet() : git::IdSet(options.in_last_pack.begin(), options.in_last_pack.end());
-        std::erase_if(objects, [&](const LocatedObject& object) {
+        std::erase_if(objects, [&](const ListedObject& object) {
             return object.packed && object.packed->pack == whole && !repeated.contains(object.id);
         });
     }
 
     const bool prefer_pack = objects.size() >= options.unpack_limit;
     LooseVersions versions;
-    for (const LocatedObject& object : objects) {
+    for (const ListedObject& object : objects) {
         versions.add(object);
     }
-    std::vector<LocatedObject> for_pack;
-    for (LocatedObject& object : objects) {
+    ObjectList for_pack;
+    for (ListedObject& object : objects) {
         if (copy_as_loose(source, object, prefer_pack, versions, options.sharing, incoming)) {
             progress.advance();
         } else {

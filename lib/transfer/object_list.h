@@ -16,6 +16,8 @@ struct ListedObject {
     std::uint32_t path_hash = 0;
     // What the walk took it for, if it looked. It followed no link from a blob.
     std::optional<git::ObjectType> type = std::nullopt;
+    // Where the source has it, if that is known yet.
+    std::optional<git::PackedObject> packed = std::nullopt;
 };
 
 // Newest first.

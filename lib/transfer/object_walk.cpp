@@ -323,7 +323,7 @@ std::optional<ObjectList> walk_to_closure(Endpoint& source, Holdings& holdings,
     list->reserve(list->size() + closure.members.size());
     for (std::uint32_t position = 0; position < closure.members.size(); ++position) {
         if (closure.members[position]) {
-            list->push_back({pack.ids().at(position)});
+            list->push_back({.id = pack.ids().at(position), .packed = git::PackedObject{&pack, position}});
         }
     }
     return list;

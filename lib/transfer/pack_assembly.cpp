@@ -13,7 +13,7 @@ namespace maka::transfer {
 namespace {
 
 struct Item {
-    const LocatedObject* object;
+    const ListedObject* object;
     std::uint64_t source_offset = 0;
     bool is_sound = false;
     // For a delta that names its base by offset.
@@ -25,7 +25,7 @@ struct Item {
 // The objects that come from one pack, in that pack's order.
 class PackShare {
 public:
-    void add(const LocatedObject& object, const git::PackedObject& packed) {
+    void add(const ListedObject& object, const git::PackedObject& packed) {
         pack_ = packed.pack;
         items_.push_back({&object, pack_->offset_at(packed.position)});
     }
@@ -169,9 +169,9 @@ git::Object read_listed(git::ObjectDatabase& source, const ListedObject& object)
     return content;
 }
 
-void verify_packed(const std::vector<LocatedObject>& objects) {
+void verify_packed(const ObjectList& objects) {
     std::map<const git::Pack*, std::vector<std::uint32_t>> by_pack;
-    for (const LocatedObject& object : objects) {
+    for (const ListedObject& object : objects) {
         if (object.packed) {
             by_pack[object.packed->pack].push_back(object.packed->position);
         }
@@ -185,12 +185,12 @@ void verify_packed(const std::vector<LocatedObject>& objects) {
     });
 }
 
-void assemble_pack(git::ObjectDatabase& source, const std::vector<LocatedObject>& objects,
-                   git::PackWriter& writer, Progress& progress) {
+void assemble_pack(git::ObjectDatabase& source, const ObjectList& objects, git::PackWriter& writer,
+                   Progress& progress) {
     verify_packed(objects);
     std::vector<Item> loose;
     std::map<std::string_view, PackShare> shares;
-    for (const LocatedObject& object : objects) {
+    for (const ListedObject& object : objects) {
         if (object.packed) {
             shares[object.packed->pack->stem()].add(object, *object.packed);
         } else {

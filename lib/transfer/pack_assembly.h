@@ -7,22 +7,15 @@
 #include "transfer/object_list.h"
 #include "transfer/progress.h"
 
-#include <optional>
-#include <vector>
-
 namespace maka::transfer {
-
-struct LocatedObject : ListedObject {
-    std::optional<git::PackedObject> packed = std::nullopt;
-};
 
 // From any sound copy. Throws if that is not of the type for which the walk took a damaged one.
 git::Object read_listed(git::ObjectDatabase& source, const ListedObject& object);
 
 // Hashes the packed ones, on all processors. Each pack's verifier keeps the result.
-void verify_packed(const std::vector<LocatedObject>& objects);
+void verify_packed(const ObjectList& objects);
 
-void assemble_pack(git::ObjectDatabase& source, const std::vector<LocatedObject>& objects,
-                   git::PackWriter& writer, Progress& progress);
+void assemble_pack(git::ObjectDatabase& source, const ObjectList& objects, git::PackWriter& writer,
+                   Progress& progress);
 
 } // namespace maka::transfer
