@@ -108,15 +108,23 @@ std::optional<Entries> read_files(const Layout* repository, const std::vector<st
     return follow_includes(files, git_dirs);
 }
 
-// The path by which the user's git knows its repository, which may lead through a symlink.
+// The path by which the user's git knows its repository. It may lead through a symlink, and in a bare
+// repository ends with `/.`, which a `gitdir:` pattern for all that is below that directory matches.
 std::string git_dir_as_typed(const Layout& repository) {
     const std::string given = environment_variable("GIT_DIR").value_or("");
-    const std::string typed = join(environment_variable("PWD").value_or("/"), given);
-    std::string real;
-    const bool is_other_name = !given.empty() && typed != repository.git_dir &&
-                               platform::is_absolute(typed) && !platform::get_real_path(typed, real) &&
-                               real == repository.git_dir;
-    return is_other_name ? typed : repository.git_dir;
+    const auto leads_there = [&](const std::string& path) {
+        std::string real;
+        return platform::is_absolute(path) && !platform::get_real_path(path, real) &&
+               real == repository.git_dir;
+    };
+    if (given.empty() || given == repository.git_dir) {
+        return repository.git_dir;
+    }
+    if (std::string typed = join(environment_variable("PWD").value_or("/"), given); leads_there(typed)) {
+        return typed;
+    }
+    const std::string typed = join(platform::current_directory(), given);
+    return leads_there(typed) ? typed : repository.git_dir;
 }
 
 // Nothing where git must be asked instead.
@@ -242,10 +250,12 @@ Config read_remote_config(const Layout& repository) {
         std::ranges::all_of(top_level_files(nullptr), [](const std::string& path) {
             return path.empty() || platform::is_absolute(path);
         });
-    auto entries = is_anchored ? read_files(&repository, {repository.git_dir}) : std::nullopt;
+    const std::string as_services_spell_it = repository.git_dir + "/.";
+    auto entries =
+        is_anchored ? read_files(&repository, {repository.git_dir, as_services_spell_it}) : std::nullopt;
     return without_ignored_format(
         entries ? std::move(*entries)
-                : ask_git(remote_environment({}), &repository, repository.git_dir, repository.git_dir));
+                : ask_git(remote_environment({}), &repository, as_services_spell_it, repository.git_dir));
 }
 
 std::optional<std::string> expand_path(const std::string& path) {

@@ -1,5 +1,6 @@
 """Included config files count exactly where git says so, and the usual kinds start no `git config`."""
 
+import pytest
 from specimens import write_script
 
 USUAL = [
@@ -56,3 +57,21 @@ def test_a_circle_of_includes_is_an_error(box):
     remote = box.init("remote.git", "--bare")
     box.git(remote, "config", "include.path", "config")
     assert "bad-config" in box.run("git-remote-maka", "origin", remote, stdin="list\n", ok=False).stderr
+
+
+@pytest.mark.parametrize(
+    "pattern", ["remote.git/", "**/*.git/", "[r]emote.git/", "other.git/", "remote.git/x/"]
+)
+def test_a_condition_on_the_inside_of_a_bare_repository(each_git, pattern):
+    """Git calls a bare repository `<path>/.`, which lies below `<path>/`."""
+    box = each_git
+    remote, work = box.remote_and_clone()
+    (box.path / "rules").write_text("[receive]\ndenyDeletes = true\n[maka]\nallow = read\n")
+    box.git(remote, "config", f"includeIf.gitdir:{pattern}.path", box.path / "rules")
+    deleted = []
+    for scheme in ("file://", "maka::"):
+        box.git(remote, "branch", "--force", "topic", "main")
+        deleted.append(box.git(work, "push", f"{scheme}{remote}", ":topic", ok=None).returncode == 0)
+    assert deleted == 2 * [pattern in ("other.git/", "remote.git/x/")]
+    pushed = box.git(remote, "push", f"maka::{box.init('target', '--bare')}", "main", ok=None)
+    assert ("not-granted" in pushed.stderr) == (box.out(remote, "config", "maka.allow", ok=None) == "read")
