@@ -78,6 +78,14 @@ std::vector<std::string> maintenance_arguments(const git::Repository& repository
 
 } // namespace
 
+bool must_stop_gc_of_receive_pack(const git::Config& config) {
+    const auto is_off = [&](std::string_view key) {
+        const git::ConfigEntry* entry = config.find(key);
+        return entry != nullptr && git::parse_boolean(entry->value) == false;
+    };
+    return (is_off("maintenance.auto") || is_off("maintenance.gc.enabled")) && git::git_is_older_than(2, 45);
+}
+
 void start_maintenance_if_due(const git::Repository& repository) {
     try {
         if (std::vector<std::string> arguments = maintenance_arguments(repository); !arguments.empty()) {

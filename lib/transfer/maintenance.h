@@ -9,4 +9,7 @@ namespace maka::transfer {
 // if the config gives tasks thresholds of their own. A failure is only a warning: the push is done.
 void start_maintenance_if_due(const git::Repository& repository);
 
+// True if the config forbids `git gc`, in a way that the installed `receive-pack` would not heed.
+bool must_stop_gc_of_receive_pack(const git::Config& config);
+
 } // namespace maka::transfer

@@ -8,6 +8,7 @@
 #include "platform/log.h"
 #include "platform/text.h"
 #include "transfer/directory_watch.h"
+#include "transfer/maintenance.h"
 #include "transfer/ref_stage.h"
 #include "transfer/ref_turn.h"
 
@@ -52,8 +53,12 @@ platform::Command send_pack_command(const git::Repository& remote, const git::Re
     for (const std::string& option : options.push_options) {
         arguments.push_back("--push-option=" + option);
     }
+    git::Settings settings = backoff.settings_for_git(remote.config);
+    if (must_stop_gc_of_receive_pack(remote.config)) {
+        settings.emplace_back("receive.autogc", "false");
+    }
     return git::client_command(local, arguments, remote, "receive-pack", options.custom_service,
-                               {backoff.settings_for_git(remote.config), needs_turn(remote, options)});
+                               {std::move(settings), needs_turn(remote, options)});
 }
 
 // How many of the leading updates fit on the command line; at least one.

@@ -9,7 +9,7 @@ from specimens import packs_of
 DUE = "gc.autoPackLimit=1"
 
 
-def maintenance_after_push(box, settings, scheme):
+def maintenance_after_push(box, settings, scheme, route=None):
     """The command that was started, and what it left of two packs and a push."""
     work, remote, trace = box.path / "work", box.path / "remote.git", box.path / "trace"
     if not work.exists():
@@ -24,7 +24,7 @@ def maintenance_after_push(box, settings, scheme):
     for setting in ["gc.autoDetach=false", *settings.split()]:
         box.git(remote, "config", *setting.split("="))
     trace.write_text("")
-    box.git(work, "push", f"{scheme}{remote}", "main", env={"GIT_TRACE": trace})
+    box.git(work, "push", f"{scheme}{remote}", "main", env={"GIT_TRACE": trace, "MAKA_ROUTE": route})
     started = re.findall(r"built-in: git ((?:gc|maintenance) .*)", trace.read_text())[:1]
     return started, len(packs_of(remote)), any((remote / "objects/info").glob("commit-graph*"))
 
@@ -48,6 +48,9 @@ def test_maintenance_is_that_of_receive_pack(each_git, settings):
 
 
 @pytest.mark.parametrize("switch", ["maintenance.gc.enabled", "maintenance.auto", "receive.autogc"])
-def test_gc_that_is_turned_off_does_not_run(each_git, switch):
-    _, packs, _ = maintenance_after_push(each_git, f"{DUE} maintenance.strategy=gc {switch}=false", "maka::")
+@pytest.mark.parametrize("route", [None, "handed-over"])
+def test_gc_that_is_turned_off_does_not_run(each_git, switch, route):
+    _, packs, _ = maintenance_after_push(
+        each_git, f"{DUE} maintenance.strategy=gc {switch}=false", "maka::", route
+    )
     assert packs == 2
