@@ -1,8 +1,35 @@
 #include "transfer/calling_git.h"
 
+#include "platform/path.h"
+#include "platform/text.h"
+
 #include <algorithm>
+#include <array>
 
 namespace maka::transfer {
+namespace {
+
+std::vector<std::string> from_subcommand_on(std::vector<std::string> words) {
+    constexpr std::array<std::string_view, 9> options_with_value = {
+        "-C",         "-c",          "--attr-source",  "--config-env",
+        "--git-dir",  "--namespace", "--shallow-file", "--super-prefix",
+        "--work-tree"};
+    if (words.empty()) {
+        return words;
+    }
+    if (std::string_view program = platform::file_name_of(words.front()); take_prefix(program, "git-")) {
+        words.front() = std::string(program);
+        return words;
+    }
+    std::size_t start = 1;
+    while (start < words.size() && words[start].starts_with('-')) {
+        start += std::ranges::count(options_with_value, words[start]) > 0 ? 2U : 1U;
+    }
+    words.erase(words.begin(), words.begin() + static_cast<std::ptrdiff_t>(std::min(start, words.size())));
+    return words;
+}
+
+} // namespace
 
 const std::optional<platform::ProcessInfo>& calling_git() {
     static const std::optional<platform::ProcessInfo> git = [] {
@@ -16,15 +43,13 @@ const std::optional<platform::ProcessInfo>& calling_git() {
 }
 
 std::optional<std::span<const std::string>> arguments_of_git(std::string_view command) {
-    static const std::vector<std::string> arguments = [] {
-        const auto& git = calling_git();
-        return git ? platform::process_arguments(git->id) : std::vector<std::string>();
-    }();
-    const auto found = std::ranges::find(arguments, command);
-    if (found == arguments.end()) {
+    static const std::vector<std::string> words =
+        calling_git() ? from_subcommand_on(platform::process_arguments(calling_git().value().id))
+                      : std::vector<std::string>();
+    if (words.empty() || words.front() != command) {
         return std::nullopt;
     }
-    return std::span(arguments).subspan(static_cast<std::size_t>(found - arguments.begin()) + 1);
+    return std::span(words).subspan(1);
 }
 
 bool git_has_option(std::string_view command, std::string_view option, char letter) {

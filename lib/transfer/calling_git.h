@@ -13,7 +13,7 @@ namespace maka::transfer {
 // Nothing if the system hides it.
 const std::optional<platform::ProcessInfo>& calling_git();
 
-// The arguments that follow `command`, such as "push". Nothing if git's command line lacks that word.
+// The arguments that follow `command`, such as "push". Nothing if git is running another command.
 std::optional<std::span<const std::string>> arguments_of_git(std::string_view command);
 
 // Whether `command` may have been given the option, in full or abbreviated, or as `letter` among other short
