@@ -98,9 +98,16 @@ void PackedRefs::skip_bad_name(std::string_view name) const {
     }
 }
 
+void PackedRefs::check_order_of_end(std::size_t bytes) const {
+    const std::size_t start = records_.size() > bytes ? records_.rfind('\n', records_.size() - bytes) + 1 : 0;
+    if (!is_in_order(records_.substr(start))) {
+        ordered();
+    }
+}
+
 bool PackedRefs::was_out_of_order() const {
     const std::scoped_lock lock(ordering_);
-    return !ordered_copy_.empty();
+    return sorted_copy_.empty() && !ordered_copy_.empty();
 }
 
 std::string PackedRefs::without(std::span<const std::string_view> names) const {
@@ -163,10 +170,10 @@ std::string_view PackedRefs::search(std::string_view records, std::string_view n
     return records.substr(low);
 }
 
-bool PackedRefs::is_in_order() const {
+bool PackedRefs::is_in_order(std::string_view records) const {
     const std::size_t name_offset = hex_size(hash_) + 1;
     std::string_view previous;
-    for (std::string_view rest = records_; !rest.empty();) {
+    for (std::string_view rest = records; !rest.empty();) {
         const std::string_view line = take_until(rest, '\n');
         const std::string_view name = line.substr(std::min(name_offset, line.size()));
         if (!line.starts_with('^') && std::exchange(previous, name) >= name) {
@@ -194,7 +201,7 @@ std::string_view PackedRefs::ordered() const {
     if (ordered_) {
         return *ordered_;
     }
-    if (is_in_order()) {
+    if (is_in_order(records_)) {
         return ordered_.emplace(records_);
     }
     std::vector<Record> kept;

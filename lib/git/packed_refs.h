@@ -52,7 +52,10 @@ public:
     [[nodiscard]] std::string_view first_from(std::string_view name) const;
     // In order, and each name once. It skips a name that no ref may have, with a warning.
     void for_each(const RefVisitor& visit) const;
-    // Whether a miss or a walk has found the file out of order, or a name in it twice.
+    // Looks at about the last `bytes` of the file, which is where lines get appended.
+    void check_order_of_end(std::size_t bytes) const;
+    // Whether that check, a miss or a walk has found that a file which claims to be sorted is out of order,
+    // or has a name twice.
     [[nodiscard]] bool was_out_of_order() const;
 
     // The content of a file that lacks the given refs, whose names must be sorted.
@@ -69,7 +72,7 @@ private:
     // A binary search, which ends at the name or where the name would be.
     [[nodiscard]] std::string_view search(std::string_view records, std::string_view name) const;
     [[nodiscard]] std::optional<RefView> view_in(std::string_view records, std::string_view name) const;
-    [[nodiscard]] bool is_in_order() const;
+    [[nodiscard]] bool is_in_order(std::string_view records) const;
     [[nodiscard]] std::vector<Record> sorted_records() const;
     // The records in order, and each name once.
     std::string_view ordered() const;

@@ -62,7 +62,12 @@ public:
     void for_each(const RefVisitor& visit) const;
     // `find` and `for_each` pass over these.
     [[nodiscard]] const UnreadableRefs& unreadable() const { return unreadable_; }
-    // As `PackedRefs::was_out_of_order`.
+    // These two are as in `PackedRefs`.
+    void check_order_of_end(std::size_t bytes) const {
+        if (packed_) {
+            packed_->check_order_of_end(bytes);
+        }
+    }
     [[nodiscard]] bool was_out_of_order() const { return packed_ && packed_->was_out_of_order(); }
 
 private:

@@ -65,7 +65,15 @@ public:
         if (!refs().unreadable().empty() && cause_for_fetch(listing.remote, &local, options)) {
             transfer::expect_git_not_to_hang(refs().unreadable(), listing.remote);
         }
-        return transfer::fetch(admit(), listing, local, wanted, options);
+        try {
+            return transfer::fetch(admit(), listing, local, wanted, options);
+        } catch (const Error& error) {
+            // Newer gits die when they look for tags in such a file.
+            if (error.fault() == Fault::git_failed && refs().was_out_of_order()) {
+                throw Error(error.fault(), error.what(), transfer::packed_refs_out_of_order().hint());
+            }
+            throw;
+        }
     }
 
     void push(Ticket ticket, transfer::Endpoint& local, transfer::PushPlan& plan,

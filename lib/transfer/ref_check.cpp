@@ -7,7 +7,6 @@
 #include "platform/text.h"
 
 #include <set>
-#include <tuple>
 #include <utility>
 
 namespace maka::transfer {
@@ -23,8 +22,8 @@ git::RefSnapshot check_refs(const git::Repository& remote, bool prunes) {
     const auto packed = platform::status_of(platform::join(remote.layout.common_dir, "packed-refs"));
     if (packed && packed->size <= largest_read_whole) {
         refs.for_each([](const git::RefView&) {});
-    } else if (packed && prunes) {
-        std::ignore = refs.find("refs/"); // A miss checks the order.
+    } else {
+        refs.check_order_of_end(prunes ? SIZE_MAX : largest_read_whole);
     }
     return refs;
 }
@@ -39,14 +38,17 @@ const git::UnreadableRef* what_git_would_miss(const git::UnreadableRefs& unreada
     return nullptr;
 }
 
+Error packed_refs_out_of_order() {
+    return {Fault::damaged_ref, "the remote's 'packed-refs' is out of order, so git would miss refs in it",
+            "remove the word 'sorted' from the first line of the remote's 'packed-refs'"};
+}
+
 std::optional<Error> what_git_would_misread(const git::RefSnapshot& checked, bool prunes) {
     if (const git::UnreadableRef* missed = what_git_would_miss(checked.unreadable(), prunes)) {
         return missed->error;
     }
     if (prunes && checked.was_out_of_order()) {
-        return Error(Fault::damaged_ref,
-                     "the remote's 'packed-refs' is out of order, so git would miss refs in it",
-                     "remove the word 'sorted' from that file's first line");
+        return packed_refs_out_of_order();
     }
     return std::nullopt;
 }

@@ -20,6 +20,8 @@ git::RefSnapshot check_refs(const git::Repository& remote, bool prunes = false);
 const git::UnreadableRef* what_git_would_miss(const git::UnreadableRefs& unreadable,
                                               bool even_valueless = false);
 
+Error packed_refs_out_of_order();
+
 // What would go wrong if the client took `upload-pack`'s word for these refs.
 std::optional<Error> what_git_would_misread(const git::RefSnapshot& checked, bool prunes);
 

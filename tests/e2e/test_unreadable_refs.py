@@ -287,6 +287,58 @@ def test_packed_refs_out_of_order(each_git, route):
         assert each_git.refs(scene.remote) == expected | {"refs/heads/b": scene.tip}
 
 
+def append_packed_refs(box, remote, names):
+    commit = box.out(remote, "rev-parse", "main")
+    with (remote / "packed-refs").open("a") as packed:
+        packed.writelines(f"{commit} {name}\n" for name in names)
+
+
+def test_a_line_appended_to_a_large_packed_refs(each_git):
+    box = each_git
+    remote, work = box.remote_and_clone()
+    box.git(remote, "pack-refs", "--all")
+    append_packed_refs(box, remote, [*(f"refs/pull/{number:06}" for number in range(11_000)), "refs/heads/a"])
+    box.git(work, "fetch")
+    assert "refs/remotes/origin/a" in box.refs(work)
+
+
+@pytest.mark.parametrize("option", ["--depth=1", "--filter=blob:none"])
+def test_a_handed_over_clone_beside_an_appended_line(each_git, option):
+    box = each_git
+    remote, _ = box.remote_and_clone()
+    box.git(remote, "config", "uploadpack.allowFilter", "true")
+    box.git(remote, "tag", "--message", "A tag", "v1", "main")
+    box.git(remote, "pack-refs", "--all")
+    append_packed_refs(box, remote, ["refs/heads/a"])
+    clone = ["git", "clone", "--bare", "--no-single-branch", option, f"maka::{remote}", "clone"]
+    # Newer gits report a bug of their own here, which `box.run` would take for a crash of Maka's.
+    with box.start(*clone) as first:
+        errors = first.communicate()[1]
+    if first.returncode != 0:
+        assert "hint: remove the word 'sorted'" in errors
+        packed = remote / "packed-refs"
+        packed.write_text(packed.read_text().replace("sorted", "", 1))
+        box.run(*clone)
+    assert list(box.refs(box.path / "clone")) == ["refs/heads/a", "refs/heads/main", "refs/tags/v1"]
+
+
+def test_a_packed_refs_that_claims_no_order_may_repeat_a_name(each_git):
+    box = each_git
+    remote, work = box.remote_and_clone()
+    append_packed_refs(box, remote, ["refs/heads/b", "refs/heads/a", "refs/heads/b"])
+    box.git(work, "-c", "protocol.version=0", "fetch", "--prune")
+    assert "refs/remotes/origin/a" in box.refs(work)
+
+
+def test_a_directory_may_have_the_name_of_a_git_command(box):
+    remote, work = box.remote_and_clone()
+    box.git(remote, "branch", "topic", "main")
+    (remote / "refs/heads/main").write_text("")
+    work.rename(box.path / "clone")
+    box.run("git", "-C", "clone", "fetch", "origin", "topic")
+    assert "refs/remotes/origin/topic" in box.refs(box.path / "clone")
+
+
 def litter(directory):
     for path in [directory, *filter(os.path.isdir, directory.rglob("*"))]:
         (path / "desktop.ini").write_text("[.ShellClassInfo]\r\n")
