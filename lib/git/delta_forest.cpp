@@ -181,9 +181,9 @@ std::vector<std::vector<DeltaForest::Rank>> DeltaForest::batches(std::initialize
         const Entry& root = entries_[family.root];
         return !root.is_needed || std::ranges::count(types, root.type) == 0 || family.weight > heaviest;
     });
-    const auto others = std::ranges::stable_partition(
-        chosen, [](const Family& family) { return family.weight >= heavy_weight; });
-    std::ranges::sort(chosen.begin(), others.begin(), std::greater(), &Family::weight);
+    const auto others = std::stable_partition(
+        chosen.begin(), chosen.end(), [](const Family& family) { return family.weight >= heavy_weight; });
+    std::ranges::sort(chosen.begin(), others, std::greater(), &Family::weight);
 
     std::vector<std::vector<Rank>> result;
     std::uint64_t weight = batch_weight;
