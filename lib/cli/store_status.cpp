@@ -5,6 +5,7 @@
 #include "cli/subcommands.h"
 #include "platform/file.h"
 #include "platform/log.h"
+#include "store/integrity.h"
 #include "store/repair.h"
 
 namespace maka::cli {
@@ -72,8 +73,7 @@ Checks every replica's refs against its checksum, and marks those that fail as d
         try {
             return store::verify(store, name, command.has("objects"));
         } catch (const Error& error) {
-            if (error.fault() != Fault::git_failed && error.fault() != Fault::io_error &&
-                error.fault() != Fault::disk_full) {
+            if (!store::is_failure_to_check(error)) {
                 throw;
             }
             log::failure(error);

@@ -115,11 +115,7 @@ Diagnostics diagnose(platform::Command command, const platform::OutputSink& sink
         unfinished += piece;
         // A progress line ends with a carriage return.
         std::ranges::replace(unfinished, '\r', '\n');
-        const std::size_t whole = unfinished.rfind('\n') + 1;
-        for (std::string_view lines(unfinished.data(), whole); !lines.empty();) {
-            add_line(diagnostics, take_until(lines, '\n'));
-        }
-        unfinished.erase(0, whole);
+        take_whole_lines(unfinished, [&](std::string_view line) { add_line(diagnostics, line); });
     });
     add_line(diagnostics, unfinished);
     expect_undisturbed(diagnostics);

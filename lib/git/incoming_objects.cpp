@@ -190,8 +190,8 @@ void IncomingObjects::install(platform::SyncBatch& batch) {
     stays.reserve(arrivals_.size());
     for (const Arrival& arrival : arrivals_) {
         stays.push_back(is_there_already(arrival));
-        // Whoever wrote a file that is there already may not have synced it.
         batch.add(arrival.file.path());
+        // Whoever wrote a file that is there already may not have synced it.
         if (stays.back()) {
             batch.add_if_present(arrival.final_path);
         }

@@ -148,12 +148,24 @@ platform::Command client_command(const Repository& local, const std::vector<std:
 }
 
 bool git_is_older_than(int major, int minor) {
-    const std::string output = output_of({{"git", "version"}, platform::current_environment()});
+    static const std::string output = output_of({{"git", "version"}, platform::current_environment()});
     std::string_view version = trim(output);
     take_prefix(version, "git version ");
     const std::int64_t its_major = parse_integer(take_until(version, '.')).value_or(0);
     const std::int64_t its_minor = parse_integer(take_until(version, '.')).value_or(0);
     return its_major != major ? its_major < major : its_minor < minor;
+}
+
+std::optional<std::string> ask_for_branch_of_head(const Repository& repository, const std::string& git_dir) {
+    constexpr int not_symbolic = 1;
+    platform::Command command = git_command(repository, {"symbolic-ref", "--quiet", "HEAD"});
+    command.environment["GIT_DIR"] = git_dir;
+    const auto [exit, output] = capture(command);
+    if (exit.code == not_symbolic) {
+        return std::nullopt;
+    }
+    expect_success(command, exit);
+    return std::string(trim(output));
 }
 
 void sync_everything(platform::Environment& environment) {
@@ -187,11 +199,7 @@ void for_each_output_line(const platform::Command& command,
     std::string unfinished;
     const platform::Exit exit = run_to_the_end(command, [&](std::string_view piece) {
         unfinished += piece;
-        const std::size_t whole = unfinished.rfind('\n') + 1;
-        for (std::string_view lines(unfinished.data(), whole); !lines.empty();) {
-            visit(take_until(lines, '\n'));
-        }
-        unfinished.erase(0, whole);
+        take_whole_lines(unfinished, visit);
     });
     expect_success(command, exit);
 }

@@ -3,6 +3,7 @@
 
 #include "platform/process.h"
 
+#include <optional>
 #include <string>
 #include <string_view>
 #include <utility>
@@ -47,8 +48,11 @@ platform::Command client_command(const Repository& local, const std::vector<std:
                                  const Repository& remote, std::string_view service, std::string_view custom,
                                  const ServiceOptions& options = {});
 
-// Asks the git on PATH.
+// Asks the git on PATH, once.
 bool git_is_older_than(int major, int minor);
+
+// Asks git which branch the HEAD in `git_dir` names. Nothing if it is detached.
+std::optional<std::string> ask_for_branch_of_head(const Repository& repository, const std::string& git_dir);
 
 // Makes git sync each file that it writes.
 void sync_everything(platform::Environment& environment);

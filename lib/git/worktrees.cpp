@@ -17,14 +17,7 @@ std::string head_branch_in(const Repository& repository, const std::string& git_
         const Layout layout{git_dir, repository.layout.common_dir, repository.layout.object_dir};
         return RefReader(layout, repository.hash).branch_of_head();
     }
-    platform::Command command = git_command(repository, {"symbolic-ref", "--quiet", "HEAD"});
-    command.environment["GIT_DIR"] = git_dir;
-    const auto [exit, output] = capture(command);
-    if (exit.code == 1) {
-        return "HEAD";
-    }
-    expect_success(command, exit);
-    return std::string(trim(output));
+    return ask_for_branch_of_head(repository, git_dir).value_or("HEAD");
 }
 
 std::string branch_in_use(const Repository& repository, const std::string& git_dir) {

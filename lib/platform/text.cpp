@@ -76,6 +76,14 @@ std::string_view take_until(std::string_view& text, char separator) {
     return taken;
 }
 
+void take_whole_lines(std::string& text, const std::function<void(std::string_view)>& visit) {
+    const std::size_t whole = text.rfind('\n') + 1;
+    for (std::string_view lines(text.data(), whole); !lines.empty();) {
+        visit(take_until(lines, '\n'));
+    }
+    text.erase(0, whole);
+}
+
 bool take_prefix(std::string_view& text, std::string_view prefix) {
     if (!text.starts_with(prefix)) {
         return false;

@@ -3,6 +3,7 @@
 
 #include <concepts>
 #include <cstdint>
+#include <functional>
 #include <optional>
 #include <string>
 #include <string_view>
@@ -47,6 +48,8 @@ std::vector<std::string_view> split(std::string_view text, char separator);
 
 // Removes and returns the text before the first separator, or all of it if there is none.
 std::string_view take_until(std::string_view& text, char separator);
+// Visits and removes each line that has its end. What stays is the start of the next.
+void take_whole_lines(std::string& text, const std::function<void(std::string_view)>& visit);
 // Removes the prefix if it is there.
 bool take_prefix(std::string_view& text, std::string_view prefix);
 

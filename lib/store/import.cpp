@@ -71,18 +71,6 @@ std::string list_every_ref(const git::Repository& source) {
     return lines;
 }
 
-// Nothing if it is detached.
-std::optional<std::string> branch_of_head(const git::Repository& source) {
-    constexpr int not_symbolic = 1;
-    const platform::Command command = git::git_command(source, {"symbolic-ref", "--quiet", "HEAD"});
-    const auto [exit, output] = git::capture(command);
-    if (exit.code == not_symbolic) {
-        return std::nullopt;
-    }
-    git::expect_success(command, exit);
-    return std::string(trim(output));
-}
-
 } // namespace
 
 Seed seed_from(admission::Ticket ticket, const std::string& default_head) {
@@ -116,7 +104,8 @@ Seed seed_from(admission::Ticket ticket, const std::string& default_head) {
     for (std::size_t index = 0; index < refs.size(); ++index) {
         refs[index].to = tips[index].target;
     }
-    const std::optional<std::string> head = branch_of_head(repository);
+    const std::optional<std::string> head =
+        git::ask_for_branch_of_head(repository, repository.layout.git_dir);
     if (!head) {
         log::warning(concat("the source's HEAD is detached, so the default branch is ", quote(default_head)));
     }

@@ -97,6 +97,11 @@ std::string damage_found_by_git(const git::Repository& replica) {
 
 } // namespace
 
+bool is_failure_to_check(const Error& error) {
+    return error.fault() == Fault::git_failed || error.fault() == Fault::io_error ||
+           error.fault() == Fault::disk_full;
+}
+
 bool is_complete(const git::Repository& repository, const std::vector<git::ObjectId>& tips,
                  const RefTable& trusted) {
     if (tips.empty()) {

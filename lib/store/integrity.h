@@ -4,9 +4,13 @@
 
 #include "git/diagnostics.h"
 #include "git/repository.h"
+#include "platform/error.h"
 #include "store/ref_table.h"
 
 namespace maka::store {
+
+// Whether the error says only that a check could not run, and nothing about the objects.
+bool is_failure_to_check(const Error& error);
 
 // Whether all that `tips` reach is there, given that all that `trusted` reaches is.
 bool is_complete(const git::Repository& repository, const std::vector<git::ObjectId>& tips,

@@ -40,8 +40,7 @@ NodeNames salvage(Store& store, const Survey& found, const git::Repository* outs
             }
         } catch (const Error& error) {
             log::warning(concat(quote(found.name), " on ", replica->node, ": ", error.what()));
-            if (error.fault() == Fault::git_failed || error.fault() == Fault::io_error ||
-                error.fault() == Fault::disk_full) {
+            if (is_failure_to_check(error)) {
                 failure_to_look = error;
             }
         }
