@@ -79,6 +79,8 @@ void PackVerifier::work_ahead(const std::atomic<bool>& stop) {
     if (stop || !forest_ || !cached_.empty()) {
         return;
     }
+    // Less than a step is left. `remember` needs the answer, and `verify` may find nothing left to do.
+    data_matches_checksum();
     // No heavy family, since it may not be wanted, and could not be stopped.
     auto batches = forest_->batches({ObjectType::blob}, DeltaForest::heavy_weight);
     is_sound_.resize(pack_.ids().count());
