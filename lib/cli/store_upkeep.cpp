@@ -1,11 +1,11 @@
-// The subcommands that mend and pack a store, by hand or on their own.
+// The subcommands that mend a store, by hand or on their own.
 
 #include "cli/batch.h"
+#include "cli/store_gc.h"
 #include "cli/subcommands.h"
 #include "platform/log.h"
 #include "platform/text.h"
 #include "store/health.h"
-#include "store/life_cycle.h"
 #include "store/nodes.h"
 #include "store/repair.h"
 #include "store/rotation.h"
@@ -15,20 +15,12 @@ namespace maka::cli {
 namespace {
 
 using admission::Action;
-using store::Compaction;
 using store::Condition;
 
 constexpr std::string_view down_hint =
     "bring the node back, or give its place to another with 'git maka node replace'";
 
-// `scan` may be null. Its nodes that are down are reported once, and not for each repository.
-bool is_on_down_node(const store::Replica& replica, const store::StoreHealth* scan) {
-    return scan != nullptr && std::ranges::any_of(scan->nodes, [&](const store::NodeHealth& node) {
-               return node.entry.name == replica.node && !node.problem.empty();
-           });
-}
-
-// Throws unless every replica is usable afterwards.
+// Throws unless every replica is usable afterwards. The nodes that `scan`, if given, found down are left out.
 void repair_one(store::Store& store, const std::string& name, Batch& batch, const store::StoreHealth* scan,
                 const git::Repository* outside = nullptr) {
     store::RepairReport report = batch.is_dry_run()
@@ -50,7 +42,7 @@ void repair_one(store::Store& store, const std::string& name, Batch& batch, cons
     }
     for (const store::Replica& replica : report.survey.replicas) {
         if (!replica.is_usable() && replica.condition != Condition::ahead &&
-            !is_on_down_node(replica, scan)) {
+            (scan == nullptr || !scan->is_down(replica.node))) {
             throw Error(report.survey.has_quorum() ? Fault::node_down : Fault::no_quorum,
                         concat("node ", quote(replica.node), " is still ", name_of(replica.condition), ": ",
                                replica.note),
@@ -59,67 +51,10 @@ void repair_one(store::Store& store, const std::string& name, Batch& batch, cons
     }
 }
 
-void pack_replica(store::Store& store, const std::string& name, const std::string& node,
-                  const Compaction& how, Batch& batch) {
-    const store::Compacted result = store.node(node)->upkeep().compact(name, how);
-    const bool has_work = result.loose_objects > 0 || result.packs > 1 || how.prune_after;
-    if (!result.is_busy &&
-        (how.depth == Compaction::Depth::routine ? result.bytes_after != result.bytes_before : has_work)) {
-        batch.report(
-            name, how.prune_after ? "pruned" : "packed",
-            concat("on ", node, ", ", result.loose_objects, " loose object(s) and ", result.packs,
-                   " pack(s), ",
-                   how.prune_after ? concat(result.expired_entries, " expired journal entries, ") : "",
-                   readable_size(result.bytes_before),
-                   batch.is_dry_run() ? "" : " -> " + readable_size(result.bytes_after)),
-            {{"node", node},
-             {"loose_objects", result.loose_objects},
-             {"packs", result.packs},
-             {"expired_entries", result.expired_entries},
-             {"bytes_before", result.bytes_before},
-             {"bytes_after", result.bytes_after}});
-    }
-}
-
-// One replica's failure does not keep the others from being packed.
-void pack_one(store::Store& store, const std::string& name, const Compaction& how, Batch& batch,
-              const store::StoreHealth* scan = nullptr) {
-    for (const store::Replica& replica : survey(store, name, store::Goal::report).replicas) {
-        try {
-            if (replica.condition == Condition::down && !is_on_down_node(replica, scan)) {
-                throw Error(Fault::node_down, replica.note);
-            }
-            // What is not current is left as it is for `repair`: it may hold the only copy of something.
-            if (replica.is_usable() || replica.condition == Condition::ahead) {
-                pack_replica(store, name, replica.node, how, batch);
-            }
-        } catch (const Error& error) {
-            batch.report_failure(name, Error(error.fault(),
-                                             concat("on node ", quote(replica.node), ": ", error.what()),
-                                             error.hint()));
-        }
-    }
-}
-
-// Finishes the renames, purges and moves that were cut off, or had to leave a node out.
-void clear_leftovers(store::Store& store, Batch& batch) {
-    const store::Leftovers leftovers = find_leftovers(store);
-    batch.for_each("Finishing", leftovers.leaving, [&](const std::string& name) {
-        if (batch.is_dry_run() || finish_leaving(store, name)) {
-            batch.report(name, "cleared", "what a rename or removal left");
-        }
-    });
-    for (const auto& [name, node] : leftovers.strays) {
-        if (batch.is_dry_run() || discard_stray(store, name, node)) {
-            batch.report(name, "cleared", "the old copy on " + node, {{"node", node}});
-        }
-    }
-}
-
 bool needs_attention(const store::RepositoryHealth& repository, const store::StoreHealth& health) {
     return repository.problem ||
            std::ranges::any_of(repository.survey.replicas, [&](const store::Replica& replica) {
-               return replica.condition != Condition::current && !is_on_down_node(replica, &health);
+               return replica.condition != Condition::current && !health.is_down(replica.node);
            });
 }
 
@@ -221,36 +156,6 @@ Brings replicas that are behind or damaged back to current, while pushes go on. 
     batch.for_each("Repairing", repository_names(store, command.repository()), [&](const std::string& name) {
         repair_one(store, name, batch, nullptr, outside ? &*outside : nullptr);
     });
-    return batch.finish();
-}
-
-int gc(const Arguments& arguments) {
-    StoreCommand command(R"(usage: git maka gc <store> [<repo>] [--prune [--keep-days <days>]]
-
-Packs each repository, one replica at a time, while pushes go on. For a whole store it also finishes
-renames, purges and moves that were cut off.)");
-    command
-        .flag("prune", "drop old journal entries, and the objects that no ref, intent or kept entry reaches")
-        .option("keep-days", "<days>", "with --prune: how long journal entries are kept (default 90)")
-        .batch_flags(true);
-    if (!command.parse(arguments, 1, 2)) {
-        return 0;
-    }
-    if (command.has("keep-days") && !command.has("prune")) {
-        throw UsageError("--keep-days needs --prune");
-    }
-    Batch batch(command);
-    Compaction how{batch.is_dry_run() ? Compaction::Depth::look : Compaction::Depth::full};
-    if (command.has("prune")) {
-        how.prune_after =
-            std::chrono::seconds(std::chrono::days(command.number("keep-days", 90, 0, 36'500))).count();
-    }
-    store::Store store = command.open(how.prune_after ? Action::remove : Action::write);
-    if (!command.repository()) {
-        clear_leftovers(store, batch);
-    }
-    batch.for_each("Packing", repository_names(store, command.repository()),
-                   [&](const std::string& name) { pack_one(store, name, how, batch); });
     return batch.finish();
 }
 

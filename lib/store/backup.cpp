@@ -6,11 +6,11 @@
 #include "platform/path.h"
 #include "platform/path_lock.h"
 #include "platform/temporary_file.h"
-#include "store/bare_repository.h"
 #include "store/cargo.h"
 #include "store/json.h"
 #include "store/names.h"
 #include "store/salvage.h"
+#include "store/snapshot_repository.h"
 
 namespace maka::store {
 namespace {

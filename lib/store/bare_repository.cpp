@@ -1,6 +1,5 @@
 #include "store/bare_repository.h"
 
-#include "git/quoting.h"
 #include "platform/durable.h"
 #include "platform/error.h"
 #include "platform/file.h"
@@ -27,10 +26,7 @@ constexpr std::string_view replica_config = R"([extensions]
 	auto = false
 )";
 
-constexpr std::string_view snapshot_config = R"([uploadpack]
-	allowFilter = true
-	allowAnySHA1InWant = true
-)";
+} // namespace
 
 std::string config_for(git::HashAlgorithm hash, std::string_view more) {
     return concat("[core]\n\trepositoryFormatVersion = 1\n\tbare = true\n",
@@ -40,20 +36,9 @@ std::string config_for(git::HashAlgorithm hash, std::string_view more) {
                   more);
 }
 
-git::Repository lay_out_snapshot(const std::string& path, const RefTable& refs, const std::string& borrowed) {
-    for (const char* directory : {"refs", "objects", "objects/info", "objects/pack"}) {
-        check(platform::make_directory(join(path, directory)), "create a directory in", path);
-    }
-    platform::write_new_file(join(path, "config"), config_for(refs.hash(), snapshot_config));
-    platform::write_new_file(join(path, "HEAD"), head_file_for(refs.head()));
-    platform::write_new_file(join(path, "packed-refs"), refs.text());
-    if (!borrowed.empty()) {
-        platform::write_new_file(join(path, "objects/info/alternates"), git::c_quote(borrowed) + "\n");
-    }
-    return open_bare(path, refs.hash());
+std::string replica_config_for(git::HashAlgorithm hash) {
+    return config_for(hash, replica_config);
 }
-
-} // namespace
 
 std::string head_file_for(const std::string& head) {
     return concat("ref: ", head, "\n");
@@ -63,7 +48,7 @@ void lay_out_replica(const std::string& path, git::HashAlgorithm hash, const std
     for (const char* directory : {"refs/heads", "refs/tags", "objects/pack", "objects/info"}) {
         platform::make_directories_durably(join(path, directory));
     }
-    platform::replace_file_durably(join(path, "config"), config_for(hash, replica_config));
+    platform::replace_file_durably(join(path, "config"), replica_config_for(hash));
     platform::replace_file_durably(join(path, "HEAD"), head_file_for(head));
 }
 
@@ -73,12 +58,5 @@ git::Repository open_bare(const std::string& path, git::HashAlgorithm hash) {
                          {git::Scope::local, "maka.replica", "true"}}),
             git::Side::remote};
 }
-
-SnapshotRepository::SnapshotRepository(const git::Repository& lender, const RefTable& refs)
-    : repository_(lay_out_snapshot(directory_.path(), refs, lender.layout.object_dir)) {}
-
-SnapshotRepository::SnapshotRepository(const RefTable& refs, const std::string& parent)
-    : directory_(parent.empty() ? platform::TemporaryDirectory() : platform::TemporaryDirectory(parent)),
-      repository_(lay_out_snapshot(directory_.path(), refs, {})) {}
 
 } // namespace maka::store

@@ -2,8 +2,6 @@
 #pragma once
 
 #include "git/repository.h"
-#include "platform/temporary_directory.h"
-#include "store/ref_table.h"
 
 #include <string>
 
@@ -11,24 +9,12 @@ namespace maka::store {
 
 // Durably makes the directories and config of a replica, with HEAD on `head`. It may be there already.
 void lay_out_replica(const std::string& path, git::HashAlgorithm hash, const std::string& head);
+// The config of a bare repository, which ends in `more`.
+std::string config_for(git::HashAlgorithm hash, std::string_view more);
+std::string replica_config_for(git::HashAlgorithm hash);
 std::string head_file_for(const std::string& head);
 
 // It reads no config: neither the user's settings nor an edit to the replica's bear on a store.
 git::Repository open_bare(const std::string& path, git::HashAlgorithm hash);
-
-// Has exactly `refs`, and borrows the objects of `lender`. So git sees a checked snapshot, not a moving
-// replica.
-class SnapshotRepository {
-public:
-    SnapshotRepository(const git::Repository& lender, const RefTable& refs);
-    // With no objects yet. It lies in `parent`, or else in the system's temporary directory.
-    explicit SnapshotRepository(const RefTable& refs, const std::string& parent = {});
-
-    [[nodiscard]] const git::Repository& repository() const { return repository_; }
-
-private:
-    platform::TemporaryDirectory directory_;
-    git::Repository repository_;
-};
 
 } // namespace maka::store

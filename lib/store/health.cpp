@@ -104,6 +104,11 @@ Health StoreHealth::health() const {
     return worst;
 }
 
+bool StoreHealth::is_down(const std::string& node) const {
+    return std::ranges::any_of(
+        nodes, [&](const NodeHealth& one) { return one.entry.name == node && !one.problem.empty(); });
+}
+
 std::map<std::string, Record> select_records(Store& store, const std::optional<std::string>& only) {
     if (only) {
         return {{*only, expect_repository(*only, store.find(*only))}};

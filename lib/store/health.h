@@ -40,6 +40,7 @@ struct StoreHealth {
 
     // The worst of the repositories'. A node that is down degrades the whole store, even if it keeps nothing.
     [[nodiscard]] Health health() const;
+    [[nodiscard]] bool is_down(const std::string& node) const;
 };
 
 // How to survey each repository.

@@ -5,7 +5,6 @@
 #include "platform/machine.h"
 #include "platform/path.h"
 #include "platform/text.h"
-#include "store/bare_repository.h"
 #include "store/cargo.h"
 #include "store/compaction.h"
 #include "store/formats.h"
@@ -13,6 +12,7 @@
 #include "store/inventory.h"
 #include "store/journal.h"
 #include "store/names.h"
+#include "store/snapshot_repository.h"
 
 #include <algorithm>
 

@@ -44,6 +44,10 @@ struct ReplicaView {
                checksum;
     }
     [[nodiscard]] bool is_consistent() const { return applied && applied->checksum == checksum; }
+    // Otherwise it has to be built anew.
+    [[nodiscard]] bool can_be_mended_to(const State& state) const {
+        return refs && applied && applied->identity == state.identity && applied->hash == state.hash;
+    }
 };
 
 class Cargo;

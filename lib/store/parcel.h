@@ -4,8 +4,8 @@
 
 #include "catalog/wire.h"
 #include "platform/path_lock.h"
-#include "store/bare_repository.h"
 #include "store/cargo.h"
+#include "store/snapshot_repository.h"
 
 namespace maka::store {
 

@@ -52,7 +52,7 @@ struct Gap {
     RefTable held;
 
     Gap(const ReplicaView& view, const State& state, bool rebuild)
-        : is_rebuild(rebuild || !view.refs || !view.applied || view.applied->identity != state.identity),
+        : is_rebuild(rebuild || !view.can_be_mended_to(state)),
           held(!is_rebuild && view.is_consistent() ? *view.refs : RefTable(state.hash, state.head)) {}
 };
 

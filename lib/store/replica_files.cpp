@@ -75,9 +75,13 @@ std::string ReplicaFiles::own_directory(std::string_view purpose, std::string_vi
     return concat(node_directory_, "/.maka/", purpose, "/", entry);
 }
 
+std::string ReplicaFiles::rebuilding_path(const Destination& copy) const {
+    return own_directory("rebuilding", concat(copy.identity, "-", name_of(copy.hash)));
+}
+
 git::Repository ReplicaFiles::open(const Destination& copy) {
     if (copy.is_rebuild) {
-        const std::string path = own_directory("rebuilding", copy.identity);
+        const std::string path = rebuilding_path(copy);
         if (!platform::exists(join(path, "HEAD"))) {
             lay_out_replica(path, copy.hash, "refs/heads/main");
         }
@@ -103,7 +107,7 @@ std::string ReplicaFiles::journal_path() const {
 }
 
 std::string ReplicaFiles::journal_path(const Destination& copy) const {
-    return join(own_directory("rebuilding", copy.identity), journal_file);
+    return join(rebuilding_path(copy), journal_file);
 }
 
 std::optional<PathLock> ReplicaFiles::try_lock_compaction() const {
@@ -184,6 +188,7 @@ std::optional<StoredState> ReplicaFiles::read_applied() {
     if (!applied && platform::exists(path_) && !platform::exists(file(applied_file))) {
         throw Error(Fault::damaged_state, concat(quote(file(applied_file)), " is missing"));
     }
+    applied_hash_ = applied ? std::optional(applied->state.hash) : std::nullopt;
     return applied;
 }
 
@@ -282,6 +287,15 @@ void ReplicaFiles::drop_intent() {
 }
 
 void ReplicaFiles::install_refs(const StoredState& intent) {
+    if (applied_hash_.value_or(intent.state.hash) != intent.state.hash) {
+        // Git would take what failed pushes have left for damage.
+        if (platform::exists(file("objects"))) {
+            platform::rename_durably(
+                file("objects"),
+                own_directory("strays", join(flat_name_, platform::system_scheduler().unique_name())));
+        }
+        lay_out_replica(path_, intent.state.hash, intent.state.head);
+    }
     // A repair's journal has their values. They go first: until the staged refs move, a crash is seen as
     // such.
     if (platform::SyncBatch directories; intent.is_decided) {
@@ -313,7 +327,7 @@ void ReplicaFiles::store_applied(const StoredState& applied) {
 
 void ReplicaFiles::swap_in(const StoredState& applied, const RefTable& refs, const Note& note) {
     const State& state = applied.state;
-    const std::string copy = own_directory("rebuilding", state.identity);
+    const std::string copy = rebuilding_path({state.identity, state.hash});
     lay_out_replica(copy, state.hash, state.head);
     platform::replace_file_durably(join(copy, "packed-refs"), refs.text());
     // Unless it has been lent one, it goes on with the old replica's journal.

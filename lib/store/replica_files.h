@@ -57,6 +57,7 @@ private:
     [[nodiscard]] std::string file(std::string_view name) const;
     [[nodiscard]] std::string staged_refs_file(const State& intent) const;
     [[nodiscard]] std::string own_directory(std::string_view purpose, std::string_view entry) const;
+    [[nodiscard]] std::string rebuilding_path(const Destination& copy) const;
     void remove_leftovers(const std::string& kept) const;
     // Git's programs take a stray file under `refs` for a broken ref, so whoever holds a lock moves them
     // away.
@@ -68,6 +69,8 @@ private:
     std::string flat_name_;
     platform::Duration longest_lock_wait_;
     std::optional<platform::PathLock> lock_;
+    // As `read_applied` last found it.
+    std::optional<git::HashAlgorithm> applied_hash_;
 };
 
 // The highest epoch in which a replica was removed from the node, which `recover` must get past.

@@ -22,6 +22,12 @@ void read_into(ReplicaView& view, const std::function<void()>& read) {
     }
 }
 
+// Only a repository with no refs can take another hash.
+RefTable refs_for(const State& next, const RefTable& refs) {
+    return next.hash != refs.hash() && refs.tips().empty() ? RefTable(next.hash, next.head)
+                                                           : refs.with_head(next.head);
+}
+
 // A replica under its lock, with whatever a dead predecessor had begun to apply finished.
 class Locked {
 public:
@@ -102,7 +108,7 @@ ReplicaView inspect(ReplicaDisk& disk, Detail detail) {
     }
     read_into(view, [&] { view.refs = disk.read_refs(view.applied->hash); });
     if (view.intent && view.refs && !view.intended_refs) {
-        view.intended_refs = view.refs->with_head(view.intent->head);
+        view.intended_refs = refs_for(*view.intent, *view.refs);
     }
     view.checksum = view.refs ? view.refs->checksum() : "";
     view.intended_checksum = view.intended_refs ? view.intended_refs->checksum() : "";
@@ -127,7 +133,10 @@ Reply prepare(ReplicaDisk& disk, const Proposal& proposal) {
         return {Kind::wrong_state, "it is behind"};
     }
     const RefTable& refs = view.refs.value();
-    const RefTable next_refs = refs.with(proposal.changes).with_head(next.head);
+    if (next.hash != refs.hash() && (!proposal.changes.empty() || !refs.tips().empty())) {
+        return {Kind::wrong_state, concat("it names its objects by ", name_of(refs.hash()))};
+    }
+    const RefTable next_refs = refs_for(next, refs.with(proposal.changes));
     const bool finds_old_values = std::ranges::all_of(
         proposal.changes, [&](const Change& change) { return refs.find(change.name) == change.from; });
     if (!finds_old_values || next_refs.checksum() != next.checksum) {
@@ -163,7 +172,7 @@ Reply restore(ReplicaDisk& disk, const Restoration& restoration) {
     if (view.applied && view.applied->token > state.token) {
         return {Kind::wrong_state, "it has a later state than the catalog"};
     }
-    const bool can_be_mended = view.refs && view.applied && view.applied->identity == state.identity;
+    const bool can_be_mended = view.can_be_mended_to(state);
     if (restoration.refs.checksum() != state.checksum || (!restoration.is_rebuild && !can_be_mended)) {
         return {Kind::wrong_state, "the repair does not fit it"};
     }

@@ -2,9 +2,9 @@
 
 #include "platform/log.h"
 #include "platform/text.h"
-#include "store/bare_repository.h"
 #include "store/cargo.h"
 #include "store/integrity.h"
+#include "store/snapshot_repository.h"
 
 namespace maka::store {
 

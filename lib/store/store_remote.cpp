@@ -5,11 +5,11 @@
 #include "platform/log.h"
 #include "platform/machine.h"
 #include "platform/text.h"
-#include "store/bare_repository.h"
 #include "store/cargo.h"
 #include "store/directory.h"
 #include "store/names.h"
 #include "store/push.h"
+#include "store/snapshot_repository.h"
 #include "transfer/holdings.h"
 #include "transfer/progress.h"
 

@@ -3,9 +3,9 @@
 #include "git/programs.h"
 #include "platform/path.h"
 #include "platform/text.h"
-#include "store/bare_repository.h"
 #include "store/cargo.h"
 #include "store/directory.h"
+#include "store/snapshot_repository.h"
 
 #include <doctest/doctest.h>
 #include <random>
