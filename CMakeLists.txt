@@ -81,7 +81,7 @@ maka_layer(cli maka_helper Boost::program_options)
 # Apart, so that only maka-etcd needs libcurl.
 set_source_files_properties(lib/catalog/etcd.cpp lib/catalog/etcd_gateway.cpp PROPERTIES UNITY_GROUP etcd)
 # Apart, so that no call is inlined of what the simulation and scripts/mutations replace when they link.
-set_source_files_properties(lib/store/replica_protocol.cpp lib/store/transaction.cpp
+set_source_files_properties(lib/store/replica_protocol.cpp lib/store/transaction.cpp lib/store/majority_read.cpp
                             PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
 # Apart, since Asio must come before any header of Windows.
 set_source_files_properties(lib/platform/http_server.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)

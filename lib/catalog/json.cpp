@@ -1,14 +1,16 @@
 #include "catalog/json.h"
 
+#include "git/hasher.h"
+
 namespace maka::catalog {
 
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Record, state, damaged)
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(NodeEntry, name, location, identity, zone, weight, is_draining)
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Settings, store, epoch, replicas, nodes, moved_to)
 
 namespace {
 
-constexpr int format_version = 1;
+constexpr int format_version = 2;
+constexpr int format_without_checksum = 1;
+constexpr std::string_view checksum_field = R"(,"sha256":")";
 constexpr int deepest_nesting = 16;
 
 // The parser's own way to tell, a callback, takes quadratic time on a long array.
@@ -42,30 +44,64 @@ void convert_strings(Json& content, std::string (*convert)(std::string_view)) {
     }
 }
 
-} // namespace
-
-std::string to_document(Json content) {
-    convert_strings(content, percent_encoded);
-    content["format"] = format_version;
-    return content.dump() + "\n";
+// What follows the last field of a document that starts with `fields`.
+std::string ending_for(std::string_view fields) {
+    return concat(checksum_field, git::Hasher(git::HashAlgorithm::sha256).add(fields).finish().hex(), "\"}");
 }
 
-Json parse_document(std::string_view text, std::string_view what) {
+} // namespace
+
+std::string to_message(Json content) {
+    convert_strings(content, percent_encoded);
+    return content.dump();
+}
+
+Json parse_message(std::string_view text, std::string_view what) {
     if (nesting_of(text) > deepest_nesting) {
         damaged_document(what, concat("it is nested more than ", deepest_nesting, " deep"));
     }
     Json content = Json::parse(text, nullptr, false);
-    if (!content.is_object() || !content.contains("format")) {
-        damaged_document(what, "it is not JSON with a format number");
-    }
-    if (content["format"] != format_version) {
-        throw Error(Fault::unknown_format,
-                    concat(what, " has format ", quote(content["format"].dump()),
-                           ", but this Maka knows only ", format_version),
-                    "upgrade Maka on this machine");
+    if (!content.is_object()) {
+        damaged_document(what, "it is not a JSON object");
     }
     convert_strings(content, percent_decoded);
     return content;
+}
+
+std::string to_document(Json content) {
+    content["format"] = format_version;
+    std::string text = to_message(std::move(content));
+    text.pop_back();
+    return concat(text, ending_for(text), "\n");
+}
+
+bool has_checksum(std::string_view document) {
+    return document.rfind(checksum_field) != std::string_view::npos;
+}
+
+Json parse_document(std::string_view text, std::string_view what) {
+    text = trim(text);
+    // The checksum comes first, so that a flipped format number is damage and not a later release.
+    const std::size_t end = text.rfind(checksum_field);
+    const bool is_checked = end != std::string_view::npos;
+    if (is_checked && text.substr(end) != ending_for(text.substr(0, end))) {
+        damaged_document(what, "it does not match its checksum");
+    }
+    Json content = parse_message(text, what);
+    const Json format = content.value("format", Json());
+    if (format == (is_checked ? format_version : format_without_checksum)) {
+        return content;
+    }
+    // Where there is no checksum, one digit may be what a flipped bit has made of the 1.
+    constexpr int lowest_with_two_digits = 10;
+    if (!format.is_number_unsigned() || format <= format_version ||
+        (!is_checked && format < lowest_with_two_digits)) {
+        damaged_document(what, "it lacks a format number or a checksum");
+    }
+    throw Error(
+        Fault::unknown_format,
+        concat(what, " has format ", format.dump(), ", but this Maka knows none after ", format_version),
+        "upgrade Maka on this machine");
 }
 
 void damaged_document(std::string_view what, std::string_view problem) {
@@ -85,7 +121,10 @@ Record decode_record(std::string_view text) {
 }
 
 Settings decode_settings(std::string_view text) {
-    return from_document<Settings>(text, "the catalog");
+    constexpr std::string_view what = "the catalog";
+    Json content = parse_document(text, what);
+    content.emplace("revision", 0); // Format 1 has none.
+    return content_as<Settings>(content, what);
 }
 
 } // namespace maka::catalog

@@ -1,5 +1,5 @@
-// How stored things become JSON. Every document has a "format" number. Git's names need not be UTF-8, so in
-// all strings each byte outside ASCII, and `%`, is written as `%XX`.
+// How things become JSON. A stored document has a "format" number, and ends in a checksum of its own bytes.
+// Git's names need not be UTF-8, so in all strings each byte outside ASCII, and `%`, is written as `%XX`.
 #pragma once
 
 #include "catalog/record.h"
@@ -35,19 +35,32 @@ NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(State, identity, hash, members, policy, head,
                                    transaction, previous_transaction, token, placement_key, name_freed,
                                    former_name, removal, moved_to, successor, is_gone)
 
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(NodeEntry, name, location, identity, zone, weight, is_draining)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Settings, store, epoch, revision, replicas, nodes, moved_to)
+
+// For what is sent and never stored: no format number, and no checksum.
+std::string to_message(Json content);
+// `what` names it in errors. Throws `damaged_state`.
+Json parse_message(std::string_view text, std::string_view what);
+
 // One line, with its newline.
 std::string to_document(Json content);
-// `what` names it in errors. Throws `unknown_format` or `damaged_state`.
+// Throws `unknown_format` or `damaged_state`. It also takes format 1, which has no checksum.
 Json parse_document(std::string_view text, std::string_view what);
 [[noreturn]] void damaged_document(std::string_view what, std::string_view problem);
 
 template <typename Content>
-Content from_document(std::string_view text, std::string_view what) {
+Content content_as(const Json& document, std::string_view what) {
     try {
-        return parse_document(text, what).get<Content>();
+        return document.get<Content>();
     } catch (const Json::exception& error) {
         damaged_document(what, error.what());
     }
+}
+
+template <typename Content>
+Content from_document(std::string_view text, std::string_view what) {
+    return content_as<Content>(parse_document(text, what), what);
 }
 
 } // namespace maka::catalog

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "git/object_id.h"
+#include "platform/error.h"
 
 #include <algorithm>
 #include <cstdint>
@@ -93,13 +94,36 @@ struct Settings {
     std::vector<NodeEntry> nodes = {};
     // The URL of the catalog that has taken over from this one.
     std::string moved_to = {};
+    // Rises with each change within an epoch.
+    std::uint64_t revision = 0;
+
     bool operator==(const Settings&) const = default;
+    [[nodiscard]] bool is_newer_than(const Settings& other) const {
+        return std::pair(epoch, revision) > std::pair(other.epoch, other.revision);
+    }
 };
 
-// Decoding throws `unknown_format` for another version, and `damaged_state` for what does not parse.
+// False for any document of format 1.
+bool has_checksum(std::string_view document);
+
+// Decoding throws `unknown_format` for a later version, and `damaged_state` for what fails its checksum or
+// does not parse.
 std::string encode(const Record& record);
 std::string encode(const Settings& settings);
 Record decode_record(std::string_view text);
 Settings decode_settings(std::string_view text);
+
+// What `read` returns, which is an optional; nothing if it throws `damaged_state`.
+template <typename Read>
+auto unless_damaged(const Read& read) -> decltype(read()) {
+    try {
+        return read();
+    } catch (const Error& error) {
+        if (error.fault() != Fault::damaged_state) {
+            throw;
+        }
+        return std::nullopt;
+    }
+}
 
 } // namespace maka::catalog

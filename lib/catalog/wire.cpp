@@ -9,7 +9,7 @@ namespace maka::catalog {
 namespace {
 
 constexpr std::string_view greeting_word = "maka-wire ";
-constexpr std::string_view version = "1";
+constexpr std::string_view version = "2";
 constexpr std::size_t header_size = 9;
 constexpr char document_frame = 'J';
 constexpr char piece_frame = 'D';
@@ -35,7 +35,7 @@ void Wire::send_frame(char kind, std::string_view content) {
 }
 
 void Wire::send(Json document) {
-    const std::string text = to_document(std::move(document));
+    const std::string text = to_message(std::move(document));
     if (text.size() > longest_document) {
         throw Error(Fault::bad_request, concat("a message is longer than ", longest_document, " bytes"));
     }
@@ -124,7 +124,7 @@ bool Wire::try_receive(Json& document) {
     flush();
     const std::optional<std::string> text = receive_frame(document_frame, longest_document);
     if (text) {
-        document = parse_document(*text, "a message");
+        document = parse_message(*text, "a message");
     }
     return text.has_value();
 }

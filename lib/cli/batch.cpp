@@ -70,7 +70,7 @@ void Batch::report_failure(const std::string& name, const Error& error) {
                         {"action", "failed"},
                         {"message", error.what()},
                         {"reason", name_of(error.fault())},
-                        {"hint", error.hint()}});
+                        {"hint", log::with_store_directory(error.hint())}});
     if (error.fault() != Fault::node_down || ++node_failures_ <= most_node_failures_shown) {
         clear_progress();
         log::failure(name_of(error.fault()), concat(name, ": ", error.what()), error.hint());

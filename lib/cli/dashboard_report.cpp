@@ -2,6 +2,7 @@
 
 #include "cli/dashboard_assets.h"
 #include "cli/health_report.h"
+#include "platform/log.h"
 #include "platform/text.h"
 #include "store/placement.h"
 
@@ -30,8 +31,13 @@ public:
                          "Pushes are refused until a majority of the replicas is current. Bring back the "
                          "nodes that are down, then:",
                          command("repair"), [](const RepositoryHealth& one) {
-                             return !one.survey.has_quorum() && !one.has_stale_record();
+                             return !one.survey.has_quorum() && !one.has_stale_record() &&
+                                    one.survey.count(Condition::read_only) == 0;
                          });
+        for_repositories(
+            "bad", "with a replica that takes no pushes",
+            "Its disk is full, or a lock file or hook is in the way. This says which:", command("status"),
+            [](const RepositoryHealth& one) { return one.survey.count(Condition::read_only) > 0; });
         for (const store::NodeHealth& node : health.nodes) {
             for_node(directory, node);
         }
@@ -76,7 +82,8 @@ private:
             list.push_back(problem("bad", concat("Node ", name, " is down: ", node.problem),
                                    "Bring it back, or give its place to an empty directory:",
                                    replacement_command(directory, name)));
-        } else if (node.facts.free_bytes < node.facts.total_bytes / low_share) {
+        } else if (node.room() != store::Room::ample ||
+                   node.facts.free_bytes < node.facts.total_bytes / low_share) {
             list.push_back(problem(
                 "warning", concat("Node ", name, " has only ", readable_size(node.facts.free_bytes), " free"),
                 "Pack the store, or add a node and rebalance.", command("gc")));
@@ -156,7 +163,7 @@ Json dashboard_failure(const std::string& directory, const catalog::Settings& la
                        const Error& error) {
     const bool has_moved = error.fault() == Fault::catalog_moved;
     return problem("bad", concat(name_of(error.fault()), ": ", error.what()),
-                   has_moved ? error.hint()
+                   has_moved ? log::with_store_directory(error.hint())
                              : "Bring the catalog back. Only if it is lost, rebuild it from the nodes:",
                    has_moved ? "" : recovery_command(directory, last_known));
 }

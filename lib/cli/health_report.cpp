@@ -21,8 +21,10 @@ std::string describe(const store::NodeHealth& node) {
     const catalog::NodeEntry& entry = node.entry;
     return concat("node ", entry.name, "  ", entry.location, "  ", node.replicas, " replica(s)",
                   entry.zone.empty() ? "" : ", zone ", entry.zone, entry.is_draining ? ", draining" : "",
-                  node.problem.empty() ? concat(", ", readable_size(node.facts.free_bytes), " free")
-                                       : ": " + node.problem);
+                  !node.problem.empty() ? ": " + node.problem
+                  : node.room() == store::Room::ample
+                      ? concat(", ", readable_size(node.facts.free_bytes), " free")
+                      : ": its disk " + store::lack_of_room(node.space()));
 }
 
 Json id_or_null(const std::optional<store::Target>& target) {
@@ -116,7 +118,7 @@ std::string remedy_for(const std::string& directory, const catalog::Settings& se
 }
 
 void print_repository(const catalog::Settings& settings, const RepositoryHealth& repository) {
-    constexpr std::size_t state_width = 9;
+    constexpr std::size_t state_width = 10;
     const store::Survey& found = repository.survey;
     const store::State& state = found.record.state;
     print_line(tone_of(repository.health()), name_of(repository.health()),
@@ -136,16 +138,27 @@ void print_health(const std::string& directory, const catalog::Settings& setting
                   const store::StoreHealth& health) {
     constexpr std::size_t most_remedies = 5;
     for (const store::NodeHealth& node : health.nodes) {
-        print_line(node.problem.empty() ? Tone::good : Tone::bad, node.problem.empty() ? "up" : "down",
-                   describe(node));
+        const Tone tone = !node.problem.empty()               ? Tone::bad
+                          : node.room() == store::Room::ample ? Tone::good
+                                                              : Tone::warning;
+        print_line(tone, node.problem.empty() ? "up" : "down", describe(node));
     }
     std::set<std::string> remedies;
+    if (const std::string lack = store::lack_of_room(health.catalog_space); !lack.empty()) {
+        print_line(Tone::warning, "catalog", concat(directory, ": its disk ", lack));
+    }
     const auto for_down_node = [&](const std::string& node) {
         remedies.insert("bring the node back, or: " + replacement_command(directory, node));
     };
     for (const store::NodeHealth& node : health.nodes) {
         if (!node.problem.empty() && (health.is_whole || node.replicas > 0)) {
             for_down_node(node.entry.name);
+        }
+        if (node.room() != store::Room::ample) {
+            remedies.insert(
+                "free some space, remove and purge a repository, add a node and drain the full one, or "
+                "pack: git maka gc " +
+                shell_word(directory));
         }
     }
     for (const RepositoryHealth& repository : health.repositories) {
@@ -202,6 +215,7 @@ Json as_json(const store::NodeHealth& node) {
             {"weight", node.entry.weight},
             {"draining", node.entry.is_draining},
             {"replicas", node.replicas},
+            {"room", std::array{"ample", "low", "none"}.at(static_cast<std::size_t>(node.room()))},
             {"free_bytes", node.facts.free_bytes},
             {"total_bytes", node.facts.total_bytes}};
 }

@@ -139,6 +139,17 @@ void add_route(Inspection& inspection, const git::Repository& remote, const git:
     }
 }
 
+store::RepositoryHealth look_at(store::Store& store, const std::string& name, Action action) {
+    try {
+        return examine(store, name).repositories.at(0);
+    } catch (const Error&) {
+        if (action != Action::read || !store.is_without_catalog()) {
+            throw;
+        }
+        return {survey(store, name, store::Goal::read)};
+    }
+}
+
 // The record's policy is part of the verdict here, although the helper judges it later, under the lease.
 void add_store(Inspection& inspection, const admission::StorePlace& place, const git::Config& config) {
     try {
@@ -146,7 +157,7 @@ void add_store(Inspection& inspection, const admission::StorePlace& place, const
         inspection.git_dir = concat(place.directory(), "/", name);
         store::Store store = store::open_store(place, config);
         const store::RepositoryHealth& found =
-            inspection.replicas.emplace(examine(store, name).repositories.at(0));
+            inspection.replicas.emplace(look_at(store, name, inspection.action));
         inspection.settings = store.settings();
         const admission::Grants grants = store::grants_of(found.survey.record.state);
         for (const std::string& ref : inspection.refs.empty() ? Arguments{""} : inspection.refs) {
@@ -155,18 +166,21 @@ void add_store(Inspection& inspection, const admission::StorePlace& place, const
             }
         }
         inspection.obstacle = found.problem;
+        const std::size_t read_only = found.survey.count(store::Condition::read_only);
         const std::size_t mendable = found.survey.replicas.size() -
                                      found.survey.count(store::Condition::down) -
-                                     found.survey.count(store::Condition::damaged);
-        const bool has_source = found.survey.usable() + found.survey.count(store::Condition::ahead) > 0;
+                                     found.survey.count(store::Condition::damaged) - read_only;
+        const bool has_source =
+            found.survey.usable() + found.survey.count(store::Condition::ahead) + read_only > 0;
         if (!found.problem && (!has_source || (inspection.action != Action::read &&
                                                mendable < found.survey.record.state.majority()))) {
             found.survey.fail_for_quorum("has too few replicas for this");
         }
         inspection.route = "store";
-        inspection.route_cause = inspection.action == Action::read
-                                     ? "from one current replica"
-                                     : "to every replica, committed by a majority";
+        inspection.route_cause = inspection.action != Action::read
+                                     ? "to every replica, committed by a majority"
+                                 : store.is_without_catalog() ? "from a majority, without the catalog"
+                                                              : "from one current replica";
     } catch (const Error& error) {
         inspection.obstacle = error;
     }

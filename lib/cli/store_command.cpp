@@ -8,6 +8,7 @@
 #include "platform/path.h"
 #include "platform/text.h"
 #include "store/names.h"
+#include "store/reserve.h"
 
 namespace maka::cli {
 
@@ -114,6 +115,10 @@ admission::StorePlace StoreCommand::admit(Action action) const {
     admission::StorePlace place =
         admitted(operands().front(), operation, config_).redeem_in_store(operation.purpose);
     platform::follow_sharing_of(place.directory());
+    log::set_store_directory(place.directory());
+    if (action != Action::read) {
+        store::drop_ballast_if_full(place.directory());
+    }
     return place;
 }
 
@@ -133,7 +138,7 @@ std::string branch_ref(std::string_view typed) {
 void warn_of_shortfall(const std::string& shortfall) {
     if (!shortfall.empty()) {
         log::warning(concat("a majority of the replicas has it, but not all (", shortfall,
-                            "); see 'git maka status'"));
+                            "); see: git maka status <store>"));
     }
 }
 

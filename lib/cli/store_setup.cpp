@@ -10,6 +10,7 @@
 #include "store/host.h"
 #include "store/names.h"
 #include "store/nodes.h"
+#include "store/recover_store.h"
 
 namespace maka::cli {
 namespace {
@@ -81,11 +82,12 @@ Makes a store in the directory <store>. Given only --catalog, it joins the store
 }
 
 int recover(const Arguments& arguments) {
-    StoreCommand command(R"(usage: git maka recover <store> --node <name>=<location>... [--lost <name>]...
+    StoreCommand command(R"(usage: git maka recover <store> [--node <name>=<location>]... [--lost <name>]...
 
-Rebuilds a lost or stale catalog from the nodes. Run it after restoring a catalog from a backup.)");
-    command.option("node", "<name>=<location>", "each node that is there")
-        .option("lost", "<name>", "each node that is not")
+Rebuilds a lost or stale catalog from the nodes. Run it after restoring a catalog from a backup.
+It finds the nodes by itself, unless the store's directory is lost too: then name at least one.)");
+    command.option("node", "<name>=<location>", "a node that is there")
+        .option("lost", "<name>", "a node that is not, even if --node names it")
         .flag("accept-data-loss", "go on even if a majority of some repository's replicas is lost")
         .catalog_options(true)
         .batch_flags(false);
@@ -95,9 +97,6 @@ Rebuilds a lost or stale catalog from the nodes. Run it after restoring a catalo
     store::RecoveryPlan plan{.nodes = nodes_in(command),
                              .lost = command.values("lost"),
                              .accept_data_loss = command.has("accept-data-loss")};
-    if (plan.nodes.empty()) {
-        throw UsageError("expected --node <name>=<location> for each node that is there");
-    }
     std::ranges::for_each(plan.lost, store::expect_node_name);
     Batch batch(command);
     plan.on_progress = [&](std::size_t done, std::size_t total) {

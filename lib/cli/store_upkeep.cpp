@@ -6,6 +6,8 @@
 #include "platform/log.h"
 #include "platform/text.h"
 #include "store/health.h"
+#include "store/housekeeping.h"
+#include "store/integrity.h"
 #include "store/nodes.h"
 #include "store/repair.h"
 #include "store/rotation.h"
@@ -18,22 +20,27 @@ using admission::Action;
 using store::Condition;
 
 constexpr std::string_view down_hint =
-    "bring the node back, or give its place to another with 'git maka node replace'";
+    "bring the node back; for how to replace it, see: git maka status <store>";
 
 // Throws unless every replica is usable afterwards. The nodes that `scan`, if given, found down are left out.
 void repair_one(store::Store& store, const std::string& name, Batch& batch, const store::StoreHealth* scan,
                 const git::Repository* outside = nullptr) {
-    store::RepairReport report = batch.is_dry_run()
-                                     ? store::RepairReport{{}, survey(store, name, store::Goal::report)}
-                                     : store::repair(store, name);
-    if (!batch.is_dry_run() && report.survey.usable() + report.survey.count(Condition::ahead) == 0 &&
-        report.survey.count(Condition::damaged) > 0) {
-        report = {salvage(store, report.survey, outside), survey(store, name, store::Goal::report)};
+    using store::Scrutiny;
+    store::RepairReport report =
+        batch.is_dry_run()
+            ? store::RepairReport{{}, survey(store, name, store::Goal::report)}
+            : store::repair(store, name,
+                            outside != nullptr ? Scrutiny::every_object : Scrutiny::what_is_copied);
+    const bool has_only_damaged = report.survey.usable() + report.survey.count(Condition::ahead) == 0 &&
+                                  report.survey.count(Condition::damaged) > 0;
+    if (!batch.is_dry_run() && (has_only_damaged || !report.unsound.empty())) {
+        const store::NodeNames rebuilt = salvage(store, report.survey, outside, std::nullopt, report.unsound);
+        report = {{rebuilt.begin(), rebuilt.end()}, survey(store, name, store::Goal::report)};
     }
     for (store::Replica& replica : report.survey.replicas) {
-        if (batch.is_dry_run() &&
-            (replica.condition == Condition::behind || replica.condition == Condition::damaged)) {
-            report.repaired.push_back(replica.node);
+        if (batch.is_dry_run() && (replica.condition == Condition::behind ||
+                                   replica.condition == Condition::damaged || replica.view.is_untidy)) {
+            report.repaired.insert(replica.node);
             replica.condition = Condition::current;
         }
     }
@@ -46,15 +53,55 @@ void repair_one(store::Store& store, const std::string& name, Batch& batch, cons
             throw Error(report.survey.has_quorum() ? Fault::node_down : Fault::no_quorum,
                         concat("node ", quote(replica.node), " is still ", name_of(replica.condition), ": ",
                                replica.note),
-                        std::string(down_hint));
+                        replica.condition == Condition::down ? std::string(down_hint) : "");
         }
+        if (!replica.view.obstacle.empty()) {
+            throw Error(Fault::node_down,
+                        concat("node ", quote(replica.node), " takes no pushes: ", replica.view.obstacle),
+                        "it is not Maka's, so it is left for you to remove");
+        }
+    }
+}
+
+void tend_nodes(const admission::StorePlace& place, store::Store& store, Batch& batch) {
+    store.rest_failed_nodes();
+    for (const std::string& node : keep_house(store, place.directory())) {
+        batch.report(node, "stamped", "its stamp was damaged");
+    }
+}
+
+void report_nodes(const store::StoreHealth& health, Batch& batch) {
+    for (const store::NodeHealth& node : health.nodes) {
+        if (!node.problem.empty()) {
+            batch.report_failure(node.entry.name, Error(Fault::node_down, "the node is down: " + node.problem,
+                                                        std::string(down_hint)));
+        } else if (node.room() != store::Room::ample) {
+            batch.report_failure(
+                node.entry.name,
+                Error(Fault::disk_full, "its disk " + store::lack_of_room(node.space()), store::room_hint));
+        }
+    }
+}
+
+void verify_one(store::Store& store, const std::string& name, bool reports_good_news, Batch& batch) {
+    try {
+        const std::size_t damaged = store::verify(store, name, true).count(Condition::damaged);
+        if (damaged > 0 || reports_good_news) {
+            batch.report(name, "verified", damaged > 0 ? concat(damaged, " replica(s) damaged") : "");
+        }
+    } catch (const Error& error) {
+        if (!store::is_failure_to_check(error)) {
+            throw;
+        }
+        batch.report_failure(name, error); // What the other checks have found is still repaired.
     }
 }
 
 bool needs_attention(const store::RepositoryHealth& repository, const store::StoreHealth& health) {
     return repository.problem ||
            std::ranges::any_of(repository.survey.replicas, [&](const store::Replica& replica) {
-               return replica.condition != Condition::current && !health.is_down(replica.node);
+               return (replica.condition != Condition::current || replica.view.is_untidy) &&
+                      !health.is_down(replica.node);
            });
 }
 
@@ -90,7 +137,9 @@ void watch_once(const StoreCommand& command, Batch& batch) {
     const platform::Duration pause =
         platform::Duration(std::chrono::seconds(1)) / command.number("rate", 100, 1, most);
     const auto share = static_cast<std::size_t>(command.number("verify", 10, 0, most));
-    store::Store store = command.open(Action::write);
+    const admission::StorePlace place = command.admit(Action::write);
+    store::Store store = store::open_store(place, command.config());
+    tend_nodes(place, store, batch);
     clear_leftovers(store, batch);
     const store::StoreHealth health = examine(store, std::nullopt);
     if (take_in_blank_disks(command, health, batch)) {
@@ -104,12 +153,7 @@ void watch_once(const StoreCommand& command, Batch& batch) {
             unwell.insert(repository.survey.name);
         }
     }
-    for (const store::NodeHealth& node : health.nodes) {
-        if (!node.problem.empty()) {
-            batch.report_failure(node.entry.name, Error(Fault::node_down, "the node is down: " + node.problem,
-                                                        std::string(down_hint)));
-        }
-    }
+    report_nodes(health, batch);
     const std::set<std::string> chosen = take_from_rotation(store, all, share);
     // The urgent ones first.
     std::vector<std::string> names(unwell.begin(), unwell.end());
@@ -121,11 +165,8 @@ void watch_once(const StoreCommand& command, Batch& batch) {
         clock.sleep(next_start - clock.now());
         next_start = clock.now() + pause;
         if (chosen.contains(name)) {
-            const std::size_t damaged = store::verify(store, name, true).count(Condition::damaged);
             // Good news would have cron send mail after every pass.
-            if (damaged > 0 || command.has("json")) {
-                batch.report(name, "verified", damaged > 0 ? concat(damaged, " replica(s) damaged") : "");
-            }
+            verify_one(store, name, command.has("json"), batch);
         }
         repair_one(store, name, batch, &health);
         if (chosen.contains(name)) {
@@ -140,19 +181,24 @@ int repair(const Arguments& arguments) {
     StoreCommand command(R"(usage: git maka repair <store> [<repo> [--from <path>]]
 
 Brings replicas that are behind or damaged back to current, while pushes go on. It fails if any is left out.)");
-    command.option("from", "<path>", "a clone to take objects from, should no replica be whole");
+    command.option("from", "<path>",
+                   "check every object, and take those that no replica has whole from this clone");
     if (!command.batch_flags(true).parse(arguments, 1, 2)) {
         return 0;
     }
     if (command.has("from") && !command.repository()) {
         throw UsageError("--from needs a repository's name");
     }
-    store::Store store = command.open(Action::write);
+    const admission::StorePlace place = command.admit(Action::write);
+    store::Store store = store::open_store(place, command.config());
     std::optional<git::Repository> outside;
     if (command.has("from")) {
         outside = command.admit_source("from").redeem(admission::Purpose::read);
     }
     Batch batch(command);
+    if (!command.repository() && !batch.is_dry_run()) {
+        tend_nodes(place, store, batch);
+    }
     batch.for_each("Repairing", repository_names(store, command.repository()), [&](const std::string& name) {
         repair_one(store, name, batch, nullptr, outside ? &*outside : nullptr);
     });

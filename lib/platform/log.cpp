@@ -5,7 +5,10 @@
 #include "platform/system.h"
 #include "platform/text.h"
 
+#include <boost/algorithm/string/replace.hpp>
 #include <nlohmann/json.hpp>
+
+#include <mutex>
 
 namespace maka::log {
 namespace {
@@ -42,10 +45,25 @@ void write_json(std::string_view event, Fields fields) {
 }
 
 std::string hint_line(std::string_view text) {
-    return text.empty() ? "" : concat("hint: ", printable(text), "\n");
+    return text.empty() ? "" : concat("hint: ", printable(with_store_directory(text)), "\n");
 }
 
+constexpr std::string_view store_placeholder = "<store>";
+std::mutex store_mutex;
+std::string store_word;
+
 } // namespace
+
+void set_store_directory(std::string_view directory) {
+    const std::lock_guard lock(store_mutex);
+    store_word = shell_word(directory);
+}
+
+std::string with_store_directory(std::string_view hint) {
+    const std::lock_guard lock(store_mutex);
+    return store_word.empty() ? std::string(hint)
+                              : boost::replace_all_copy(std::string(hint), store_placeholder, store_word);
+}
 
 void debug(std::string_view event, Fields fields) {
     if (style() == Style::json) {
@@ -63,15 +81,17 @@ void debug(std::string_view event, Fields fields) {
 
 void warning(std::string_view message) {
     if (style() == Style::json) {
-        write_json("warning", {{"message", message}});
+        write_json("warning", {{"message", with_store_directory(message)}});
     } else {
-        platform::write_standard_error(concat("maka: warning: ", printable(message), "\n"));
+        platform::write_standard_error(
+            concat("maka: warning: ", printable(with_store_directory(message)), "\n"));
     }
 }
 
 void failure(std::string_view reason, std::string_view message, std::string_view hint) {
     if (style() == Style::json) {
-        write_json("failure", {{"reason", reason}, {"message", message}, {"hint", hint}});
+        write_json("failure",
+                   {{"reason", reason}, {"message", message}, {"hint", with_store_directory(hint)}});
     } else {
         platform::write_standard_error(
             concat("maka: ", reason, ": ", printable(message), "\n", hint_line(hint)));
@@ -88,7 +108,7 @@ void failure(const std::exception& error) {
 
 void hint(std::string_view text) {
     if (style() == Style::json) {
-        write_json("hint", {{"hint", text}});
+        write_json("hint", {{"hint", with_store_directory(text)}});
     } else {
         platform::write_standard_error(hint_line(text));
     }

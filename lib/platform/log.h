@@ -4,12 +4,18 @@
 
 #include <exception>
 #include <initializer_list>
+#include <string>
 #include <string_view>
 #include <utility>
 
 namespace maka::log {
 
 using Fields = std::initializer_list<std::pair<std::string_view, std::string_view>>;
+
+// A hint says `<store>` for the store's directory, which the code that makes it may not know: it may even run
+// on another host. From this call on, hints and warnings are shown with the directory in that place.
+void set_store_directory(std::string_view directory);
+std::string with_store_directory(std::string_view hint);
 
 void debug(std::string_view event, Fields fields);
 void warning(std::string_view message);

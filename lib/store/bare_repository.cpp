@@ -44,10 +44,14 @@ std::string head_file_for(const std::string& head) {
     return concat("ref: ", head, "\n");
 }
 
-void lay_out_replica(const std::string& path, git::HashAlgorithm hash, const std::string& head) {
+void make_replica_directories(const std::string& path) {
     for (const char* directory : {"refs/heads", "refs/tags", "objects/pack", "objects/info"}) {
         platform::make_directories_durably(join(path, directory));
     }
+}
+
+void lay_out_replica(const std::string& path, git::HashAlgorithm hash, const std::string& head) {
+    make_replica_directories(path);
     platform::replace_file_durably(join(path, "config"), replica_config_for(hash));
     platform::replace_file_durably(join(path, "HEAD"), head_file_for(head));
 }

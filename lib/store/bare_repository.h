@@ -9,6 +9,7 @@ namespace maka::store {
 
 // Durably makes the directories and config of a replica, with HEAD on `head`. It may be there already.
 void lay_out_replica(const std::string& path, git::HashAlgorithm hash, const std::string& head);
+void make_replica_directories(const std::string& path);
 // The config of a bare repository, which ends in `more`.
 std::string config_for(git::HashAlgorithm hash, std::string_view more);
 std::string replica_config_for(git::HashAlgorithm hash);

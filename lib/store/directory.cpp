@@ -59,11 +59,9 @@ private:
 };
 
 // Only a guess, so nothing that is wrong with it matters.
-void connect_early(NodeOpener& opener, const std::string& directory, const std::string& name,
+void connect_early(NodeOpener& opener, const catalog::Settings& settings, const std::string& name,
                    bool needs_all) {
     try {
-        const catalog::Settings settings =
-            catalog::decode_settings(platform::read_file(known_nodes_path(directory)).value_or(""));
         const NodeNames members = place(settings, name);
         std::vector<std::string> far;
         for (const catalog::NodeEntry& node : settings.nodes) {
@@ -90,16 +88,19 @@ std::string author_in(const git::Config& config) {
                   " on ", platform::host_name());
 }
 
-Store make_store(const std::string& identity, std::shared_ptr<catalog::Catalog> catalog, NodeOpener opener,
-                 const git::Config& config) {
+Store make_store(const std::string& directory, const Descriptor& descriptor, NodeOpener opener,
+                 const git::Config& config, catalog::IfMissing if_missing) {
+    log::set_store_directory(directory);
     const std::string author = author_in(config);
     return {platform::system_scheduler(),
-            std::move(catalog),
+            open_catalog(directory, descriptor.catalog, config, if_missing),
             std::move(opener),
-            identity,
+            descriptor.store,
             author,
             concat("process ", platform::current_process(), " of ", author),
-            timeouts_in(config)};
+            timeouts_in(config),
+            {place_of(descriptor.catalog, directory), [directory] { return recall_nodes(directory); },
+             [directory](const catalog::Settings& settings) { remember_nodes(directory, settings); }}};
 }
 
 } // namespace
@@ -107,7 +108,19 @@ Store make_store(const std::string& identity, std::shared_ptr<catalog::Catalog> 
 std::optional<Descriptor> read_descriptor(const std::string& directory) {
     const std::string path = descriptor_path(directory);
     const auto text = platform::read_file(path);
-    return text ? std::optional(decode_descriptor(*text, path)) : std::nullopt;
+    try {
+        return text ? std::optional(decode_descriptor(*text, path)) : std::nullopt;
+    } catch (const Error& error) {
+        if (error.fault() != Fault::damaged_state) {
+            throw;
+        }
+        throw Error(error.fault(), error.what(),
+                    "have it written anew: git maka recover " + shell_word(directory));
+    }
+}
+
+std::optional<Descriptor> read_sound_descriptor(const std::string& directory) {
+    return catalog::unless_damaged([&] { return read_descriptor(directory); });
 }
 
 void write_descriptor(const std::string& directory, const Descriptor& descriptor) {
@@ -148,25 +161,41 @@ std::shared_ptr<catalog::Catalog> open_catalog(const std::string& directory,
                                  std::max(timeouts_in(config).node, least_patience), if_missing);
 }
 
-Store open_store(const std::string& identity, std::shared_ptr<catalog::Catalog> catalog,
-                 const git::Config& config) {
-    return make_store(identity, std::move(catalog), NodeOpener(identity, config), config);
+Store open_store(const std::string& directory, const Descriptor& descriptor, const git::Config& config,
+                 catalog::IfMissing if_missing) {
+    return make_store(directory, descriptor, NodeOpener(descriptor.store, config), config, if_missing);
+}
+
+std::string place_of(const catalog::Location& location, const std::string& directory) {
+    return location.url.empty() ? directory : location.url;
+}
+
+std::optional<catalog::Settings> settings_in(catalog::Catalog& catalog) {
+    const catalog::Value text = catalog.read(catalog::settings_key).settings;
+    return text ? std::optional(catalog::decode_settings(*text)) : std::nullopt;
+}
+
+std::optional<catalog::Settings> settings_at(const std::string& place, catalog::Location credentials,
+                                             const git::Config& config) {
+    credentials.url = platform::is_absolute(place) ? "" : place;
+    return settings_in(*open_catalog(place, credentials, config));
 }
 
 Descriptor require_descriptor(const std::string& directory) {
     std::optional<Descriptor> descriptor = read_descriptor(directory);
     if (!descriptor) {
-        throw Error(
-            Fault::bad_request,
-            concat(quote(directory), " is not a store: it has no ", admission::store_descriptor_name),
-            "'git maka init' makes a store, and 'git maka recover' brings a lost one back from its nodes");
+        throw Error(Fault::bad_request,
+                    concat(quote(directory), " is not a store: it has no ", admission::store_descriptor_name),
+                    recall_nodes(directory)
+                        ? "bring it back from its nodes: git maka recover " + shell_word(directory)
+                        : "'init' makes a store, and 'recover' brings a lost one back from its nodes; see: "
+                          "git maka recover -h");
     }
     return std::move(*descriptor);
 }
 
 Store open_store(const admission::StorePlace& place, const git::Config& config) {
-    const Descriptor descriptor = require_descriptor(place.directory());
-    return open_store(descriptor.store, open_catalog(place.directory(), descriptor.catalog, config), config);
+    return open_store(place.directory(), require_descriptor(place.directory()), config);
 }
 
 Store open_store_for(const admission::StorePlace& place, const std::string& name, bool needs_all_replicas,
@@ -174,18 +203,24 @@ Store open_store_for(const admission::StorePlace& place, const std::string& name
     const std::string& directory = place.directory();
     const Descriptor descriptor = require_descriptor(directory);
     NodeOpener opener(descriptor.store, config);
-    if (!descriptor.catalog.url.empty()) {
-        connect_early(opener, directory, name, needs_all_replicas);
+    if (const auto settings = descriptor.catalog.url.empty() ? std::nullopt : recall_nodes(directory)) {
+        connect_early(opener, *settings, name, needs_all_replicas);
     }
-    return make_store(descriptor.store, open_catalog(directory, descriptor.catalog, config),
-                      std::move(opener), config);
+    return make_store(directory, descriptor, std::move(opener), config, catalog::IfMissing::fail);
+}
+
+std::optional<catalog::Settings> recall_nodes(const std::string& directory) {
+    try {
+        const std::optional<std::string> text = platform::read_file(known_nodes_path(directory));
+        return text ? std::optional(catalog::decode_settings(*text)) : std::nullopt;
+    } catch (const Error& error) {
+        log::debug("known-nodes", {{"cause", error.what()}});
+        return std::nullopt;
+    }
 }
 
 void remember_nodes(const std::string& directory, const catalog::Settings& settings) {
     try {
-        if (require_descriptor(directory).catalog.url.empty()) {
-            return;
-        }
         if (const std::string text = encode(settings);
             platform::read_file(known_nodes_path(directory)) != text) {
             platform::replace_file_durably(known_nodes_path(directory), text);

@@ -9,6 +9,8 @@ namespace maka::store {
 
 // Nothing if the directory is not a store's.
 std::optional<Descriptor> read_descriptor(const std::string& directory);
+// Nothing for a damaged one either.
+std::optional<Descriptor> read_sound_descriptor(const std::string& directory);
 // Makes the directory if need be.
 void write_descriptor(const std::string& directory, const Descriptor& descriptor);
 
@@ -18,18 +20,27 @@ Store::NodeOpener node_opener(const std::string& store, const git::Config& confi
 std::shared_ptr<catalog::Catalog> open_catalog(const std::string& directory,
                                                const catalog::Location& location, const git::Config& config,
                                                catalog::IfMissing if_missing = catalog::IfMissing::fail);
-Store open_store(const std::string& identity, std::shared_ptr<catalog::Catalog> catalog,
-                 const git::Config& config);
+Store open_store(const std::string& directory, const Descriptor& descriptor, const git::Config& config,
+                 catalog::IfMissing if_missing = catalog::IfMissing::fail);
+// As in `CatalogNotice`.
+std::string place_of(const catalog::Location& location, const std::string& directory);
+// Nothing if the catalog is empty.
+std::optional<catalog::Settings> settings_in(catalog::Catalog& catalog);
+// The same for the catalog at a place, reached with the TLS files of `credentials`.
+std::optional<catalog::Settings> settings_at(const std::string& place, catalog::Location credentials,
+                                             const git::Config& config);
+// What `remember_nodes` has written, if that can be read.
+std::optional<catalog::Settings> recall_nodes(const std::string& directory);
 
 // Throws `bad_request` if the directory is not a store's.
 Descriptor require_descriptor(const std::string& directory);
 Store open_store(const admission::StorePlace& place, const git::Config& config);
 
 // For one repository. If the catalog is far away, this starts ssh to the nodes that probably keep it while
-// the catalog is still being asked. It guesses by what `remember_nodes` has written, which is never believed.
+// the catalog is still being asked. It guesses by what `remember_nodes` has written.
 Store open_store_for(const admission::StorePlace& place, const std::string& name, bool needs_all_replicas,
                      const git::Config& config);
-// A directory that cannot be written only costs time.
+// It never fails: a directory that cannot be written goes on with what it has.
 void remember_nodes(const std::string& directory, const catalog::Settings& settings);
 
 } // namespace maka::store

@@ -24,6 +24,10 @@ std::string encode(const Stamp& stamp) {
     return to_document(stamp);
 }
 
+std::string encode(const CatalogNotice& notice) {
+    return to_document(notice);
+}
+
 std::string encode(const StoredState& stored) {
     return to_document(stored);
 }
@@ -42,6 +46,10 @@ Descriptor decode_descriptor(std::string_view text, std::string_view path) {
 
 Stamp decode_stamp(std::string_view text, std::string_view path) {
     return from_document<Stamp>(text, quote(path));
+}
+
+CatalogNotice decode_notice(std::string_view text, std::string_view path) {
+    return from_document<CatalogNotice>(text, quote(path));
 }
 
 StoredState decode_stored_state(std::string_view text, std::string_view path) {

@@ -7,17 +7,14 @@
 #include "platform/text.h"
 #include "store/names.h"
 #include "store/nodes.h"
+#include "store/notices.h"
+#include "store/reserve.h"
 
 namespace maka::store {
 namespace {
 
 using catalog::IfMissing;
 using catalog::Settings;
-
-std::optional<Settings> settings_in(catalog::Catalog& catalog) {
-    const catalog::Value text = catalog.read(catalog::settings_key).settings;
-    return text ? std::optional(catalog::decode_settings(*text)) : std::nullopt;
-}
 
 // Sets a key under its lease, to what `next` makes of its value.
 void put(Store& store, const std::string& key,
@@ -32,7 +29,7 @@ void put(Store& store, const std::string& key,
 
 [[noreturn]] void catalog_is_taken() {
     throw Error(Fault::bad_request, "the catalog has a store already",
-                "join it with 'git maka init <store> --catalog <url>', or choose another catalog");
+                "give only --catalog to join it, or choose another catalog");
 }
 
 void copy_records(Store& from, Store& to) {
@@ -54,10 +51,9 @@ void copy_records(Store& from, Store& to) {
     }
 }
 
-bool is_in_use_at(const std::string& place, catalog::Location credentials, const git::Config& config) {
-    credentials.url = platform::is_absolute(place) ? "" : place;
+bool is_in_use_at(const std::string& place, const catalog::Location& credentials, const git::Config& config) {
     try {
-        const std::optional<Settings> there = settings_in(*open_catalog(place, credentials, config));
+        const std::optional<Settings> there = settings_at(place, credentials, config);
         return there && there->moved_to.empty();
     } catch (const Error& error) {
         log::warning(concat("the catalog that it was moving to does not answer; do not use that one again: ",
@@ -75,8 +71,10 @@ void call_off_move(Store& store, const catalog::Location& location, const git::C
         Settings settings = catalog::decode_settings(old.value());
         settings.moved_to.clear();
         settings.epoch += 2; // Past the other catalog's, so that the replicas shut it out.
+        store.adopt(settings);
         return encode(settings);
     });
+    announce_settings(store);
 }
 
 } // namespace
@@ -86,8 +84,9 @@ void found_store(const admission::StorePlace& place, const catalog::Location& ca
                  const git::Config& config) {
     const std::string& directory = place.directory();
     if (read_descriptor(directory)) {
-        throw Error(Fault::bad_request, concat(quote(directory), " is a store already"),
-                    "'git maka node add' adds a node, and 'git maka recover' rebuilds a lost catalog");
+        throw Error(
+            Fault::bad_request, concat(quote(directory), " is a store already"),
+            "'node add' adds a node, and 'recover' rebuilds a lost catalog; see: git maka status <store>");
     }
     if (replicas < 1 || replicas > nodes.size()) {
         throw Error(Fault::bad_request,
@@ -111,8 +110,7 @@ void found_store(const admission::StorePlace& place, const catalog::Location& ca
             platform::follow_sharing_of(path);
         }
     }
-    Store store =
-        open_store(settings.store, open_catalog(directory, catalog, config, IfMissing::create), config);
+    Store store = open_store(directory, {settings.store, catalog}, config, IfMissing::create);
     put(store, catalog::settings_key, [&](const catalog::Value& old) {
         if (old && catalog::decode_settings(*old).store != settings.store) {
             catalog_is_taken();
@@ -127,81 +125,43 @@ void found_store(const admission::StorePlace& place, const catalog::Location& ca
     });
     write_descriptor(directory, {settings.store, catalog});
     platform::remove_file(draft);
-    remember_nodes(directory, settings);
+    store.adopt(settings);
+    announce_settings(store);
+    if (catalog.url.empty()) {
+        keep_ballast(directory);
+    }
 }
 
 void join_store(const admission::StorePlace& place, const catalog::Location& catalog,
                 const git::Config& config) {
     const std::string& directory = place.directory();
-    const auto opened = open_catalog(directory, catalog, config);
-    const std::optional<Settings> settings = settings_in(*opened);
+    const std::optional<Settings> settings = settings_in(*open_catalog(directory, catalog, config));
     if (!settings) {
         throw Error(Fault::bad_request, concat("there is no store at ", quote(catalog.url)),
                     "make one by giving its nodes with --node");
     }
-    if (const auto old = read_descriptor(directory); old && old->store != settings->store) {
+    if (const auto old = read_sound_descriptor(directory); old && old->store != settings->store) {
         throw Error(Fault::bad_request, concat(quote(directory), " belongs to another store"),
                     "choose another directory");
     }
-    open_store(settings->store, opened, config).settings();
+    Store store = open_store(directory, {settings->store, catalog}, config);
+    store.adopt(*settings);
+    expect_latest_catalog(store);
     write_descriptor(directory, {settings->store, catalog});
     remember_nodes(directory, *settings);
-}
-
-std::vector<Recovered> recover_store(const admission::StorePlace& place,
-                                     const std::optional<catalog::Location>& catalog, RecoveryPlan plan,
-                                     const git::Config& config) {
-    const std::string& directory = place.directory();
-    std::optional<Descriptor> descriptor;
-    try {
-        descriptor = read_descriptor(directory);
-    } catch (const Error& error) {
-        if (error.fault() != Fault::damaged_state) {
-            throw;
-        }
-    }
-    std::set<std::string> names(plan.lost.begin(), plan.lost.end());
-    for (catalog::NodeEntry& node : plan.nodes) {
-        const NodeFacts facts = node_opener({}, config)(node)->upkeep().describe();
-        const std::optional<Stamp>& stamp = facts.stamp;
-        plan.last_epoch_of_removal = std::max(plan.last_epoch_of_removal, facts.last_epoch_of_removal);
-        if (!stamp) {
-            throw Error(Fault::node_down, concat(quote(node.location), " has no stamp"),
-                        concat("mount its disk, or say --lost ", node.name));
-        }
-        descriptor = descriptor.value_or(Descriptor{stamp->store});
-        if (stamp->store != descriptor->store || stamp->name != node.name) {
-            throw Error(Fault::bad_request,
-                        concat(quote(node.location), " is ",
-                               stamp->store != descriptor->store ? "a node of another store"
-                                                                 : concat("the node ", quote(stamp->name))));
-        }
-        if (!names.insert(node.name).second) {
-            throw Error(Fault::bad_request, concat("the node ", quote(node.name), " is named twice"));
-        }
-        node = {node.name, node.location, stamp->identity, stamp->zone, stamp->weight};
-        plan.replicas = stamp->replicas;
-    }
-    descriptor.value().catalog = catalog.value_or(descriptor->catalog);
-    Store store = open_store(descriptor->store,
-                             open_catalog(directory, descriptor->catalog, config, IfMissing::create), config);
-    std::vector<Recovered> results = recover(store, plan);
-    write_descriptor(directory, *descriptor);
-    return results;
 }
 
 std::size_t move_catalog(const admission::StorePlace& place, const catalog::Location& destination,
                          const git::Config& config) {
     const std::string& directory = place.directory();
     const Descriptor descriptor = require_descriptor(directory);
-    Store from = open_store(descriptor.store, open_catalog(directory, descriptor.catalog, config), config);
+    Store from = open_store(directory, descriptor, config);
     if (destination.url == descriptor.catalog.url) {
         call_off_move(from, descriptor.catalog, config);
         return from.records().size();
     }
-    Store to =
-        open_store(descriptor.store, open_catalog(directory, destination, config, IfMissing::create), config);
-    const std::string shown = destination.url.empty() ? directory : destination.url;
+    Store to = open_store(directory, {descriptor.store, destination}, config, IfMissing::create);
+    const std::string& shown = to.memory().place;
     const std::optional<Settings> there = settings_in(to.catalog());
     const bool is_in_use = there && there->moved_to.empty();
 
@@ -215,6 +175,7 @@ std::size_t move_catalog(const admission::StorePlace& place, const catalog::Loca
         }
         if (settings.moved_to != shown) {
             from.adopt(catalog::Reading{std::nullopt, old});
+            expect_latest_catalog(from);
         }
         settings.moved_to = shown;
         return encode(settings);
@@ -237,6 +198,7 @@ std::size_t move_catalog(const admission::StorePlace& place, const catalog::Loca
                            quote(descriptor.catalog.url.empty() ? "embedded" : descriptor.catalog.url)));
     }
     write_descriptor(directory, {descriptor.store, destination});
+    announce_settings(to);
     return to.records().size();
 }
 

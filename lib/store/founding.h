@@ -1,8 +1,7 @@
-// The three ways in which a directory comes to be a store's: made new, joined to a catalog, or recovered.
+// Makes a store, joins a directory to one, or takes one to another catalog.
 #pragma once
 
 #include "store/directory.h"
-#include "store/recover.h"
 
 namespace maka::store {
 
@@ -15,12 +14,6 @@ void found_store(const admission::StorePlace& place, const catalog::Location& ca
 // Makes the directory another way into the store of that catalog, or points it at the catalog's new place.
 void join_store(const admission::StorePlace& place, const catalog::Location& catalog,
                 const git::Config& config);
-
-// The plan's nodes need only names and locations: their stamps say the rest. Without a `catalog`, it is where
-// the directory says, or else embedded.
-std::vector<Recovered> recover_store(const admission::StorePlace& place,
-                                     const std::optional<catalog::Location>& catalog, RecoveryPlan plan,
-                                     const git::Config& config);
 
 // Takes the store to another catalog, in a new epoch. Clients of the old one are refused from the start.
 // It can be killed and run again, or called off by a move to the present catalog. Returns the number of

@@ -1,9 +1,11 @@
 #include "store/health.h"
 
+#include "platform/path.h"
 #include "platform/text.h"
 #include "store/each_replica.h"
 #include "store/local_node.h"
 #include "store/names.h"
+#include "store/notices.h"
 
 #include <algorithm>
 
@@ -15,6 +17,9 @@ std::vector<NodeHealth> examine_nodes(Store& store) {
     auto answers = store.ask(
         store.node_names(), [entries, identity = store.identity()](Node& node, const std::string& name) {
             NodeFacts facts = node.upkeep().describe();
+            if (!facts.stamp_damage.empty()) {
+                throw Error(Fault::node_down, facts.stamp_damage);
+            }
             expect_stamp(facts.stamp, identity, *std::ranges::find(entries, name, &catalog::NodeEntry::name));
             return facts;
         });
@@ -23,17 +28,31 @@ std::vector<NodeHealth> examine_nodes(Store& store) {
         const auto failure = answers.failures.find(entry.name);
         nodes.push_back({entry, failure == answers.failures.end() ? "" : failure->second.what(),
                          answers.values[entry.name]});
+        if (const std::optional<CatalogNotice>& notice = nodes.back().facts.notice) {
+            expect_same_catalog(*notice, store.memory().place, store.settings().epoch);
+        }
     }
     return nodes;
 }
 
 // A store's worth of whole views would take much memory.
 void drop_details(Replica& replica) {
-    ReplicaView kept{.fence = replica.view.fence};
+    ReplicaView kept{
+        .fence = replica.view.fence, .obstacle = replica.view.obstacle, .is_untidy = replica.view.is_untidy};
     if (replica.view.applied) {
         kept.applied.emplace().generation = replica.view.applied->generation;
     }
     replica.view = std::move(kept);
+}
+
+void mark_if_read_only(Replica& replica, const std::vector<NodeHealth>& nodes) {
+    const auto node =
+        std::ranges::find_if(nodes, [&](const NodeHealth& one) { return one.entry.name == replica.node; });
+    const bool is_full = node != nodes.end() && node->room() == Room::none;
+    if (replica.is_usable() && (is_full || !replica.view.obstacle.empty())) {
+        replica.condition = Condition::read_only;
+        replica.note = is_full ? "its disk " + lack_of_room(node->space()) : replica.view.obstacle;
+    }
 }
 
 // Leaves out each repository whose record may have moved meanwhile, or may be stale: `survey` tells which.
@@ -44,7 +63,7 @@ std::map<std::string, Survey> survey_at_rest(Store& store, const std::map<std::s
                              Node& node, const std::string& member, const std::string& name) {
                              const Record& record = copy->at(name);
                              Replica replica = judge_replica(
-                                 record, member, node.inspect(name, Detail::checksums), Detail::checksums);
+                                 record, member, node.inspect(name, Detail::health), Detail::health);
                              if (replica.view.applied && replica.view.applied->token > record.state.token) {
                                  replica.condition = Condition::ahead;
                              }
@@ -60,7 +79,7 @@ std::map<std::string, Survey> survey_at_rest(Store& store, const std::map<std::s
             found.replicas.push_back(std::move(replica));
         }
         for (const auto& [node, error] : replicas.failures) {
-            found.replicas.push_back({node, Condition::down, error.what()});
+            found.replicas.push_back(Replica::down(node, error));
         }
         if (found.count(Condition::behind) > 0) {
             if (!fresh) {
@@ -94,8 +113,11 @@ Health RepositoryHealth::health() const {
 }
 
 Health StoreHealth::health() const {
+    const auto needs_care = [](const NodeHealth& node) {
+        return !node.problem.empty() || node.room() != Room::ample;
+    };
     Health worst =
-        is_whole && std::ranges::any_of(nodes, [](const NodeHealth& node) { return !node.problem.empty(); })
+        room_in(catalog_space) != Room::ample || (is_whole && std::ranges::any_of(nodes, needs_care))
             ? Health::degraded
             : Health::healthy;
     for (const RepositoryHealth& repository : repositories) {
@@ -123,6 +145,9 @@ StoreHealth examine(Store& store, const std::optional<std::string>& only, const 
     const std::map<std::string, Record> records = select_records(store, only);
     std::map<std::string, std::string> holders = store.catalog().holders();
     StoreHealth result{examine_nodes(store), {}, !only};
+    if (platform::is_absolute(store.memory().place)) {
+        result.catalog_space = platform::space_at(store.memory().place);
+    }
     std::map<std::string, Survey> at_rest;
     if (!only && !surveyor) {
         at_rest = survey_at_rest(store, records);
@@ -149,7 +174,10 @@ StoreHealth examine(Store& store, const std::optional<std::string>& only, const 
         }
         repository.survey.refs.reset();
         std::ranges::sort(repository.survey.replicas, {}, &Replica::node);
-        std::ranges::for_each(repository.survey.replicas, drop_details);
+        for (Replica& replica : repository.survey.replicas) {
+            drop_details(replica);
+            mark_if_read_only(replica, result.nodes);
+        }
         for (NodeHealth& node : result.nodes) {
             node.replicas += repository.survey.record.state.has_member(node.entry.name) ? 1 : 0;
         }

@@ -1,6 +1,7 @@
 // How a store is doing, for `status`, `watch` and the dashboard. Looking takes no lease and writes nothing.
 #pragma once
 
+#include "store/reserve.h"
 #include "store/survey.h"
 
 namespace maka::store {
@@ -9,7 +10,7 @@ enum class Health { healthy, degraded, no_quorum };
 std::string_view name_of(Health health);
 
 struct RepositoryHealth {
-    // Of each replica's view it has only the fence, and the applied generation.
+    // Of each replica's view it has only the fence, the applied generation, and `is_untidy`.
     Survey survey;
     // Who holds its lease; empty if nobody does.
     std::string holder = {};
@@ -29,6 +30,9 @@ struct NodeHealth {
     NodeFacts facts = {};
     // How many the records give it.
     std::size_t replicas = 0;
+
+    [[nodiscard]] platform::Space space() const { return {facts.free_bytes, facts.total_bytes}; }
+    [[nodiscard]] Room room() const { return room_in(space()); }
 };
 
 struct StoreHealth {
@@ -37,8 +41,11 @@ struct StoreHealth {
     std::vector<RepositoryHealth> repositories;
     // No repository was singled out.
     bool is_whole = true;
+    // Of an embedded catalog's disk.
+    platform::Space catalog_space = {};
 
-    // The worst of the repositories'. A node that is down degrades the whole store, even if it keeps nothing.
+    // The worst of the repositories'. A node that is down or short of room degrades the whole store, even if
+    // it keeps nothing.
     [[nodiscard]] Health health() const;
     [[nodiscard]] bool is_down(const std::string& node) const;
 };

@@ -192,6 +192,9 @@ private:
         if (call_ == "journal") {
             return node_.journal(name_, field<std::size_t>("most"));
         }
+        if (call_ == "tidy") {
+            return node_.tidy(name_);
+        }
         if (call_ == "compact") {
             const auto how = field<Compaction>("how");
             limits_.expect(how.depth == Compaction::Depth::full ? Need::no_limits : Need::some_write, call_);
@@ -202,6 +205,8 @@ private:
         }
         if (call_ == "stamp") {
             node_.write_stamp(field<Stamp>("stamp"));
+        } else if (call_ == "notice") {
+            node_.post_notice(field<CatalogNotice>("notice"));
         } else if (call_ == "start-journal") {
             node_.start_journal(name_, destination(), field<std::vector<JournalEntry>>("entries"));
         } else if (call_ == "lend") {

@@ -42,6 +42,12 @@ std::vector<JournalEntry> read_journal(const std::string& path, std::size_t most
     return entries;
 }
 
+bool has_lines_without_checksum(const std::string& path) {
+    const auto file = platform::MappedFile::open(path);
+    std::string_view rest = trim(file ? file->bytes() : "");
+    return !rest.empty() && !catalog::has_checksum(take_until(rest, '\n'));
+}
+
 void replace_journal(const std::string& path, const std::vector<JournalEntry>& entries) {
     std::string text;
     for (const JournalEntry& entry : entries) {

@@ -49,6 +49,9 @@ void to_json(Json& written, const ReplicaView& view) {
                {"refs", view.refs},
                {"intended_refs", view.intended_refs},
                {"problem", view.problem},
+               {"flaw", view.flaw},
+               {"obstacle", view.obstacle},
+               {"is_untidy", view.is_untidy},
                {"key_grants", view.key_grants}};
 }
 
@@ -59,6 +62,9 @@ void from_json(const Json& written, ReplicaView& view) {
     written.at("refs").get_to(view.refs);
     written.at("intended_refs").get_to(view.intended_refs);
     written.at("problem").get_to(view.problem);
+    written.at("flaw").get_to(view.flaw);
+    written.at("obstacle").get_to(view.obstacle);
+    written.at("is_untidy").get_to(view.is_untidy);
     written.at("key_grants").get_to(view.key_grants);
     // Refs that are here speak for themselves.
     view.checksum = view.refs ? view.refs->checksum() : written.at("checksum").get<std::string>();

@@ -28,6 +28,7 @@ void from_json(const Json& written, ReplicaView& view);
 
 NLOHMANN_JSON_SERIALIZE_ENUM(Detail, {{Detail::states, "states"},
                                       {Detail::checksums, "checksums"},
+                                      {Detail::health, "health"},
                                       {Detail::refs, "refs"}})
 NLOHMANN_JSON_SERIALIZE_ENUM(Reply::Kind, {{Reply::Kind::obstructed, "obstructed"},
                                            {Reply::Kind::done, "done"},
@@ -43,8 +44,9 @@ NLOHMANN_JSON_SERIALIZE_ENUM(Compaction::Depth, {{Compaction::Depth::look, "look
                                                  {Compaction::Depth::full, "full"}})
 
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Stamp, store, name, identity, replicas, zone, weight)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(CatalogNotice, place, settings)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(NodeFacts, stamp, device, free_bytes, total_bytes, last_epoch_of_removal,
-                                   is_on_blank_disk)
+                                   is_on_blank_disk, notice, stamp_damage)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Note, kind, author, changes)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(JournalEntry, state, note, time)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Destination, identity, hash, is_rebuild)

@@ -12,6 +12,9 @@
 #include "store/inventory.h"
 #include "store/journal.h"
 #include "store/names.h"
+#include "store/node_files.h"
+#include "store/replica_tidying.h"
+#include "store/reserve.h"
 #include "store/snapshot_repository.h"
 
 #include <algorithm>
@@ -48,7 +51,7 @@ std::string LocalNode::stamp_path() const {
     if (entry_.location.empty()) {
         throw Error(Fault::node_down, "it is lost");
     }
-    return join(entry_.location, ".maka/node.json");
+    return join(own_files_of(entry_.location), "node.json");
 }
 
 std::optional<Stamp> LocalNode::read_stamp() const {
@@ -69,7 +72,11 @@ std::vector<std::string> LocalNode::repositories() {
 
 ReplicaView LocalNode::inspect(const std::string& name, Detail detail) {
     ReplicaFiles disk = files(name);
-    return replica::inspect(disk, detail);
+    ReplicaView view = replica::inspect(disk, detail);
+    if (detail == Detail::health) {
+        add_layout_to(view, disk);
+    }
+    return view;
 }
 
 std::string LocalNode::check_objects(const std::string& name) {
@@ -92,6 +99,7 @@ std::shared_ptr<const Cargo> LocalNode::collect(const std::string& name, const O
 
 bool LocalNode::receive(const std::string& name, const Destination& destination, const Cargo& cargo) {
     const git::Repository replica = files(name).open(destination);
+    (cargo.count() > 0 ? expect_room_for_objects : expect_room_for_refs)(entry_.location);
     deliver(cargo, replica);
     return is_compaction_due(replica);
 }
@@ -117,7 +125,16 @@ Reply LocalNode::fence(const std::string& name, const Token& token) {
 }
 
 NodeFacts LocalNode::describe() {
-    NodeFacts facts{read_stamp()};
+    NodeFacts facts;
+    try {
+        facts.stamp = read_stamp();
+    } catch (const Error& error) {
+        if (error.fault() != Fault::damaged_state) {
+            throw;
+        }
+        facts.stamp_damage = error.what();
+    }
+    facts.notice = read_notice(entry_.location);
     std::string nearest = entry_.location;
     while (!platform::status_of(nearest)) {
         nearest = std::string(platform::parent_of(nearest));
@@ -137,12 +154,31 @@ NodeFacts LocalNode::describe() {
 }
 
 void LocalNode::write_stamp(const Stamp& stamp) {
-    if (const auto old = read_stamp();
-        old && std::tie(old->store, old->identity) != std::tie(stamp.store, stamp.identity)) {
+    const NodeFacts old = describe();
+    const bool may_overwrite =
+        old.stamp ? std::tie(old.stamp->store, old.stamp->identity) == std::tie(stamp.store, stamp.identity)
+                  : old.stamp_damage.empty() || (old.notice && old.notice->settings.store == stamp.store);
+    if (!may_overwrite) {
         throw Error(Fault::bad_request, concat(quote(entry_.location), " is a node already"));
     }
     platform::make_directories_durably(std::string(platform::parent_of(stamp_path())));
     platform::replace_file_durably(stamp_path(), encode(stamp));
+    keep_ballast(own_files_of(entry_.location));
+}
+
+void LocalNode::post_notice(const CatalogNotice& notice) {
+    const std::optional<Stamp> stamp = read_stamp();
+    expect_stamp(stamp, store_, entry_);
+    write_notice(entry_.location, notice);
+    if (!catalog::has_checksum(platform::read_file(stamp_path()).value_or(""))) {
+        write_stamp(stamp.value());
+    }
+}
+
+std::vector<std::string> LocalNode::tidy(const std::string& name) {
+    ReplicaFiles disk = files(name);
+    keep_ballast(own_files_of(entry_.location));
+    return tidy_files(disk);
 }
 
 std::vector<JournalEntry> LocalNode::journal(const std::string& name, std::size_t most) {

@@ -27,6 +27,8 @@ public:
 
     NodeFacts describe() override;
     void write_stamp(const Stamp& stamp) override;
+    void post_notice(const CatalogNotice& notice) override;
+    std::vector<std::string> tidy(const std::string& name) override;
     std::vector<JournalEntry> journal(const std::string& name, std::size_t most) override;
     void start_journal(const std::string& name, const Destination& copy,
                        const std::vector<JournalEntry>& entries) override;

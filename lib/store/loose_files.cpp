@@ -20,7 +20,9 @@ LooseFiles::LooseFiles(const std::string& git_dir, git::HashAlgorithm hash) {
             const std::string name = platform::join(directory, entry);
             if (kind == platform::FileKind::directory) {
                 directories.push_back(name);
-            } else if (!name.ends_with(".lock")) {
+            } else if (name.ends_with(".lock")) {
+                locks.push_back(name);
+            } else {
                 (counts_as_ref(name) ? refs : strays).push_back(name);
             }
         }

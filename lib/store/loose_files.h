@@ -9,11 +9,12 @@
 
 namespace maka::store {
 
-// By name, which starts with "refs/". Lock files are in neither list.
+// By name, which starts with "refs/".
 struct LooseFiles {
     // Those that hold a ref, or stand in front of a packed one.
     std::vector<std::string> refs;
     std::vector<std::string> strays;
+    std::vector<std::string> locks;
 
     LooseFiles(const std::string& git_dir, git::HashAlgorithm hash);
 };

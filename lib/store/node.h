@@ -18,7 +18,12 @@ namespace maka::store {
 using catalog::State;
 using catalog::Token;
 
-enum class Detail { states, checksums, refs };
+enum class Detail {
+    states,
+    checksums,
+    health, // The checksums, and the state of the replica's other files.
+    refs,
+};
 
 struct ReplicaView {
     // Nothing if there is no replica, or its state cannot be read.
@@ -35,6 +40,11 @@ struct ReplicaView {
     std::optional<RefTable> intended_refs = std::nullopt;
     // What could not be read.
     std::string problem = {};
+    // These three come with `Detail::health`. The first is what `tidy` must mend before git works there, and
+    // the second a lock file or hook that refuses pushes.
+    std::string flaw = {};
+    std::string obstacle = {};
+    bool is_untidy = false;
     // What the host allows the key that asked, if it does not allow everything.
     std::optional<std::string> key_grants = std::nullopt;
 
@@ -121,6 +131,19 @@ struct Stamp {
     double weight = 1;
 };
 
+inline Stamp stamp_for(const catalog::Settings& settings, const catalog::NodeEntry& node) {
+    return {settings.store, node.name, node.identity, settings.replicas, node.zone, node.weight};
+}
+
+// What each node is told about the catalog. So the nodes can answer for it while it is away, and show a
+// client of an earlier catalog the way.
+struct CatalogNotice {
+    // Its URL, or for an embedded one the store's directory.
+    std::string place;
+    catalog::Settings settings;
+    bool operator==(const CatalogNotice&) const = default;
+};
+
 struct NodeFacts {
     std::optional<Stamp> stamp = std::nullopt;
     // The same for nodes on one device of one host.
@@ -131,6 +154,9 @@ struct NodeFacts {
     // A filesystem is mounted at or just above its place, with nothing on it: unlike a disk that is only
     // away.
     bool is_on_blank_disk = false;
+    std::optional<CatalogNotice> notice = std::nullopt;
+    // Why the stamp, which is there, cannot be read.
+    std::string stamp_damage = {};
 };
 
 // Why refs changed, for the replica's journal.
@@ -181,12 +207,17 @@ public:
     // no stamp's identity.
     virtual NodeFacts describe() = 0;
     virtual void write_stamp(const Stamp& stamp) = 0;
+    // The node keeps the newer of this one and its own.
+    virtual void post_notice(const CatalogNotice& notice) = 0;
 
     // The last `most` entries, oldest first.
     virtual std::vector<JournalEntry> journal(const std::string& name, std::size_t most) = 0;
     // Gives a new copy the journal that it is to start with.
     virtual void start_journal(const std::string& name, const Destination& copy,
                                const std::vector<JournalEntry>& entries) = 0;
+    // Moves stray files aside, writes anew the files that follow from the state, and brings documents to the
+    // present format. Returns the names of those that were stray or damaged.
+    virtual std::vector<std::string> tidy(const std::string& name) = 0;
     // Safe beside every other call.
     virtual Compacted compact(const std::string& name, const Compaction& how) = 0;
     // Gives the objects and journal of the replica `lender` to a new copy of `name`.

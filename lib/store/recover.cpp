@@ -1,14 +1,15 @@
 #include "store/recover.h"
 
 #include "platform/text.h"
+#include "store/names.h"
+#include "store/notices.h"
+#include "store/recovery_finding.h"
 
 #include <algorithm>
 #include <utility>
 
 namespace maka::store {
 namespace {
-
-using Views = std::map<std::string, ReplicaView>;
 
 template <typename Call>
 auto ask_all(Store& store, const NodeNames& nodes, Call call) {
@@ -17,13 +18,40 @@ auto ask_all(Store& store, const NodeNames& nodes, Call call) {
     if (!answers.failures.empty()) {
         const auto& [node, error] = *answers.failures.begin();
         throw Error(Fault::node_down, concat("node ", quote(node), " is down: ", error.what()),
-                    "bring it back, or name it with --lost instead");
+                    concat("bring it back; only if it is gone for good, add --lost ", node));
     }
     return std::move(answers.values);
 }
 
-Views views_of(Store& store, const NodeNames& nodes, const std::string& name, Detail detail) {
-    return ask_all(store, nodes, [name, detail](Node& node) { return node.inspect(name, detail); });
+Evidence gather(Store& store, const NodeNames& nodes, const std::string& name, Detail detail,
+                std::optional<Record> record) {
+    Evidence evidence{
+        ask_all(store, nodes, [name, detail](Node& node) { return node.inspect(name, detail); }),
+        std::move(record)};
+    for (const auto& [node, view] : evidence.views) {
+        if (!view.applied && !view.problem.empty()) {
+            for (const JournalEntry& entry :
+                 store.ask_one(node, [name](Node& one) { return one.upkeep().journal(name, 1); })) {
+                evidence.journalled.push_back(entry.state);
+            }
+        }
+    }
+    return evidence;
+}
+
+// What is damaged in the catalog counts as lost.
+template <typename Content>
+std::optional<Content> if_sound(Content (*decode)(std::string_view), const catalog::Value& text) {
+    return catalog::unless_damaged([&] { return text ? std::optional(decode(*text)) : std::nullopt; });
+}
+
+void erase_if_damaged(Store& store, const std::string& name) {
+    const std::unique_ptr<catalog::Lease> lease = store.lease(record_key(name));
+    if (!if_sound(catalog::decode_record, lease->reading().value) && !lease->commit(std::nullopt)) {
+        throw Error(Fault::lease_lost, concat("the lease on ", quote(name), " was lost"),
+                    "run the command again");
+    }
+    lease->release();
 }
 
 std::set<std::string> names_on(Store& store, const NodeNames& nodes) {
@@ -34,83 +62,8 @@ std::set<std::string> names_on(Store& store, const NodeNames& nodes) {
     return all;
 }
 
-// What a replica has applied, counting an apply that a crash cut short after the refs had moved.
-std::optional<State> sound_state_of(const ReplicaView& view) {
-    if (view.is_consistent()) {
-        return view.applied;
-    }
-    return view.intent && view.intent->checksum == view.checksum ? view.intent : std::nullopt;
-}
-
 bool is_absent(const ReplicaView& view) {
     return !view.applied && view.problem.empty();
-}
-
-bool is_newer(const State& state, const std::optional<State>& other) {
-    return !other || std::tie(state.token, state.generation) > std::tie(other->token, other->generation);
-}
-
-// A majority has applied all but the record's last transaction, unless disks were lost or rolled back.
-bool is_out_of_reach(const State& recorded, const State& best) {
-    return recorded.token > best.token &&
-           (recorded.identity != best.identity || recorded.generation > best.generation + 1);
-}
-
-struct Finding {
-    // The newest state that any replica or the old record names, sound or not.
-    std::optional<State> newest;
-    // The newest that a replica's refs bear out, and where.
-    std::optional<State> best;
-    std::string source;
-    std::string risk;
-};
-
-Finding assess(const std::string& name, const Views& views, const std::optional<Record>& record) {
-    Finding finding;
-    for (const auto& [node, view] : views) {
-        const std::optional<State> sound = sound_state_of(view);
-        for (const std::optional<State>& state : {view.applied, sound}) {
-            finding.newest = state && is_newer(*state, finding.newest) ? state : finding.newest;
-        }
-        if (sound && is_newer(*sound, finding.best)) {
-            finding.best = sound;
-            finding.source = node;
-        }
-    }
-    if (record && (!finding.newest || (record->state.is_gone && is_newer(record->state, finding.newest)))) {
-        finding.newest = record->state;
-    }
-    if (!finding.newest) {
-        return finding;
-    }
-    const State& newest = *finding.newest;
-    if (newest.is_gone) {
-        return finding;
-    }
-    std::string missing;
-    std::size_t present = 0;
-    for (const std::string& member : newest.members) {
-        const auto view = views.find(member);
-        const auto sound = view != views.end() ? sound_state_of(view->second) : std::nullopt;
-        if (sound && sound->identity == newest.identity) {
-            ++present;
-        } else {
-            missing += concat(missing.empty() ? "" : ", ", member);
-        }
-    }
-    if (present < newest.majority()) {
-        finding.risk =
-            finding.best
-                ? concat(quote(name), " may lose pushes after generation ", finding.best->generation,
-                         " that only ", missing, " had")
-                : concat(quote(name), " has no good replica, and may be lost altogether",
-                         record ? ", unless it was renamed or removed since the catalog was saved" : "");
-    }
-    if (finding.risk.empty() && record && finding.best && is_out_of_reach(record->state, *finding.best)) {
-        finding.risk = concat(quote(name), " would go back to generation ", finding.best->generation,
-                              ", though the catalog has ", record->state.generation);
-    }
-    return finding;
 }
 
 void expect_accepted(const std::vector<std::string>& risks, const RecoveryPlan& plan) {
@@ -167,9 +120,10 @@ Recovered recover_repository(Store& store, const NodeNames& nodes, const std::st
                         "run the command again");
         }
     }
-    const Views views = views_of(store, nodes, name, Detail::refs);
-    const std::optional<Record> old = tenure.find_record();
-    const Finding finding = assess(name, views, old);
+    const Evidence evidence = gather(store, nodes, name, Detail::refs, tenure.find_record());
+    const Views& views = evidence.views;
+    const std::optional<Record>& old = evidence.record;
+    const Finding finding = assess(name, evidence);
     expect_accepted(finding.risk.empty() ? std::vector<std::string>() : std::vector{finding.risk}, plan);
     if (finding.newest && finding.newest->is_gone) {
         tenure.expect_decided({*finding.newest});
@@ -227,8 +181,12 @@ Recovered recover_repository(Store& store, const NodeNames& nodes, const std::st
 
 // The plan's nodes, and the lost ones at no location: they must come back by `node replace`, not by surprise.
 catalog::Settings settings_for(const Store& store, const catalog::Value& old_text, const RecoveryPlan& plan) {
-    catalog::Settings settings = old_text ? catalog::decode_settings(*old_text)
-                                          : catalog::Settings{store.identity(), 0, plan.replicas};
+    std::optional<catalog::Settings> newest = if_sound(catalog::decode_settings, old_text);
+    if (!newest ||
+        (plan.remembered && newest->store == store.identity() && plan.remembered->is_newer_than(*newest))) {
+        newest = plan.remembered;
+    }
+    catalog::Settings settings = newest.value_or(catalog::Settings{store.identity(), 0, plan.replicas});
     std::vector<catalog::NodeEntry> nodes = plan.nodes;
     for (const std::string& name : plan.lost) {
         nodes.push_back({name, "", ""});
@@ -259,8 +217,12 @@ std::vector<Recovered> recover(Store& store, const RecoveryPlan& plan) {
     std::ranges::transform(plan.nodes, std::back_inserter(nodes), &catalog::NodeEntry::name);
 
     std::map<std::string, std::optional<Record>> records;
-    for (auto& [name, record] : store.records()) {
-        records[name] = std::move(record);
+    std::vector<std::string> damaged;
+    for (const auto& [key, text] : store.catalog().list(std::string(record_prefix))) {
+        const std::string name = key.substr(record_prefix.size());
+        if (!(records[name] = if_sound(catalog::decode_record, text))) {
+            damaged.push_back(name);
+        }
     }
     for (const std::string& name : names_on(store, nodes)) {
         records.try_emplace(name);
@@ -268,11 +230,11 @@ std::vector<Recovered> recover(Store& store, const RecoveryPlan& plan) {
     std::vector<std::string> risks;
     std::vector<std::string> names;
     for (const auto& [name, record] : records) {
-        const Views views = views_of(store, nodes, name, Detail::checksums);
-        for (const auto& [node, view] : views) {
+        const Evidence evidence = gather(store, nodes, name, Detail::checksums, record);
+        for (const auto& [node, view] : evidence.views) {
             settings.epoch = std::max(settings.epoch, view.fence.epoch);
         }
-        const Finding finding = assess(name, views, record);
+        const Finding finding = assess(name, evidence);
         if (!finding.newest) {
             continue;
         }
@@ -295,6 +257,11 @@ std::vector<Recovered> recover(Store& store, const RecoveryPlan& plan) {
     settings.epoch = std::max(settings.epoch, plan.last_epoch_of_removal) + 1;
     if (!lease->commit(encode(settings))) {
         throw Error(Fault::lease_lost, "the lease on the store's settings was lost", "run the command again");
+    }
+    store.adopt(settings);
+    announce_settings(store);
+    for (const std::string& name : damaged) {
+        erase_if_damaged(store, name);
     }
     std::vector<Recovered> results;
     std::set<std::string> done;

@@ -12,7 +12,9 @@ struct RecoveryPlan {
     // The nodes that are there.
     std::vector<catalog::NodeEntry> nodes;
     NodeNames lost = {};
-    // For a catalog that has no settings.
+    // The newest that the directory or a node remembers. They stand in for older ones in the catalog.
+    std::optional<catalog::Settings> remembered = std::nullopt;
+    // If there are no settings anywhere.
     std::size_t replicas = 3;
     bool accept_data_loss = false;
     // The new epoch is above this too.
@@ -34,7 +36,7 @@ struct Recovered {
 };
 
 // Throws `data_loss`, before it changes anything, if some repository lacks more than a minority of its
-// members. It can be killed and run again.
+// members, or would go back behind a state that a majority must have had. It can be killed and run again.
 std::vector<Recovered> recover(Store& store, const RecoveryPlan& plan);
 
 } // namespace maka::store

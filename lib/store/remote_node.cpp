@@ -81,6 +81,14 @@ public:
 
     void write_stamp(const Stamp& stamp) override { exchange("stamp", {}, {{"stamp", stamp}}, {}); }
 
+    void post_notice(const CatalogNotice& notice) override {
+        exchange("notice", {}, {{"notice", notice}}, {});
+    }
+
+    std::vector<std::string> tidy(const std::string& name) override {
+        return call<std::vector<std::string>>("tidy", name, {});
+    }
+
     std::vector<JournalEntry> journal(const std::string& name, std::size_t most) override {
         return call<std::vector<JournalEntry>>("journal", name, {{"most", most}});
     }

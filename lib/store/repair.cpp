@@ -13,12 +13,6 @@ ReplicaView view_with_refs(Store& store, const std::string& name, const std::str
     return store.ask_one(node, [name](Node& opened) { return opened.inspect(name, Detail::refs); });
 }
 
-// Refs that fail the checksum may only be those of an apply that is under way, or that a crash cut short.
-// This waits for that or finishes it. True if the replica is sound then.
-bool settle(Node& node, const std::string& name) {
-    return node.apply(name, "").has_value();
-}
-
 ReplicaView settled_view(Store& store, const std::string& name, const std::string& node) {
     return store.ask_one(node, [name](Node& opened) {
         ReplicaView view = opened.inspect(name, Detail::refs);
@@ -56,43 +50,9 @@ struct Gap {
           held(!is_rebuild && view.is_consistent() ? *view.refs : RefTable(state.hash, state.head)) {}
 };
 
-Survey survey_under(Tenure& tenure, Goal goal) {
-    Survey found = survey(tenure.store(), tenure.name(), tenure.record(), goal);
-    if (found.record != tenure.record() || !found.is_settled) {
-        tenure.fail_for_lost_lease();
-    }
-    finish_pending(tenure.store(), found);
-    return found;
-}
-
-// By node, for those that have damage. It takes as long as it takes: `git fsck` shows no progress.
-std::map<std::string, std::string> find_damaged_objects(Store& store, const std::string& name,
-                                                        const NodeNames& nodes) {
-    std::map<std::string, std::string> damage;
-    for (const std::string& node : nodes) {
-        if (std::string problem = store.node(node)->check_objects(name); !problem.empty()) {
-            damage[node] = std::move(problem);
-        }
-    }
-    return damage;
-}
-
 void clear_damage_mark(Tenure& tenure, const std::string& node) {
     if (Record record = tenure.record(); record.damaged.erase(node) > 0) {
         tenure.expect_decided(record);
-    }
-}
-
-// A replica with stray files among its refs still counts as current. Taking its lock sets them aside.
-void tidy_current_replicas(Store& store, const Survey& found) {
-    for (const Replica& replica : found.replicas) {
-        try {
-            if (replica.condition == Condition::current) {
-                store.ask_one(replica.node, [name = found.name](Node& node) { return settle(node, name); });
-            }
-        } catch (const Error& error) {
-            log::debug("stray", {{"node", replica.node}, {"cause", error.what()}});
-        }
     }
 }
 
@@ -131,32 +91,6 @@ NodeNames repair_once(Store& store, const std::string& name, std::set<std::strin
     }
     tenure.release();
     return repaired;
-}
-
-// Also marks the replicas whose refs fail their own checksum. Returns what is wrong with each that it marked.
-std::map<std::string, std::string> mark_damage(Store& store, const std::string& name,
-                                               std::map<std::string, std::string> damage) {
-    Tenure tenure(store, name);
-    for (const Replica& replica : survey_under(tenure, Goal::report).replicas) {
-        const ReplicaView& view = replica.view;
-        if (replica.condition == Condition::behind &&
-            (!view.problem.empty() ||
-             (view.applied && !view.is_consistent() &&
-              !store.ask_one(replica.node, [name](Node& node) { return settle(node, name); })))) {
-            damage.emplace(replica.node, replica.note);
-        }
-    }
-    Record record = tenure.record();
-    for (const auto& [node, problem] : damage) {
-        if (record.state.has_member(node)) {
-            record.damaged.insert(node);
-        }
-    }
-    if (record != tenure.record()) {
-        tenure.expect_decided(record);
-    }
-    tenure.release();
-    return damage;
 }
 
 } // namespace
@@ -292,33 +226,48 @@ Survey restore_quorum(Tenure& tenure) {
     return found;
 }
 
-RepairReport repair(Store& store, const std::string& name) {
+RepairReport repair(Store& store, const std::string& name, Scrutiny scrutiny) {
     RepairReport report{{}, survey(store, name, Goal::report)};
-    tidy_current_replicas(store, report.survey);
-    if (report.survey.count(Condition::current) + report.survey.count(Condition::down) ==
-        report.survey.replicas.size()) {
-        return report;
+    const auto add = [&](const NodeNames& nodes) { report.repaired.insert(nodes.begin(), nodes.end()); };
+    add(tidy_replicas(store, report.survey));
+    if (!report.repaired.empty()) {
+        report.survey = survey(store, name, Goal::report);
     }
     std::set<std::string> suspects;
-    report.repaired = repair_once(store, name, suspects);
-    // A replica that turned out to be damaged is rebuilt too, from the copies that are good.
-    if (const auto damage = find_damaged_objects(store, name, {suspects.begin(), suspects.end()});
-        !damage.empty()) {
-        const Survey after = survey(store, name, Goal::report);
-        const auto is_good = [&](const Replica& replica) {
-            return replica.is_usable() && !damage.contains(replica.node);
-        };
-        if (std::ranges::any_of(after.replicas, is_good)) {
-            mark_damage(store, name, damage);
-            const NodeNames more = repair_once(store, name, suspects);
-            report.repaired.insert(report.repaired.end(), more.begin(), more.end());
+    for (const Replica& replica : report.survey.replicas) {
+        if (scrutiny == Scrutiny::every_object && replica.is_usable()) {
+            suspects.insert(replica.node);
         }
     }
+    if (report.survey.count(Condition::current) + report.survey.count(Condition::down) <
+        report.survey.replicas.size()) {
+        add(repair_once(store, name, suspects));
+    } else if (suspects.empty()) {
+        return report;
+    }
+    // A replica that turned out to be damaged is rebuilt too, from the copies that are good.
+    const ObjectCheck check = check_objects_on(store, name, {suspects.begin(), suspects.end()});
     report.survey = survey(store, name, Goal::report);
+    const auto is_good = [&](const Replica& replica) {
+        return replica.is_usable() && !check.damage.contains(replica.node);
+    };
+    if (!check.damage.empty() && std::ranges::any_of(report.survey.replicas, is_good)) {
+        mark_damage(store, name, check.damage);
+        add(repair_once(store, name, suspects));
+        report.survey = survey(store, name, Goal::report);
+    } else {
+        for (const auto& [node, problem] : check.damage) {
+            report.unsound.insert(node);
+        }
+    }
+    if (check.failure) {
+        throw Error(*check.failure);
+    }
     return report;
 }
 
-NodeNames refill(Store& store, const std::string& name, const RefTable& refs, const Supplier& supplier) {
+NodeNames refill(Store& store, const std::string& name, const RefTable& refs, const Supplier& supplier,
+                 const std::set<std::string>& unsound) {
     Tenure tenure(store, name);
     const Survey found = survey_under(tenure, Goal::report);
     if (found.record.state.checksum != refs.checksum()) {
@@ -327,7 +276,7 @@ NodeNames refill(Store& store, const std::string& name, const RefTable& refs, co
     }
     NodeNames refilled;
     for (const Replica& replica : found.replicas) {
-        if (needs_repair(replica)) {
+        if (needs_repair(replica) || unsound.contains(replica.node)) {
             restore_replica(tenure, replica.node, found.record.state, refs, supplier,
                             {.rebuild = true, .witnesses = sources_in(found)});
             clear_damage_mark(tenure, replica.node);
@@ -336,28 +285,6 @@ NodeNames refill(Store& store, const std::string& name, const RefTable& refs, co
     }
     tenure.release();
     return refilled;
-}
-
-Survey verify(Store& store, const std::string& name, bool objects) {
-    Survey found = survey(store, name, Goal::report);
-    NodeNames with_objects;
-    for (const Replica& replica : found.replicas) {
-        if (objects && replica.view.applied && replica.condition != Condition::damaged) {
-            with_objects.push_back(replica.node);
-        }
-    }
-    auto damage = find_damaged_objects(store, name, with_objects);
-    if (damage.empty() && found.count(Condition::behind) == 0) {
-        return found;
-    }
-    damage = mark_damage(store, name, std::move(damage));
-    found = survey(store, name, Goal::report);
-    for (Replica& replica : found.replicas) {
-        if (damage.contains(replica.node)) {
-            replica.note = damage.at(replica.node);
-        }
-    }
-    return found;
 }
 
 } // namespace maka::store

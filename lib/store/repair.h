@@ -2,7 +2,7 @@
 // no tip that is not in the journal and no object at all.
 #pragma once
 
-#include "store/transaction.h"
+#include "store/verify.h"
 
 namespace maka::store {
 
@@ -45,21 +45,24 @@ Supplier supplier_at(Store& store, const std::string& name, const std::string& n
 Survey restore_quorum(Tenure& tenure);
 
 struct RepairReport {
-    NodeNames repaired;
+    std::set<std::string> repaired;
     // As the replicas are afterwards.
     Survey survey;
+    // Those whose objects turned out to be damaged, with no good replica to rebuild them from. Repair does
+    // not mark these: most of what they have can still be read.
+    std::set<std::string> unsound = {};
 };
 
+enum class Scrutiny { what_is_copied, every_object };
+
 // Repairs every replica that is up, whatever it costs.
-RepairReport repair(Store& store, const std::string& name);
+RepairReport repair(Store& store, const std::string& name, Scrutiny scrutiny = Scrutiny::what_is_copied);
 
 // The record's refs, from any replica that has them, even one whose objects are damaged.
 std::optional<RefTable> find_refs(Store& store, const Survey& found);
 
-// Rebuilds each replica that is behind or damaged, with objects from outside. Returns their nodes.
-NodeNames refill(Store& store, const std::string& name, const RefTable& refs, const Supplier& supplier);
-
-// Checks each replica's refs, and with `objects` every object, and marks those that fail as damaged.
-Survey verify(Store& store, const std::string& name, bool objects);
+// Rebuilds each replica that is behind, damaged or `unsound`, with objects from outside. Returns their nodes.
+NodeNames refill(Store& store, const std::string& name, const RefTable& refs, const Supplier& supplier,
+                 const std::set<std::string>& unsound = {});
 
 } // namespace maka::store

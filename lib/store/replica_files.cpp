@@ -17,7 +17,9 @@
 #include "store/formats.h"
 #include "store/integrity.h"
 #include "store/journal.h"
-#include "store/loose_files.h"
+#include "store/node_files.h"
+#include "store/replica_layout.h"
+#include "store/reserve.h"
 #include "transfer/route.h"
 
 #include <algorithm>
@@ -28,14 +30,28 @@ namespace {
 using platform::join;
 using platform::PathLock;
 
-constexpr const char* applied_file = "maka-state";
-constexpr const char* intent_file = "maka-intent";
-constexpr const char* journal_file = "maka-journal";
-constexpr std::string_view staged_prefix = "maka-next-";
+// Format 1 has no checksum, but the journal has another copy of the state.
+void expect_as_journalled(const State& state, const std::string& path) {
+    constexpr std::size_t most_entries = 4;
+    for (const JournalEntry& entry :
+         read_journal(join(platform::parent_of(path), journal_file), most_entries)) {
+        if (entry.state.transaction == state.transaction && entry.state != state) {
+            throw Error(Fault::damaged_state,
+                        concat(quote(path), " is damaged: it differs from the journal"));
+        }
+    }
+}
 
 std::optional<StoredState> read_state(const std::string& path) {
     const auto text = platform::read_file(path);
-    return text ? std::optional(decode_stored_state(*text, path)) : std::nullopt;
+    if (!text) {
+        return std::nullopt;
+    }
+    StoredState stored = decode_stored_state(*text, path);
+    if (!catalog::has_checksum(*text)) {
+        expect_as_journalled(stored.state, path);
+    }
+    return stored;
 }
 
 // Where a node ignores case, the directory may be that of another repository.
@@ -72,7 +88,7 @@ std::string ReplicaFiles::staged_refs_file(const State& intent) const {
 }
 
 std::string ReplicaFiles::own_directory(std::string_view purpose, std::string_view entry) const {
-    return concat(node_directory_, "/.maka/", purpose, "/", entry);
+    return concat(own_files_of(node_directory_), "/", purpose, "/", entry);
 }
 
 std::string ReplicaFiles::rebuilding_path(const Destination& copy) const {
@@ -83,6 +99,7 @@ git::Repository ReplicaFiles::open(const Destination& copy) {
     if (copy.is_rebuild) {
         const std::string path = rebuilding_path(copy);
         if (!platform::exists(join(path, "HEAD"))) {
+            drop_ballast_if_full(own_files_of(node_directory_));
             lay_out_replica(path, copy.hash, "refs/heads/main");
         }
         return open_bare(path, copy.hash);
@@ -130,12 +147,21 @@ PathLock ReplicaFiles::lock_compaction() const {
     return lock;
 }
 
+void ReplicaFiles::set_aside(const std::string& name) const {
+    const std::string place = own_directory("strays", join(flat_name_, name));
+    if (platform::exists(file(name))) {
+        platform::rename_durably(
+            file(name),
+            platform::exists(place) ? concat(place, "-", platform::system_scheduler().unique_name()) : place);
+    }
+}
+
 void ReplicaFiles::set_strays_aside() const {
     try {
         const std::optional<StoredState> applied = read_state(file(applied_file));
         for (const std::string& name :
              applied ? LooseFiles(path_, applied->state.hash).strays : std::vector<std::string>()) {
-            platform::rename_durably(file(name), own_directory("strays", join(flat_name_, name)));
+            set_aside(name);
         }
     } catch (const Error& error) {
         log::debug("stray", {{"cause", error.what()}}); // Maka's own reads and writes do not mind them.
@@ -167,8 +193,12 @@ void ReplicaFiles::clear_incoming() const {
 }
 
 void ReplicaFiles::lock() {
+    if (lock_) {
+        return;
+    }
+    drop_ballast_if_full(own_files_of(node_directory_));
     // Outside the replica, which may not exist yet or be swapped for another.
-    PathLock& lock = lock_.emplace(PathLock::on_new_file(own_directory("locks", flat_name_)));
+    PathLock lock = PathLock::on_new_file(own_directory("locks", flat_name_));
     const PathLock::Attempt attempt = lock.try_take();
     if (attempt == PathLock::Attempt::unsupported) {
         throw Error(Fault::node_down, concat("the filesystem of ", quote(node_directory_), " has no locks"));
@@ -180,6 +210,7 @@ void ReplicaFiles::lock() {
                                              platform::host_name(), ", which may be stopped"));
     }
     lock.show_tag(static_cast<std::uint64_t>(platform::current_process()));
+    lock_.emplace(std::move(lock));
     expect_own_spelling(node_directory_, path_);
 }
 
@@ -196,17 +227,24 @@ std::optional<StoredState> ReplicaFiles::read_intent() {
     return read_state(file(intent_file));
 }
 
-RefTable ReplicaFiles::read_refs(git::HashAlgorithm hash) {
+std::string ReplicaFiles::read_head() const {
     const std::string content = git::read_ref_file(file("HEAD")).value_or("");
     std::string_view head = trim(content);
-    take_prefix(head, "ref: ");
-    const LooseFiles loose(path_, hash);
+    return take_prefix(head, "ref: ") && head_file_for(std::string(head)) == content ? std::string(head) : "";
+}
+
+RefTable ReplicaFiles::read_refs(git::HashAlgorithm hash) {
+    const std::string head = read_head();
+    if (!platform::is_directory(file("objects"))) {
+        throw Error(Fault::damaged_state, concat(quote(file("objects")), " is missing"));
+    }
+    const LooseFiles& loose = loose_files_.emplace(path_, hash);
     if (lock_ && !loose.strays.empty()) {
         set_strays_aside();
     }
     if (loose.refs.empty()) {
         auto text = platform::read_file(file("packed-refs"));
-        return text ? RefTable(hash, std::string(head), std::move(*text)) : RefTable(hash, std::string(head));
+        return text ? RefTable(hash, head, std::move(*text)) : RefTable(hash, head);
     }
     const git::RefSnapshot edited =
         git::RefReader({path_, path_, file("objects")}, hash).snapshot_without_head();
@@ -215,7 +253,7 @@ RefTable ReplicaFiles::read_refs(git::HashAlgorithm hash) {
             throw Error(ref->error);
         }
     }
-    return RefTable::collect(hash, std::string(head), [&](const git::RefVisitor& visit) {
+    return RefTable::collect(hash, head, [&](const git::RefVisitor& visit) {
         edited.for_each([&](git::RefView ref) {
             // Even one with the right value would hide the next push, so it must never match a checksum.
             ref.peeled = ref.peel_is_known ? ref.peeled : git::ObjectId(hash);
@@ -234,20 +272,23 @@ bool ReplicaFiles::has_objects(const Destination& copy, const std::vector<git::O
     return is_complete(open(copy), tips, trusted);
 }
 
-std::string ReplicaFiles::obstacle_to(const std::vector<Change>& changes) {
+std::string ReplicaFiles::obstacle_among(const std::vector<std::string>& locks) {
     if (platform::exists(file("hooks"))) {
         if (const transfer::Cause hook = transfer::cause_in_hooks(open())) {
             return concat(*hook, ", and a store runs no hooks");
         }
     }
-    std::string path = file(changes.empty() ? "HEAD.lock" : "packed-refs.lock");
-    for (auto change = changes.begin(); !platform::exists(path); ++change) {
-        if (change == changes.end()) {
-            return {};
-        }
-        path = file(change->name + ".lock");
+    const auto lock =
+        std::ranges::find_if(locks, [&](const std::string& name) { return platform::exists(file(name)); });
+    return lock == locks.end() ? "" : concat("ref-locked: ", quote(file(*lock)), " exists");
+}
+
+std::string ReplicaFiles::obstacle_to(const std::vector<Change>& changes) {
+    std::vector<std::string> locks{changes.empty() ? "HEAD.lock" : "packed-refs.lock"};
+    for (const Change& change : changes) {
+        locks.push_back(change.name + ".lock");
     }
-    return concat("ref-locked: ", quote(path), " exists");
+    return obstacle_among(locks);
 }
 
 void ReplicaFiles::store_intent(const StoredState& intent, const RefTable& refs, const Note& note) {
@@ -289,11 +330,7 @@ void ReplicaFiles::drop_intent() {
 void ReplicaFiles::install_refs(const StoredState& intent) {
     if (applied_hash_.value_or(intent.state.hash) != intent.state.hash) {
         // Git would take what failed pushes have left for damage.
-        if (platform::exists(file("objects"))) {
-            platform::rename_durably(
-                file("objects"),
-                own_directory("strays", join(flat_name_, platform::system_scheduler().unique_name())));
-        }
+        set_aside("objects");
         lay_out_replica(path_, intent.state.hash, intent.state.head);
     }
     // A repair's journal has their values. They go first: until the staged refs move, a crash is seen as
@@ -349,16 +386,9 @@ void ReplicaFiles::swap_in(const StoredState& applied, const RefTable& refs, con
 Token ReplicaFiles::read_fence_of_removed() {
     const std::string path = own_directory("fences", flat_name_);
     const auto text = platform::read_file(path);
-    return text ? decode_token(*text, path) : Token();
-}
-
-std::uint64_t last_epoch_of_removal(const std::string& node_directory) {
-    std::int64_t last = 0;
-    for (const platform::DirectoryEntry& entry :
-         platform::list_directory(join(node_directory, ".maka/epochs"))) {
-        last = std::max(last, parse_integer(entry.name).value_or(0));
-    }
-    return static_cast<std::uint64_t>(last);
+    // A client of an earlier catalog must not start a repository here either.
+    const std::optional<CatalogNotice> notice = read_notice(node_directory_);
+    return std::max(text ? decode_token(*text, path) : Token(), Token{notice ? notice->settings.epoch : 0});
 }
 
 void ReplicaFiles::remove(const Token& fence) {

@@ -6,6 +6,7 @@
 #pragma once
 
 #include "platform/path_lock.h"
+#include "store/loose_files.h"
 #include "store/replica_protocol.h"
 
 #include <optional>
@@ -35,6 +36,15 @@ public:
 
     // Removes what killed processes have left there.
     void clear_incoming() const;
+
+    // Moves a file or directory of the replica, if it is there, to the node's strays.
+    void set_aside(const std::string& name) const;
+    // What HEAD names; empty unless it is exactly as Maka writes it.
+    [[nodiscard]] std::string read_head() const;
+    // As `read_refs` last found them.
+    [[nodiscard]] const LooseFiles& loose_files() const { return loose_files_.value(); }
+    // A hook that would be skipped, or the first of these lock files that exists, in words; empty if none.
+    std::string obstacle_among(const std::vector<std::string>& locks);
 
     void lock() override;
     std::optional<StoredState> read_applied() override;
@@ -71,9 +81,7 @@ private:
     std::optional<platform::PathLock> lock_;
     // As `read_applied` last found it.
     std::optional<git::HashAlgorithm> applied_hash_;
+    std::optional<LooseFiles> loose_files_;
 };
-
-// The highest epoch in which a replica was removed from the node, which `recover` must get past.
-std::uint64_t last_epoch_of_removal(const std::string& node_directory);
 
 } // namespace maka::store

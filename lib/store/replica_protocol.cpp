@@ -212,6 +212,19 @@ Reply fence(ReplicaDisk& disk, const Token& token) {
     return {};
 }
 
+bool drop_damaged_intent(ReplicaDisk& disk) {
+    const Locked replica(disk);
+    const ReplicaView& view = replica.view;
+    const bool is_damaged =
+        view.is_consistent() &&
+        (!view.problem.empty() || (view.intent && view.intended_checksum != view.intent->checksum));
+    if (is_damaged) {
+        disk.store_applied({view.applied.value(), view.fence});
+        disk.drop_intent();
+    }
+    return is_damaged;
+}
+
 Reply discard(ReplicaDisk& disk, const Token& token, const Token& newest) {
     const Locked replica(disk);
     if (auto refusal = replica.refusal_of(token)) {

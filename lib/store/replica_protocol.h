@@ -19,7 +19,8 @@ class ReplicaDisk {
 public:
     virtual ~ReplicaDisk() = default;
 
-    // Shuts out every other writer until this object is destroyed, or its process dies.
+    // Shuts out every other writer until this object is destroyed, or its process dies. It may be held
+    // already.
     virtual void lock() = 0;
 
     // These two throw `damaged_state`, and the next two `damaged_ref`.
@@ -68,6 +69,9 @@ Reply restore(ReplicaDisk& disk, const Restoration& restoration);
 
 // Raises the fence and drops the intent.
 Reply fence(ReplicaDisk& disk, const Token& token);
+
+// Drops an intent that could never be applied, and keeps its fence. True if there was one.
+bool drop_damaged_intent(ReplicaDisk& disk);
 
 Reply discard(ReplicaDisk& disk, const Token& token, const Token& newest);
 

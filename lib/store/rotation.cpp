@@ -20,7 +20,10 @@ std::set<std::string> take_from_rotation(Store& store, const std::vector<std::st
     const std::unique_ptr<catalog::Lease> lease = store.lease("rotation");
     const catalog::Value& stored = lease->reading().value;
     Rotation rotation =
-        stored ? catalog::from_document<Rotation>(*stored, "the catalog's rotation") : Rotation();
+        catalog::unless_damaged([&] {
+            return stored ? std::optional(catalog::from_document<Rotation>(*stored, "the catalog's rotation"))
+                          : std::nullopt;
+        }).value_or(Rotation());
     std::set<std::string> chosen;
     for (auto next = std::ranges::upper_bound(names, rotation.last); chosen.size() < count; ++next) {
         next = next == names.end() ? names.begin() : next;

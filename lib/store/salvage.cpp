@@ -9,7 +9,7 @@
 namespace maka::store {
 
 NodeNames salvage(Store& store, const Survey& found, const git::Repository* outside,
-                  std::optional<RefTable> refs) {
+                  std::optional<RefTable> refs, const std::set<std::string>& unsound) {
     refs = refs ? std::move(refs) : find_refs(store, found);
     if (!refs) {
         found.fail_for_quorum("has no replica with its refs");
@@ -29,8 +29,10 @@ NodeNames salvage(Store& store, const Survey& found, const git::Repository* outs
                 throw Error(*failure_to_look);
             }
             throw Error(Fault::missing_object,
-                        concat("some object of ", quote(found.name), " is whole on no replica"),
-                        "give a clone that has it to 'git maka repair <store> <repo> --from <path>'");
+                        concat("some object of ", quote(found.name), " is whole on no replica",
+                               outside != nullptr ? ", nor in that clone" : ""),
+                        concat("in a clone that has it, run: git maka repair <store> ",
+                               shell_word(found.name), " --from ."));
         }
         try {
             if (replica->view.applied && replica->view.applied->identity == found.record.state.identity) {
@@ -46,8 +48,9 @@ NodeNames salvage(Store& store, const Survey& found, const git::Repository* outs
         }
     }
     transfer::Endpoint source(pool.repository());
-    return refill(store, found.name, *refs,
-                  [&](const Order& order) { return collect_cargo(source, nullptr, order); });
+    return refill(
+        store, found.name, *refs, [&](const Order& order) { return collect_cargo(source, nullptr, order); },
+        unsound);
 }
 
 } // namespace maka::store

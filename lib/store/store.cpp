@@ -2,6 +2,7 @@
 
 #include "platform/text.h"
 #include "store/names.h"
+#include "store/notices.h"
 
 #include <algorithm>
 #include <utility>
@@ -47,69 +48,110 @@ void call_node(platform::Scheduler& scheduler, Round& round, const std::string& 
 } // namespace
 
 Store::Store(platform::Scheduler& scheduler, std::shared_ptr<catalog::Catalog> catalog, NodeOpener open_node,
-             std::string identity, std::string author, std::string holder, Timeouts timeouts)
+             std::string identity, std::string author, std::string holder, Timeouts timeouts,
+             CatalogMemory memory)
     : scheduler_(scheduler), catalog_(std::move(catalog)), open_node_(std::move(open_node)),
       identity_(std::move(identity)), author_(std::move(author)), holder_(std::move(holder)),
-      timeouts_(timeouts) {}
+      timeouts_(timeouts), memory_(std::move(memory)) {}
+
+template <typename Read>
+auto Store::from_catalog(const Read& read) {
+    try {
+        return read();
+    } catch (const Error& error) {
+        const Fault fault = error.fault();
+        if (fault == Fault::catalog_unreachable || fault == Fault::catalog_stale ||
+            fault == Fault::damaged_state) {
+            recall_settings();
+        }
+        if (fault == Fault::damaged_state) {
+            throw Error(Fault::catalog_stale, error.what(), recover_hint);
+        }
+        throw;
+    }
+}
+
+void Store::recall_settings() {
+    const std::optional<catalog::Settings> known = settings_ ? settings_ : memory_.recall();
+    if (!known || known->store != identity_) {
+        return;
+    }
+    use(*known);
+    is_without_catalog_ = true;
+    if (const auto notice = newest_notice(*this); notice && notice->settings.is_newer_than(*known)) {
+        use(notice->settings);
+        expect_same_catalog(*notice, memory_.place, known->epoch);
+    }
+}
 
 const catalog::Settings& Store::settings() {
     if (!settings_) {
-        adopt(catalog::Reading{std::nullopt, catalog_->read(catalog::settings_key).settings});
+        from_catalog([&] {
+            adopt(catalog::Reading{std::nullopt, catalog_->read(catalog::settings_key).settings});
+        });
     }
     return settings_.value();
 }
 
-void Store::adopt(catalog::Settings settings) {
-    if (settings.store != identity_) {
-        throw Error(Fault::catalog_stale, "the catalog belongs to another store",
-                    "check the catalog's address; 'git maka recover' rebuilds a lost one");
-    }
-    if (!settings.moved_to.empty()) {
-        throw Error(
-            Fault::catalog_moved, concat("the store's catalog has moved to ", quote(settings.moved_to)),
-            concat(settings.moved_to.find("://") == std::string::npos
-                       ? "use the store's directory "
-                       : "follow it with: git maka init <store> --catalog ",
-                   shell_quote(settings.moved_to), "; if 'git maka catalog move' was cut off, run it again"));
-    }
+void Store::use(catalog::Settings settings) {
     if (!settings_ || settings_->nodes != settings.nodes) {
         nodes_.clear();
     }
     settings_ = std::move(settings);
 }
 
+void Store::adopt(catalog::Settings settings) {
+    if (settings.store != identity_) {
+        throw Error(Fault::catalog_stale, "the catalog belongs to another store",
+                    "check the catalog's address, and join the right one with --catalog to 'git maka init'");
+    }
+    if (!settings.moved_to.empty()) {
+        fail_for_moved_catalog(settings.moved_to,
+                               "; if its move was cut off, whoever began it must run it again");
+    }
+    use(std::move(settings));
+    is_without_catalog_ = false;
+}
+
 std::optional<Record> Store::adopt(const catalog::Reading& reading) {
     if (!reading.settings) {
-        throw Error(Fault::catalog_stale, "the catalog is empty",
-                    "'git maka recover' rebuilds it from the nodes");
+        throw Error(Fault::catalog_stale, "the catalog is empty", recover_hint);
     }
     adopt(catalog::decode_settings(*reading.settings));
     return reading.value ? std::optional(catalog::decode_record(*reading.value)) : std::nullopt;
 }
 
 std::optional<Record> Store::find(const std::string& name) {
-    return adopt(catalog_->read(record_key(name)));
+    return from_catalog([&] { return adopt(catalog_->read(record_key(name))); });
 }
 
 std::map<std::string, Record> Store::records() {
     settings();
-    std::map<std::string, Record> records;
-    for (const auto& [key, value] : catalog_->list(std::string(record_prefix))) {
-        records.emplace(key.substr(record_prefix.size()), catalog::decode_record(value));
-    }
-    return records;
+    return from_catalog([&] {
+        std::map<std::string, Record> records;
+        for (const auto& [key, value] : catalog_->list(std::string(record_prefix))) {
+            records.emplace(key.substr(record_prefix.size()), catalog::decode_record(value));
+        }
+        return records;
+    });
 }
 
 void Store::change_settings(const std::function<void(catalog::Settings&)>& change) {
-    const std::unique_ptr<catalog::Lease> held = lease(catalog::settings_key);
-    adopt(catalog::Reading{std::nullopt, held->reading().settings});
+    const std::unique_ptr<catalog::Lease> held = from_catalog([&] {
+        auto granted = lease(catalog::settings_key);
+        adopt(catalog::Reading{std::nullopt, granted->reading().settings});
+        return granted;
+    });
+    expect_latest_catalog(*this);
     catalog::Settings next = settings();
     change(next);
+    ++next.revision;
     if (!held->commit(encode(next))) {
         throw Error(Fault::lease_lost, "the lease on the store's settings was lost", "run the command again");
     }
     held->release();
     adopt(std::move(next));
+    announce_settings(*this);
 }
 
 NodeNames Store::node_names() {
@@ -220,7 +262,7 @@ Answers<std::any> Store::ask_each(const NodeNames& nodes,
 const Record& expect_repository(const std::string& name, const std::optional<Record>& record) {
     if (!record || record->state.is_gone) {
         throw Error(Fault::repository_missing, concat("the store has no repository ", quote(name)),
-                    "'git maka list <store>' shows them, and 'git maka create <store> <name>' makes one");
+                    "'create' makes one; to see those that it has: git maka list <store>");
     }
     return *record;
 }

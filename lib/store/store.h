@@ -44,6 +44,15 @@ struct Enough {
     bool is_read = false;
 };
 
+// What the store's directory knows without asking the catalog.
+struct CatalogMemory {
+    // As in `CatalogNotice`.
+    std::string place = {};
+    // The settings as they were last remembered. Neither throws.
+    std::function<std::optional<catalog::Settings>()> recall = [] { return std::nullopt; };
+    std::function<void(const catalog::Settings&)> remember = [](const catalog::Settings&) {};
+};
+
 class Store {
 public:
     using NodeOpener = std::function<std::shared_ptr<Node>(const catalog::NodeEntry&)>;
@@ -51,13 +60,17 @@ public:
     // `identity` is the store's, `author` says who acts, for journals, and `holder` for leases.
     // `scheduler` must outlive this and the tasks that it starts.
     Store(platform::Scheduler& scheduler, std::shared_ptr<catalog::Catalog> catalog, NodeOpener open_node,
-          std::string identity, std::string author, std::string holder, Timeouts timeouts);
+          std::string identity, std::string author, std::string holder, Timeouts timeouts,
+          CatalogMemory memory);
 
     [[nodiscard]] platform::Scheduler& scheduler() const { return scheduler_; }
     [[nodiscard]] catalog::Catalog& catalog() const { return *catalog_; }
     [[nodiscard]] const std::string& identity() const { return identity_; }
     [[nodiscard]] const std::string& author() const { return author_; }
     [[nodiscard]] const Timeouts& timeouts() const { return timeouts_; }
+    [[nodiscard]] const CatalogMemory& memory() const { return memory_; }
+    // The last reading of the catalog failed, so `settings` are what the directory and the nodes remember.
+    [[nodiscard]] bool is_without_catalog() const { return is_without_catalog_; }
     // Beat it during long work under a lease that asks no node.
     [[nodiscard]] platform::Pulse& progress() const { return *progress_; }
 
@@ -69,7 +82,7 @@ public:
     std::optional<Record> find(const std::string& name);
     // By name, with those that are gone.
     std::map<std::string, Record> records();
-    // Under the lease on the settings.
+    // Under the lease on the settings. The nodes are told.
     void change_settings(const std::function<void(catalog::Settings&)>& change);
     std::unique_ptr<catalog::Lease> lease(const std::string& key);
 
@@ -110,6 +123,13 @@ public:
     }
 
 private:
+    // Runs `read`. If the catalog is away, empty or damaged, this takes up the remembered settings before it
+    // throws, and throws `catalog_moved` instead if the nodes know of a later catalog.
+    template <typename Read>
+    auto from_catalog(const Read& read);
+    void recall_settings();
+    void use(catalog::Settings settings);
+
     Answers<std::any> ask_each(const NodeNames& nodes,
                                std::function<std::any(Node&, const std::string&)> call,
                                const Enough<std::any>& enough);
@@ -121,7 +141,9 @@ private:
     std::string author_;
     std::string holder_;
     Timeouts timeouts_;
+    CatalogMemory memory_;
     std::optional<catalog::Settings> settings_;
+    bool is_without_catalog_ = false;
     std::map<std::string, std::shared_ptr<Node>> nodes_;
     // Those that have used up a grace, and get no other until they answer in time.
     std::set<std::string> slow_nodes_;

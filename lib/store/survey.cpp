@@ -1,6 +1,10 @@
 #include "store/survey.h"
 
+#include "platform/log.h"
 #include "platform/text.h"
+#include "store/majority_read.h"
+#include "store/notices.h"
+#include "store/reserve.h"
 
 #include <algorithm>
 #include <array>
@@ -29,7 +33,7 @@ Survey look(Store& store, const std::string& name, const Record& record, Goal go
         if (goal != Goal::report && (all_refs || node == first)) {
             return Detail::refs;
         }
-        return goal == Goal::read ? Detail::states : Detail::checksums;
+        return goal == Goal::read ? Detail::states : goal == Goal::write ? Detail::checksums : Detail::health;
     };
     Enough<Replica> enough{.counts = &Replica::is_usable, .is_read = goal == Goal::read};
     if (asked.size() < members.size()) {
@@ -50,9 +54,8 @@ Survey look(Store& store, const std::string& name, const Record& record, Goal go
     for (const std::string& member : asked) {
         const auto answer = answers.values.find(member);
         const Replica& replica = result.replicas.emplace_back(
-            answer != answers.values.end()
-                ? std::move(answer->second)
-                : Replica{member, Condition::down, answers.failures.at(member).what()});
+            answer != answers.values.end() ? std::move(answer->second)
+                                           : Replica::down(member, answers.failures.at(member)));
         if (!result.refs && replica.is_usable()) {
             result.refs =
                 replica.condition == Condition::current ? replica.view.refs : replica.view.intended_refs;
@@ -66,13 +69,14 @@ bool meets(const Survey& result, Goal goal) {
                               : goal == Goal::write && result.refs && result.has_quorum();
 }
 
-void expect_none_ahead(const Survey& result, const Record& fresh) {
+void expect_none_ahead(Store& store, const Survey& result, const Record& fresh) {
     for (const Replica& replica : result.replicas) {
         if (replica.view.applied && replica.view.applied->token > fresh.state.token) {
+            expect_latest_catalog(store);
             throw Error(Fault::catalog_stale,
                         concat("node ", quote(replica.node), " has a later state of ", quote(result.name),
                                " than the catalog, which may have been restored from a backup"),
-                        "run 'git maka recover' on the store");
+                        recover_hint);
         }
     }
 }
@@ -80,7 +84,7 @@ void expect_none_ahead(const Survey& result, const Record& fresh) {
 } // namespace
 
 std::string_view name_of(Condition condition) {
-    constexpr std::array names = {"current", "pending", "behind", "damaged", "down", "current"};
+    constexpr std::array names = {"current", "pending", "behind", "damaged", "down", "current", "read-only"};
     return names.at(static_cast<std::size_t>(condition));
 }
 
@@ -102,8 +106,11 @@ void Survey::fail_for_quorum(std::string_view problem) const {
             message += concat("; ", replica.node, " is ", name_of(replica.condition), ": ", replica.note);
         }
     }
+    if (std::ranges::count(replicas, std::optional(Fault::disk_full), &Replica::fault) > 0) {
+        throw Error(Fault::disk_full, message, room_hint);
+    }
     throw Error(Fault::no_quorum, message,
-                "bring the nodes back, or see 'git maka status' and 'git maka repair'");
+                "bring back any node that is down, then run: git maka repair <store>");
 }
 
 Replica judge_replica(const Record& record, const std::string& node, ReplicaView view, Detail detail) {
@@ -119,6 +126,9 @@ Replica judge_replica(const Record& record, const std::string& node, ReplicaView
     }
     if (view.applied && view.applied->token > state.token) {
         return as(Condition::ahead);
+    }
+    if (!view.flaw.empty()) {
+        return as(Condition::behind, view.flaw);
     }
     if (is_record(view.applied, view.checksum)) {
         return as(Condition::current);
@@ -141,7 +151,23 @@ Replica judge_replica(const Record& record, const std::string& node, ReplicaView
 }
 
 Survey survey(Store& store, const std::string& name, Goal goal) {
-    return survey(store, name, expect_repository(name, store.find(name)), goal);
+    try {
+        const std::optional<Record> record = store.find(name);
+        if (!record) {
+            expect_latest_catalog(store);
+        }
+        return survey(store, name, expect_repository(name, record), goal);
+    } catch (const Error& error) {
+        std::optional<Survey> found =
+            goal == Goal::read && store.is_without_catalog() ? survey_by_majority(store, name) : std::nullopt;
+        if (!found) {
+            throw;
+        }
+        log::warning(
+            concat(name_of(error.fault()), ": ", error.what(), "; reading from a majority of the replicas"));
+        log::hint(error.hint());
+        return std::move(*found);
+    }
 }
 
 Survey survey(Store& store, const std::string& name, Record record, Goal goal) {
@@ -151,7 +177,7 @@ Survey survey(Store& store, const std::string& name, Record record, Goal goal) {
         const bool all_match = result.count(Condition::behind) + result.count(Condition::ahead) == 0;
         // A mismatch may only mean that a push has come in between.
         const Record fresh = all_match ? record : expect_repository(name, store.find(name));
-        expect_none_ahead(result, fresh);
+        expect_none_ahead(store, result, fresh);
         result.is_settled = fresh == record;
         const bool refs_may_be_elsewhere =
             goal != Goal::report && !result.refs && !all_refs &&

@@ -12,7 +12,8 @@ enum class Condition {
     behind,
     damaged,
     down,
-    ahead, // It has moved on since the record was read.
+    ahead,     // It has moved on since the record was read.
+    read_only, // Only `examine` finds this: it is current, but would refuse a push.
 };
 
 std::string_view name_of(Condition condition);
@@ -23,6 +24,12 @@ struct Replica {
     // Why it is not current.
     std::string note = {};
     ReplicaView view = {};
+    // Of the call that found it down.
+    std::optional<Fault> fault = std::nullopt;
+
+    static Replica down(std::string node, const Error& error) {
+        return {std::move(node), Condition::down, error.what(), {}, error.fault()};
+    }
 
     [[nodiscard]] bool is_usable() const {
         return condition == Condition::current || condition == Condition::pending;
@@ -47,7 +54,7 @@ struct Survey {
     }
     // Throws `no_quorum` if no replica had them.
     [[nodiscard]] const RefTable& expect_refs() const;
-    // Throws `no_quorum`, naming each replica that is not usable.
+    // Throws `no_quorum` or `disk_full`, naming each replica that is not usable.
     [[noreturn]] void fail_for_quorum(std::string_view problem) const;
 };
 
@@ -60,7 +67,8 @@ enum class Goal {
 // Sorts one node's view against a record.
 Replica judge_replica(const Record& record, const std::string& node, ReplicaView view, Detail detail);
 
-// It may fall short of the goal. Throws `repository_missing` and `catalog_stale`.
+// It may fall short of the goal. Throws `repository_missing`, `catalog_stale` and `catalog_moved`. A read
+// that cannot have the catalog goes by a majority of the replicas instead, and warns.
 Survey survey(Store& store, const std::string& name, Goal goal);
 // Starts from a record that the caller has just read.
 Survey survey(Store& store, const std::string& name, Record record, Goal goal);

@@ -224,9 +224,22 @@ void finish_pending(Store& store, Survey& found) {
             replica.condition = vote->second ? Condition::current : Condition::behind;
             replica.note = vote->second ? "" : "it no longer holds the intent";
         } else if (votes.failures.contains(replica.node)) {
-            replica = {replica.node, Condition::down, votes.failures.at(replica.node).what()};
+            replica = Replica::down(replica.node, votes.failures.at(replica.node));
         }
     }
+}
+
+Survey survey_under(Tenure& tenure, Goal goal) {
+    Survey found = survey(tenure.store(), tenure.name(), tenure.record(), goal);
+    if (found.record != tenure.record() || !found.is_settled) {
+        tenure.fail_for_lost_lease();
+    }
+    finish_pending(tenure.store(), found);
+    return found;
+}
+
+bool settle(Node& node, const std::string& name) {
+    return node.apply(name, "").has_value();
 }
 
 } // namespace maka::store

@@ -66,4 +66,11 @@ Attempt commit(Tenure& tenure, const NodeNames& candidates, const State& next, s
 // Applies the survey's record wherever it is pending, and marks those replicas as they then are.
 void finish_pending(Store& store, Survey& found);
 
+// Surveys the holder's record, and finishes what is pending. Throws `lease_lost` if the record has moved.
+Survey survey_under(Tenure& tenure, Goal goal);
+
+// Refs that fail the checksum may only be those of an apply that is under way, or that a crash cut short.
+// This waits for that or finishes it. True if the replica is sound then.
+bool settle(Node& node, const std::string& name);
+
 } // namespace maka::store

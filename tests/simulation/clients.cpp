@@ -77,10 +77,32 @@ void Clients::record_read(std::int64_t start, const store::State& state, const s
 }
 
 std::optional<Error> Clients::read() {
-    return cluster_.run("read", [&, start = tick(), name = cluster_.name](store::Store& store) {
+    return cluster_.run("read", [&, start = tick(), name = cluster_.name,
+                                 acknowledged = cluster_.acknowledged](store::Store& store) {
         const store::Survey found = survey(store, name, store::Goal::read);
-        record_read(start, found.record.state, found.expect_refs(), false);
+        if (store.is_without_catalog()) {
+            check_majority_read(found, acknowledged);
+        } else {
+            record_read(start, found.record.state, found.expect_refs(), false);
+        }
     });
+}
+
+// It may lack a push that is decided but not yet acknowledged, so it has no place in a linear history.
+void Clients::check_majority_read(const store::Survey& found, const store::State& acknowledged) {
+    const store::State& state = found.record.state;
+    world_.note("read without the catalog");
+    if (found.expect_refs().checksum() != state.checksum) {
+        world_.violate("a read without the catalog shows half a push");
+    }
+    // A state that `create`, `rename` or `recover` has written changes no ref, and is decided only
+    // afterwards.
+    if (!world_.decided.contains(state.transaction) && !world_.restored.contains(state.transaction)) {
+        world_.violate("a read without the catalog shows what was not decided");
+    }
+    if (state.generation < acknowledged.generation && state.moved_to.empty()) {
+        world_.violate("a read without the catalog lacks an acknowledged push");
+    }
 }
 
 std::optional<Error> Clients::push() {

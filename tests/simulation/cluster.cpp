@@ -1,6 +1,7 @@
 #include "cluster.h"
 
 #include "fake_node.h"
+#include "store/formats.h"
 #include "store/names.h"
 
 #include <utility>
@@ -11,6 +12,15 @@ using namespace std::chrono_literals;
 
 constexpr const char* store_identity = "store";
 
+// In one of the numbers that put states and leases in order.
+static std::string with_flipped_digit(Fibers& fibers, std::string text) {
+    const std::string field =
+        std::array{R"("counter":)", R"("epoch":)", R"("generation":)"}.at(fibers.below(3));
+    char& digit = text.at((fibers.one_in(2) ? text.find(field) : text.rfind(field)) + field.size());
+    digit = static_cast<char>(digit ^ (1 << fibers.below(3)));
+    return text;
+}
+
 Cluster::Cluster(World& world)
     : world_(world), remote_odds_(world.fibers.below(3)), is_catalog_remote_(world.fibers.one_in(2)) {
     catalog::Settings settings{store_identity};
@@ -19,6 +29,7 @@ Cluster::Cluster(World& world)
         settings.nodes.push_back(nodes.back()->entry);
     }
     catalog_->entries[catalog::settings_key] = encode(settings);
+    remembered = first_settings_ = settings;
     world.accident = [this] { cause_accident(); };
 }
 
@@ -51,12 +62,16 @@ std::optional<Error> Cluster::run(const std::string& title,
             *written = record.state;
         }
     };
+    // Half of the commands run in a directory that has missed every change of the settings.
+    const store::CatalogMemory memory{
+        "catalog", [settings = world_.fibers.one_in(2) ? first_settings_ : remembered] { return settings; },
+        [this](const catalog::Settings& settings) { remembered = settings; }};
     std::optional<Error> failure;
     world_.as_process(concat(title, "-", ++commands_), [&] {
         world_.trace("starts");
         try {
             store::Store store(world_.fibers, connect(world_, catalog_, is_catalog_remote_, watcher),
-                               open_node, store_identity, title, title, {});
+                               open_node, store_identity, title, title, {}, memory);
             command(store);
         } catch (const Error& error) {
             failure = error;
@@ -72,6 +87,7 @@ std::optional<Error> Cluster::run(const std::string& title,
         }
         if (!failure && *written && (title == "push" || title == "head")) {
             expect_safe(**written);
+            acknowledged = (*written)->generation > acknowledged.generation ? **written : acknowledged;
         }
         world_.note(title + (failure ? " fails" : " works"), failure ? failure->what() : "");
     });
@@ -79,13 +95,13 @@ std::optional<Error> Cluster::run(const std::string& title,
 }
 
 // Once the record has moved on, so may the replicas have.
-void Cluster::expect_safe(const store::State& acknowledged) {
+void Cluster::expect_safe(const store::State& state) {
     std::size_t copies = is_harmed_ ? 1 : 0;
     for (Machine* machine : nodes) {
         const std::optional<store::RefTable>& synced = machine->shelves[name].versions.front().refs;
-        copies += synced && synced->checksum() == acknowledged.checksum ? 1 : 0;
+        copies += synced && synced->checksum() == state.checksum ? 1 : 0;
     }
-    if (world_.latest == acknowledged.transaction && copies < acknowledged.majority()) {
+    if (world_.latest == state.transaction && copies < state.majority()) {
         world_.violate("a push is acknowledged before a majority has synced it");
     }
 }
@@ -93,7 +109,7 @@ void Cluster::expect_safe(const store::State& acknowledged) {
 void Cluster::cause_accident() {
     Fibers& fibers = world_.fibers;
     Machine& machine = any_machine();
-    switch (fibers.below(9)) {
+    switch (fibers.below(10)) {
     case 0:
         cut_all_power();
         break;
@@ -112,10 +128,18 @@ void Cluster::cause_accident() {
         world_.note("prune", machine.entry.name);
         machine.prune(commits);
         break;
+    case 7:
+        take_catalog_away(fibers.up_to(fibers.one_in(2) ? 100ms : 10s));
+        break;
     default:
         world_.note("leases expire");
         fibers.update([&] { catalog_->leases.clear(); });
     }
+}
+
+void Cluster::take_catalog_away(Duration how_long) {
+    world_.note("catalog away");
+    catalog_->away_until = world_.fibers.now() + how_long;
 }
 
 void Cluster::cut_all_power() {
@@ -134,9 +158,14 @@ void Cluster::do_harm() {
     Machine& machine = any_machine();
     Shelf& shelf = machine.shelves[name];
     const std::optional<store::RefTable> refs = shelf.files().refs;
-    if (!refs || refs->tips().empty() || shelf.is_locked || world_.fibers.one_in(2)) {
+    if (!refs || refs->tips().empty() || shelf.is_locked || world_.fibers.one_in(3)) {
         world_.note("node lost", machine.entry.name);
         machine.is_lost = true;
+    } else if (world_.fibers.one_in(2)) {
+        world_.note("state file rotten", machine.entry.name);
+        shelf.versions = {Directory(shelf.files())};
+        shelf.versions.back().rotten_state =
+            with_flipped_digit(world_.fibers, encode(*shelf.files().applied));
     } else if (world_.fibers.one_in(2)) {
         world_.note("ref edited", machine.entry.name);
         shelf.versions = {Directory(shelf.files())};
@@ -174,6 +203,7 @@ void Cluster::replace_lost_disk() {
 
 void Cluster::set_catalog(CatalogData data, bool in_place) {
     data.leases.clear();
+    data.away_until = {};
     data.durable_entries.reset();
     world_.latest.clear();
     if (in_place) {

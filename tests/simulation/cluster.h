@@ -19,9 +19,10 @@ public:
 
     // One that loses nothing that was synced.
     void cause_accident();
+    void take_catalog_away(Duration how_long);
     void cut_all_power();
-    // Loses a node, or spoils the refs or objects of a replica. Only the first call does anything, so that
-    // it stays a minority.
+    // Loses a node, or spoils the state, refs or objects of a replica. Only the first call does anything, so
+    // that it stays a minority.
     void do_harm();
     [[nodiscard]] bool is_harmed() const { return is_harmed_; }
     // Counts the node that has lost an object as lost. False if there is none.
@@ -37,18 +38,23 @@ public:
     Commits commits;
     // The machines that now stand for the nodes.
     std::vector<Machine*> nodes;
+    // By the directory of whoever changed them last.
+    catalog::Settings remembered;
+    // The newest state that a user was told `ok` for.
+    store::State acknowledged;
     // What the repository was last called.
     std::string name = "one";
 
 private:
     Machine& add_machine(const std::string& node);
-    void expect_safe(const store::State& acknowledged);
+    void expect_safe(const store::State& state);
     void watch(const std::string& key, const catalog::Record& record);
 
     World& world_;
     std::deque<Machine> machines_;
     Machine nowhere_{.entry = {"lost", "", ""}, .is_lost = true};
     std::shared_ptr<CatalogData> catalog_ = std::make_shared<CatalogData>();
+    catalog::Settings first_settings_;
     std::uint64_t remote_odds_;
     bool is_catalog_remote_;
     bool is_harmed_ = false;

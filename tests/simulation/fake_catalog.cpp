@@ -10,7 +10,12 @@ class FakeCatalog final : public catalog::Catalog, public std::enable_shared_fro
     template <typename Serve>
     auto call(Serve serve) {
         return world_.call("catalog", is_remote_, Fault::catalog_unreachable,
-                           [self = shared_from_this(), serve = std::move(serve)] { return serve(); });
+                           [self = shared_from_this(), serve = std::move(serve)] {
+                               if (self->data_->away_until > self->now()) {
+                                   throw Error(Fault::catalog_unreachable, "the catalog is away");
+                               }
+                               return serve();
+                           });
     }
 
 public:

@@ -19,6 +19,7 @@ struct CatalogData {
     // While a write can be read but has not been synced: the entries without it, and what it decides.
     std::optional<std::map<std::string, std::string>> durable_entries = std::nullopt;
     std::string unsynced_transaction = {};
+    Duration away_until = {};
 
     void cut_power(World& world);
 };

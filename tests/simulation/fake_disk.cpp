@@ -1,5 +1,7 @@
 #include "fake_disk.h"
 
+#include "store/formats.h"
+
 #include <utility>
 
 namespace maka::simulation {
@@ -109,6 +111,9 @@ void FakeDisk::lock() {
 
 std::optional<StoredState> FakeDisk::read_applied() {
     step();
+    if (const std::optional<std::string>& text = shelf_.files().rotten_state) {
+        return store::decode_stored_state(*text, "maka-state");
+    }
     return shelf_.files().applied ? std::optional(*shelf_.files().applied) : std::nullopt;
 }
 
@@ -167,6 +172,9 @@ void FakeDisk::store_intent(const StoredState& intent, const RefTable& refs, con
     Directory& files = change();
     check_arrival(intent.state, refs, shelf_.objects);
     files.intent = std::make_shared<StoredState>(intent);
+    if (intent.is_decided) {
+        world_.restored.insert(intent.state.transaction);
+    }
     trace(concat("stores the intent of a ", note.kind), intent.state);
     sync();
     if (shelf_.files().staged.size() > 1) {
@@ -198,13 +206,16 @@ void FakeDisk::install_refs(const StoredState& intent) {
 void FakeDisk::promote_intent(bool durable) {
     Directory& files = change();
     files.applied = std::move(files.intent);
+    files.rotten_state.reset();
     if (durable) {
         sync();
     }
 }
 
 void FakeDisk::store_applied(const StoredState& applied) {
-    change().applied = std::make_shared<StoredState>(applied);
+    Directory& files = change();
+    files.applied = std::make_shared<StoredState>(applied);
+    files.rotten_state.reset();
     world_.trace(machine_.entry.name, "/", name_, " is fenced at ", applied.fence.text());
     sync();
 }
@@ -218,11 +229,17 @@ void FakeDisk::take_away() {
 void FakeDisk::swap_in(const StoredState& applied, const RefTable& refs, const store::Note& note) {
     step();
     check_arrival(applied.state, refs, machine_.rebuilding[applied.state.identity]);
+    world_.restored.insert(applied.state.transaction);
     trace(concat("swaps in a ", note.kind), applied.state);
     take_away();
     step();
     shelf_.versions = {{.applied = std::make_shared<StoredState>(applied), .refs = refs}};
     shelf_.objects = std::exchange(machine_.rebuilding[applied.state.identity], {});
+}
+
+store::Token FakeDisk::read_fence_of_removed() {
+    return std::max(shelf_.fence_of_removed,
+                    store::Token{machine_.notice ? machine_.notice->settings.epoch : 0});
 }
 
 void FakeDisk::remove(const store::Token& fence) {

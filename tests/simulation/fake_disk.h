@@ -29,6 +29,8 @@ struct Directory {
     std::optional<store::RefTable> refs = std::nullopt;
     // By transaction.
     std::map<std::string, store::RefTable> staged = {};
+    // What the state file holds instead of `applied`, once a digit of it has flipped.
+    std::optional<std::string> rotten_state = std::nullopt;
 };
 
 struct Shelf {
@@ -52,6 +54,7 @@ struct Machine {
     // By repository, and for copies that are being rebuilt by identity.
     std::map<std::string, Shelf> shelves = {};
     std::map<std::string, Objects> rebuilding = {};
+    std::optional<store::CatalogNotice> notice = std::nullopt;
 
     void cut_power(World& world);
     // Drops every object that no ref or intent reaches.
@@ -85,7 +88,7 @@ public:
     void swap_in(const store::StoredState& applied, const store::RefTable& refs,
                  const store::Note& note) override;
     void remove(const store::Token& fence) override;
-    store::Token read_fence_of_removed() override { return shelf_.fence_of_removed; }
+    store::Token read_fence_of_removed() override;
 
 private:
     // The next version, to be changed at once.

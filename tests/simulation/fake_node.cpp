@@ -119,7 +119,26 @@ public:
             call(name, [token, newest](FakeDisk& disk) { return replica::discard(disk, token, newest); }));
     }
 
-    NodeFacts describe() override { not_simulated(); }
+    NodeFacts describe() override {
+        return call("", [&machine = machine_](FakeDisk&) { return NodeFacts{.notice = machine.notice}; });
+    }
+
+    void post_notice(const CatalogNotice& notice) override {
+        call("", [&machine = machine_, notice](FakeDisk&) {
+            if (!machine.notice || !machine.notice->settings.is_newer_than(notice.settings)) {
+                machine.notice = notice;
+            }
+            return true;
+        });
+    }
+
+    std::vector<std::string> tidy(const std::string& name) override {
+        return call(name, [](FakeDisk& disk) {
+            return replica::drop_damaged_intent(disk) ? std::vector<std::string>{"maka-intent"}
+                                                      : std::vector<std::string>();
+        });
+    }
+
     void write_stamp(const Stamp& /*stamp*/) override { not_simulated(); }
     std::vector<JournalEntry> journal(const std::string& /*name*/, std::size_t /*most*/) override {
         return {};

@@ -36,6 +36,9 @@ public:
         fibers_.sleep(10min);
         expect_service();
         expect_full_health();
+        cluster_.take_catalog_away(1min);
+        expect("a read without the catalog", clients_.read());
+        fibers_.sleep(1min);
         expect("the last read", clients_.read());
     }
 
@@ -174,6 +177,10 @@ private:
                 cluster_.do_harm();
             }
             if (fibers_.one_in(2)) {
+                cluster_.take_catalog_away(fibers_.up_to(pace_));
+                clients_.read();
+            }
+            if (fibers_.one_in(2)) {
                 lose_catalog(backup);
                 think();
                 recover();
@@ -209,6 +216,10 @@ private:
                 plan.lost.push_back(machine->entry.name);
             } else {
                 plan.nodes.push_back(machine->entry);
+                if (machine->notice &&
+                    (!plan.remembered || machine->notice->settings.is_newer_than(*plan.remembered))) {
+                    plan.remembered = machine->notice->settings;
+                }
             }
         }
         return plan;

@@ -67,6 +67,8 @@ public:
     std::map<std::string, std::string> predecessors;
     std::set<std::string> decided;
     std::string latest;
+    // Those that a replica was restored to.
+    std::set<std::string> restored;
 
 private:
     void print(const std::string& line);

@@ -6,7 +6,8 @@ const MOST_LEASES = 12;
 const SIGNS = { good: "✓", note: "→", warning: "!", bad: "✕" };
 const TONES = {
   healthy: "good", current: "good", up: "good", pending: "note", draining: "note",
-  degraded: "warning", behind: "warning", "no-quorum": "bad", damaged: "bad", down: "bad",
+  degraded: "warning", behind: "warning", "read-only": "warning",
+  "no-quorum": "bad", damaged: "bad", down: "bad",
 };
 const VERDICTS = {
   healthy: ["Healthy", "Every replica is current."],

@@ -1,0 +1,91 @@
+#include "store/replica_tidying.h"
+
+#include "git/ref_name.h"
+#include "platform/durable.h"
+#include "platform/file.h"
+#include "platform/path.h"
+#include "platform/text.h"
+#include "store/bare_repository.h"
+#include "store/journal.h"
+#include "store/loose_files.h"
+#include "store/replica_layout.h"
+
+namespace maka::store {
+namespace {
+
+using platform::join;
+
+bool has_own_config(const ReplicaFiles& files, git::HashAlgorithm hash) {
+    return platform::read_file(join(files.path(), "config")) == replica_config_for(hash);
+}
+
+// One that names another branch is an edit, which repair journals.
+bool has_valid_head(ReplicaFiles& files) {
+    return git::is_valid_full_ref_name(files.read_head());
+}
+
+void upgrade_documents(ReplicaFiles& files) {
+    if (!catalog::has_checksum(platform::read_file(join(files.path(), applied_file)).value_or(""))) {
+        files.store_applied(files.read_applied().value());
+    }
+    if (has_lines_without_checksum(files.journal_path())) {
+        replace_journal(files.journal_path(), read_journal(files.journal_path()));
+    }
+}
+
+} // namespace
+
+void add_layout_to(ReplicaView& view, ReplicaFiles& files) {
+    if (!view.applied || !view.is_consistent()) {
+        return;
+    }
+    const TopFiles top(files.path());
+    view.flaw = !top.has_refs                               ? "its directory 'refs' is missing"
+                : has_own_config(files, view.applied->hash) ? ""
+                                                            : "its config is damaged or edited";
+    view.is_untidy = !top.strays.empty() || !files.loose_files().strays.empty() || !view.problem.empty();
+    view.obstacle = files.obstacle_among(top.locks.empty() ? files.loose_files().locks : top.locks);
+}
+
+std::vector<std::string> tidy_files(ReplicaFiles& files) {
+    std::vector<std::string> mended;
+    if (!platform::exists(files.path())) {
+        return mended;
+    }
+    const auto set_aside = [&](const std::string& name) {
+        files.set_aside(name);
+        mended.push_back(name);
+    };
+    files.lock();
+    std::ranges::for_each(TopFiles(files.path()).strays, set_aside);
+    const std::optional<StoredState> found = catalog::unless_damaged([&] { return files.read_applied(); });
+    if (!found) {
+        return mended; // Only a rebuild helps.
+    }
+    std::ranges::for_each(LooseFiles(files.path(), found->state.hash).strays, set_aside);
+    if (!has_valid_head(files)) {
+        set_aside("HEAD");
+        platform::replace_file_durably(join(files.path(), "HEAD"), head_file_for(found->state.head));
+    }
+    if (replica::drop_damaged_intent(files)) {
+        mended.emplace_back(intent_file);
+    }
+    // That may have finished an apply, which may have changed the hash.
+    const git::HashAlgorithm hash = files.read_applied().value().state.hash;
+    if (!platform::exists(join(files.path(), "objects"))) {
+        return mended;
+    }
+    std::ranges::for_each(strays_among_objects(files.path(), hash), set_aside);
+    if (!has_own_config(files, hash)) {
+        set_aside("config");
+        platform::replace_file_durably(join(files.path(), "config"), replica_config_for(hash));
+    }
+    if (!TopFiles(files.path()).has_refs) {
+        mended.emplace_back("refs");
+    }
+    make_replica_directories(files.path());
+    upgrade_documents(files);
+    return mended;
+}
+
+} // namespace maka::store

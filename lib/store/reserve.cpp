@@ -1,0 +1,96 @@
+#include "store/reserve.h"
+
+#include "platform/error.h"
+#include "platform/log.h"
+#include "platform/path.h"
+#include "platform/temporary_file.h"
+#include "platform/text.h"
+
+#include <algorithm>
+#include <random>
+
+namespace maka::store {
+namespace {
+
+using platform::Space;
+
+constexpr std::uint64_t mebibyte = std::uint64_t{1} << 20U;
+
+std::uint64_t warning_size(Space space) {
+    return std::min(space.total / 10, 1024 * mebibyte);
+}
+
+std::uint64_t reserve_size(Space space) {
+    return std::min(space.total / 20, 256 * mebibyte);
+}
+
+std::uint64_t ballast_size(Space space) {
+    return std::min(space.total / 64, mebibyte);
+}
+
+std::string ballast_path(const std::string& directory) {
+    return platform::join(directory, "maka-ballast");
+}
+
+void expect_free(const std::string& directory, std::uint64_t (*least)(Space)) {
+    if (const Space space = platform::space_at(directory); space.free < least(space)) {
+        throw Error(Fault::disk_full, concat("the disk of ", quote(directory), " ", lack_of_room(space)),
+                    room_hint);
+    }
+}
+
+} // namespace
+
+Room room_in(Space space) {
+    return space.free < reserve_size(space)   ? Room::none
+           : space.free < warning_size(space) ? Room::low
+                                              : Room::ample;
+}
+
+std::string lack_of_room(Space space) {
+    const Room room = room_in(space);
+    return room == Room::ample
+               ? ""
+               : concat(room == Room::none ? "is full" : "is nearly full", ": ", readable_size(space.free),
+                        " is free, and the last ", readable_size(reserve_size(space)), " is kept for upkeep");
+}
+
+void expect_room_for_objects(const std::string& directory) {
+    expect_free(directory, reserve_size);
+}
+
+void expect_room_for_refs(const std::string& directory) {
+    expect_free(directory, ballast_size);
+}
+
+void keep_ballast(const std::string& directory) {
+    try {
+        const std::string path = ballast_path(directory);
+        if (platform::exists(path)) {
+            return;
+        }
+        if (const Space space = platform::space_at(directory); room_in(space) == Room::ample) {
+            // Noise, which a filesystem can neither compress nor share.
+            std::vector<std::uint64_t> noise(ballast_size(space) / sizeof(std::uint64_t));
+            std::ranges::generate(noise, std::mt19937_64(std::random_device()()));
+            platform::TemporaryFile file(path + ".new-", 0666);
+            file.file().write(
+                {reinterpret_cast<const char*>(noise.data()), noise.size() * sizeof(std::uint64_t)});
+            file.close();
+            check(file.rename_to(path), "create", path);
+        }
+    } catch (const Error& error) {
+        log::debug("ballast", {{"cause", error.what()}});
+    }
+}
+
+void drop_ballast_if_full(const std::string& directory) {
+    if (!platform::exists(ballast_path(directory))) {
+        return;
+    }
+    if (const Space space = platform::space_at(directory); space.free < ballast_size(space)) {
+        platform::remove_file(ballast_path(directory));
+    }
+}
+
+} // namespace maka::store

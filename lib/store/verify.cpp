@@ -1,0 +1,115 @@
+#include "store/verify.h"
+
+#include "platform/log.h"
+#include "platform/text.h"
+#include "store/majority_read.h"
+
+namespace maka::store {
+namespace {
+
+// Git cannot check a replica whose refs are damaged, and those are marked anyway.
+bool has_objects_to_check(const Survey& found, const Replica& replica) {
+    const bool has_damaged_refs =
+        found.is_settled && replica.condition == Condition::behind && !sound_state_of(replica.view);
+    return replica.view.applied && replica.condition != Condition::damaged && !has_damaged_refs;
+}
+
+} // namespace
+
+NodeNames tidy_replicas(Store& store, const Survey& found) {
+    constexpr std::size_t most_shown = 5;
+    NodeNames nodes;
+    for (const Replica& replica : found.replicas) {
+        // A directory where a file should be fails every call but this one.
+        if (replica.condition != Condition::down || replica.fault == Fault::io_error) {
+            nodes.push_back(replica.node);
+        }
+    }
+    auto answers = store.ask(
+        nodes, [name = found.name](Node& node, const std::string&) { return node.upkeep().tidy(name); });
+    for (const auto& [node, error] : answers.failures) {
+        log::debug("tidy", {{"node", node}, {"cause", error.what()}});
+    }
+    NodeNames tidied;
+    for (auto& [node, files] : answers.values) {
+        if (!files.empty()) {
+            if (files.size() > most_shown) {
+                files[most_shown - 1] = concat(files.size() - most_shown + 1, " more");
+                files.resize(most_shown);
+            }
+            log::warning(concat(quote(found.name), " on ", node, " had stray or damaged files (",
+                                joined(files), "); see .maka/strays on that node"));
+            tidied.push_back(node);
+        }
+    }
+    return tidied;
+}
+
+ObjectCheck check_objects_on(Store& store, const std::string& name, const NodeNames& nodes) {
+    ObjectCheck check;
+    for (const std::string& node : nodes) {
+        try {
+            if (std::string problem = store.node(node)->check_objects(name); !problem.empty()) {
+                check.damage[node] = std::move(problem);
+            }
+        } catch (const Error& error) {
+            check.failure = check.failure.value_or(error);
+        }
+    }
+    return check;
+}
+
+std::map<std::string, std::string> mark_damage(Store& store, const std::string& name,
+                                               std::map<std::string, std::string> damage) {
+    Tenure tenure(store, name);
+    for (const Replica& replica : survey_under(tenure, Goal::report).replicas) {
+        const ReplicaView& view = replica.view;
+        if (replica.condition == Condition::behind &&
+            (!view.problem.empty() ||
+             (view.applied && !view.is_consistent() &&
+              !store.ask_one(replica.node, [name](Node& node) { return settle(node, name); })))) {
+            damage.emplace(replica.node, replica.note);
+        }
+    }
+    Record record = tenure.record();
+    for (const auto& [node, problem] : damage) {
+        if (record.state.has_member(node)) {
+            record.damaged.insert(node);
+        }
+    }
+    if (record != tenure.record()) {
+        tenure.expect_decided(record);
+    }
+    tenure.release();
+    return damage;
+}
+
+Survey verify(Store& store, const std::string& name, bool objects) {
+    Survey found = survey(store, name, Goal::report);
+    // Git heeds stray files, and some would hide damage from it.
+    if (objects && !tidy_replicas(store, found).empty()) {
+        found = survey(store, name, Goal::report);
+    }
+    NodeNames with_objects;
+    for (const Replica& replica : found.replicas) {
+        if (objects && has_objects_to_check(found, replica)) {
+            with_objects.push_back(replica.node);
+        }
+    }
+    ObjectCheck check = check_objects_on(store, name, with_objects);
+    if (!check.damage.empty() || found.count(Condition::behind) > 0) {
+        const auto damage = mark_damage(store, name, std::move(check.damage));
+        found = survey(store, name, Goal::report);
+        for (Replica& replica : found.replicas) {
+            if (damage.contains(replica.node)) {
+                replica.note = damage.at(replica.node);
+            }
+        }
+    }
+    if (check.failure) {
+        throw Error(*check.failure);
+    }
+    return found;
+}
+
+} // namespace maka::store
