@@ -118,19 +118,19 @@ std::string remedy_for(const std::string& directory, const catalog::Settings& se
 }
 
 void print_repository(const catalog::Settings& settings, const RepositoryHealth& repository) {
-    constexpr std::size_t state_width = 10;
+    constexpr std::size_t state_width = 8;
     const store::Survey& found = repository.survey;
     const store::State& state = found.record.state;
     print_line(tone_of(repository.health()), name_of(repository.health()),
                concat(found.name, state.former_name.empty() ? "" : concat(" (was ", state.former_name, ")"),
                       "  generation ", state.generation));
     for (const Replica& replica : found.replicas) {
-        print_detail(concat(padded(name_of(replica.condition), state_width), replica.node, "  ",
+        print_detail(concat(padded(name_of(replica.condition), state_width), " ", replica.node, "  ",
                             store::replica_path(settings, replica.node, found.name),
                             replica.note.empty() ? "" : ": ", replica.note));
     }
     if (!repository.holder.empty()) {
-        print_detail(concat(padded("lease", state_width), repository.holder));
+        print_detail(concat(padded("lease", state_width), " ", repository.holder));
     }
 }
 

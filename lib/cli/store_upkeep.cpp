@@ -56,9 +56,12 @@ void repair_one(store::Store& store, const std::string& name, Batch& batch, cons
                         replica.condition == Condition::down ? std::string(down_hint) : "");
         }
         if (!replica.view.obstacle.empty()) {
-            throw Error(Fault::node_down,
-                        concat("node ", quote(replica.node), " takes no pushes: ", replica.view.obstacle),
-                        "it is not Maka's, so it is left for you to remove");
+            const std::string problem =
+                concat("node ", quote(replica.node), " refuses pushes: ", replica.view.obstacle);
+            if (scan != nullptr) {
+                throw Error(Fault::node_down, problem, "it is not Maka's, so it is left for you to remove");
+            }
+            log::warning(problem);
         }
     }
 }

@@ -29,6 +29,11 @@ def expect_refusal(result, reason, *subjects):
     assert re.search(rf"^maka: {reason}: .*\nhint: \S", result.stderr, re.MULTILINE), result.stderr
 
 
+def hinted_commands(result):
+    """The commands that the hints offer. Each runs to the end of its line."""
+    return re.findall(r"^ *hint: (?:.*?: )?(git maka .*)$", result.stderr + result.stdout, re.MULTILINE)
+
+
 def stored_objects(box, repository):
     listing = box.out(repository, "cat-file", "--batch-all-objects", "--batch-check=%(objectname)")
     return set(listing.split())

@@ -151,9 +151,12 @@ def test_anothers_lock_file_is_named_and_left(box, store):
         lock.touch()
     box.commit(work)
     expect_named(box.git(work, "push", ok=False), "no-quorum", *locks)
+    assert store.maka("status", ok=False).returncode == 3
+    assert store.states() == {"a": "read-only", "b": "read-only", "c": "current"}
     locks.pop().unlink()
     box.git(work, "push")
-    store.maka("repair")
+    assert str(locks[0]) in store.maka("repair").stderr
+    expect_named(store.maka("watch", "--once", ok=False), "node-down", locks[0])
     assert locks[0].exists()
 
 
@@ -177,7 +180,7 @@ def test_the_catalog_and_any_one_node_may_be_lost(box, store, lost):
     store.lose_catalog()
     shutil.rmtree(store.node(lost))
     left = [name for name in "abc" if name != lost]
-    expect_refusal(store.recover(left, ok=False), "node-down", "not accounted for")
+    expect_refusal(store.recover(left, ok=False), "node-down", store.node(lost), "no stamp")
     store.recover(left, "--lost", lost)
     assert store.refs() == {"refs/heads/main": commit}
     assert store.maka("config", "app").stdout == "receive.denydeletes=true\n"
@@ -192,7 +195,8 @@ def test_a_missing_or_damaged_catalog_is_never_taken_for_an_empty_one(box, store
     refs = store.refs()
     shutil.rmtree(store.path / "catalog")
     for _ in range(2):
-        expect_refusal(box.git(work, "fetch", ok=False), "catalog-unreachable")
+        expect_refusal(box.git(work, "push", ok=False), "catalog-unreachable")
+        assert store.refs() == refs
         assert store.maka("status", ok=False).returncode == 3
         store.recover()
         assert store.expect_sound() == refs

@@ -1,5 +1,6 @@
 """Making a store, and the names and formats that it takes."""
 
+import hashlib
 import json
 import shutil
 import sqlite3
@@ -94,6 +95,11 @@ def test_no_name_climbs_out_or_meets_makas_files(box):
     ]
 
 
+def in_later_format(document):
+    fields = document.rpartition(',"sha256":')[0].replace('"format":2', '"format":3')
+    return f'{fields},"sha256":"{hashlib.sha256(fields.encode()).hexdigest()}"}}\n'
+
+
 def test_an_unknown_format_is_refused(box):
     store = Store(box, "a", "--replicas=1")
     work = store.with_clone()
@@ -103,15 +109,14 @@ def test_an_unknown_format_is_refused(box):
         store.replica("a") / "maka-state",
     ):
         text = path.read_text()
-        path.write_text(text.replace('"format":1', '"format":2'))
-        assert "has format '2'" in box.git(work, "fetch", ok=False).stderr
-        assert "has format '2'" in store.maka("repair", ok=False).stderr
+        path.write_text(in_later_format(text))
+        assert "has format 3" in box.git(work, "fetch", ok=False).stderr
+        assert "has format 3" in store.maka("repair", ok=False).stderr
+        assert path.read_text() == in_later_format(text)
         path.write_text(text)
     database = sqlite3.connect(store.path / "catalog/catalog.sqlite", isolation_level=None)
-    for statement in (
-        """UPDATE entries SET value = replace(value, '"format":1', '"format":2')""",
-        "PRAGMA user_version = 2",
-    ):
+    database.create_function("later", 1, in_later_format)
+    for statement in ("UPDATE entries SET value = later(CAST(value AS TEXT))", "PRAGMA user_version = 2"):
         database.execute(statement)
         expect_refusal(box.git(work, "fetch", ok=False), "unknown-format")
     database.close()
@@ -161,7 +166,12 @@ def test_an_init_that_failed_half_way_can_be_run_again(box):
     box.run(*command, "--node=c=/proc/no/such/place", ok=False)
     box.run(*command, "--node=c=c")
     box.run("git", "maka", "create", "store", "app")
-    assert sorted(path.name for path in (box.path / "store").iterdir()) == ["catalog", "maka-store.json"]
+    assert sorted(path.name for path in (box.path / "store").iterdir()) == [
+        "catalog",
+        "maka-ballast",
+        "maka-nodes.json",
+        "maka-store.json",
+    ]
 
 
 def test_a_damaged_catalog_is_set_aside_without_the_nodes_beside_it(box):

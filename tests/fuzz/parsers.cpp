@@ -108,6 +108,7 @@ void stored_state(std::string_view input) {
     expect_round_trip(input, [](std::string_view text) { return store::decode_stored_state(text, "input"); });
     expect_round_trip(input,
                       [](std::string_view text) { return store::decode_journal_entry(text, "input"); });
+    expect_round_trip(input, [](std::string_view text) { return store::decode_notice(text, "input"); });
     expect_round_trip(input, catalog::decode_record);
     expect_round_trip(input, catalog::decode_settings);
 }

@@ -5,6 +5,7 @@ Usage: seeds.py <directory of the programs> <scratch directory>
 
 import os
 import shlex
+import re
 import shutil
 import sqlite3
 import subprocess
@@ -69,7 +70,7 @@ def record(programs, scratch):
     git("maka", "log", store, "app")
 
     replica = root / "node" / "app.git"
-    documents = [path.read_bytes() for path in [*store.glob("*.json"), root / "node/.maka/node.json"]]
+    documents = [path.read_bytes() for path in [*store.glob("*.json"), *root.glob("node/.maka/*.json")]]
     documents += [
         (replica / "maka-state").read_bytes(),
         *(replica / "maka-journal").read_bytes().splitlines(),
@@ -81,6 +82,10 @@ def record(programs, scratch):
             for (table,) in catalog.execute("select name from sqlite_master where type = 'table'").fetchall():
                 cells = [cell for row in catalog.execute(f"select * from {table.decode()}") for cell in row]
                 documents += [cell for cell in cells if isinstance(cell, bytes) and cell.startswith(b"{")]
+    # Hardly any change to a document gets past its checksum, and format 1 has none.
+    documents += [
+        re.sub(rb',"sha256":"\w+"', b"", text).replace(b'"format":2', b'"format":1') for text in documents
+    ]
     connections = [path.read_bytes() for path in sorted(recordings.iterdir())]
     requests = [lines_of_frames(connection) for connection in connections]
     return {

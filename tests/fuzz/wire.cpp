@@ -16,7 +16,7 @@ namespace {
 // Most changes to a frame would only break its length, so it is worked out: each line is a letter and
 // content.
 std::string framed(std::string_view lines) {
-    std::string bytes = "maka-wire 1\n";
+    std::string bytes = "maka-wire 2\n";
     for (const std::string_view line : split(lines, '\n')) {
         if (!line.empty()) {
             std::array<char, 20> header{};

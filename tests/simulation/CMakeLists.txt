@@ -14,7 +14,7 @@ add_test(NAME checker COMMAND maka-checker-tests)
 add_executable(maka-simulation
     clients.cpp cluster.cpp fake_catalog.cpp fake_disk.cpp fake_node.cpp fibers.cpp main.cpp scenario.cpp world.cpp)
 target_link_libraries(maka-simulation PRIVATE maka_checker maka_store)
-# The first definition wins: main.cpp replaces one function of the libraries, and scripts/mutations others.
+# The first definition wins: main.cpp replaces two functions of the libraries, and scripts/mutations others.
 target_link_options(maka-simulation PRIVATE LINKER:--allow-multiple-definition)
 if(MAKA_SANITIZE)
     add_test(NAME simulation COMMAND maka-simulation --seeds 40)

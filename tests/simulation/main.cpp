@@ -71,11 +71,16 @@ int run(const std::vector<std::string>& words) {
 } // namespace
 } // namespace maka::simulation
 
-// The linker takes this instead of the library's, so that the protocol's warnings go into the trace.
+// The linker takes these instead of the library's, so that the protocol's warnings and hints go into the
+// trace.
 void maka::log::warning(std::string_view message) {
     if (simulation::running != nullptr) {
         simulation::running->trace("warns: ", message);
     }
+}
+
+void maka::log::hint(std::string_view text) {
+    warning(text);
 }
 
 int main(int argc, char** argv) try {
