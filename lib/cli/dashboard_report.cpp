@@ -26,7 +26,7 @@ public:
              const store::StoreHealth& health)
         : store_(shell_word(directory)), health_(health) {
         for_repositories("bad", "ahead of the catalog", "The catalog is older than the nodes.",
-                         recovery_command(directory, settings), &RepositoryHealth::has_stale_record);
+                         recovery_command(directory), &RepositoryHealth::has_stale_record);
         for_repositories("bad", "without a quorum",
                          "Pushes are refused until a majority of the replicas is current. Bring back the "
                          "nodes that are down, then:",
@@ -100,8 +100,7 @@ private:
 };
 
 // There may be many thousands, so it leaves out what is empty.
-Json row_for(const std::string& directory, const catalog::Settings& settings,
-             const RepositoryHealth& repository) {
+Json row_for(const std::string& directory, const RepositoryHealth& repository) {
     const store::Survey& found = repository.survey;
     Json row = {{"name", found.name},
                 {"health", name_of(repository.health())},
@@ -109,8 +108,7 @@ Json row_for(const std::string& directory, const catalog::Settings& settings,
                 {"replicas", Json::object()}};
     for (const store::Replica& replica : found.replicas) {
         row["replicas"][replica.node] = name_of(replica.condition);
-        if (const std::string remedy = remedy_for(directory, settings, repository, replica);
-            !remedy.empty()) {
+        if (const std::string remedy = remedy_for(directory, repository, replica); !remedy.empty()) {
             row["faults"][replica.node] = {{"note", replica.note}, {"command", remedy}};
         }
     }
@@ -147,7 +145,7 @@ Json dashboard_report(const std::string& directory, const catalog::Settings& set
     }
     Json repositories = Json::array();
     for (const RepositoryHealth& repository : health.repositories) {
-        repositories.push_back(row_for(directory, settings, repository));
+        repositories.push_back(row_for(directory, repository));
     }
     Json report = {{"health", name_of(health.health())},
                    {"time", platform::wall_time().seconds},
@@ -159,13 +157,13 @@ Json dashboard_report(const std::string& directory, const catalog::Settings& set
     return report;
 }
 
-Json dashboard_failure(const std::string& directory, const catalog::Settings& last_known,
+Json dashboard_failure(const std::string& directory, const catalog::Settings& /*last_known*/,
                        const Error& error) {
     const bool has_moved = error.fault() == Fault::catalog_moved;
     return problem("bad", concat(name_of(error.fault()), ": ", error.what()),
                    has_moved ? log::with_store_directory(error.hint())
                              : "Bring the catalog back. Only if it is lost, rebuild it from the nodes:",
-                   has_moved ? "" : recovery_command(directory, last_known));
+                   has_moved ? "" : recovery_command(directory));
 }
 
 std::string dashboard_page(std::string_view json) {

@@ -88,24 +88,19 @@ int exit_code_of(Health health) {
     return health == Health::no_quorum ? exit_no_quorum : health == Health::degraded ? 1 : 0;
 }
 
-std::string recovery_command(const std::string& directory, const catalog::Settings& settings) {
-    std::string command = "git maka recover " + shell_word(directory);
-    for (const catalog::NodeEntry& node : settings.nodes) {
-        command += node.location.empty() ? " --lost " + node.name
-                                         : " --node " + shell_word(concat(node.name, "=", node.location));
-    }
-    return command + (settings.nodes.empty() ? " --node <name>=<location>..." : "");
+std::string recovery_command(const std::string& directory) {
+    return "git maka recover " + shell_word(directory);
 }
 
 std::string replacement_command(const std::string& directory, const std::string& node) {
     return concat("git maka node replace ", shell_word(directory), " ", node, " <location>");
 }
 
-std::string remedy_for(const std::string& directory, const catalog::Settings& settings,
-                       const RepositoryHealth& repository, const Replica& replica) {
+std::string remedy_for(const std::string& directory, const RepositoryHealth& repository,
+                       const Replica& replica) {
     const std::string& name = repository.survey.name;
     if (repository.has_stale_record()) {
-        return recovery_command(directory, settings);
+        return recovery_command(directory);
     }
     if (replica.condition == Condition::down) {
         return replacement_command(directory, replica.node);
@@ -147,12 +142,12 @@ void print_health(const std::string& directory, const catalog::Settings& setting
     if (const std::string lack = store::lack_of_room(health.catalog_space); !lack.empty()) {
         print_line(Tone::warning, "catalog", concat(directory, ": its disk ", lack));
     }
-    const auto for_down_node = [&](const std::string& node) {
-        remedies.insert("bring the node back, or: " + replacement_command(directory, node));
-    };
+    // Not the command itself: followed blindly, it would fill the mount point of a disk that is only away.
+    const std::string for_down_node =
+        "bring back each node that is down; if one is gone for good, see: git maka node replace -h";
     for (const store::NodeHealth& node : health.nodes) {
         if (!node.problem.empty() && (health.is_whole || node.replicas > 0)) {
-            for_down_node(node.entry.name);
+            remedies.insert(for_down_node);
         }
         if (node.room() != store::Room::ample) {
             remedies.insert(
@@ -168,15 +163,14 @@ void print_health(const std::string& directory, const catalog::Settings& setting
                             shell_word(directory));
         }
         for (const Replica& replica : repository.survey.replicas) {
-            if (const std::string remedy = remedy_for(directory, settings, repository, replica);
-                !remedy.empty()) {
+            if (const std::string remedy = remedy_for(directory, repository, replica); !remedy.empty()) {
                 if (replica.condition != Condition::down) {
                     remedies.insert(
                         health.repositories.size() > 1 ? "git maka repair " + shell_word(directory) : remedy);
                 } else if (repository.problem) {
                     remedies.insert(remedy);
                 } else {
-                    for_down_node(replica.node);
+                    remedies.insert(for_down_node);
                 }
             }
         }

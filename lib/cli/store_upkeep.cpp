@@ -20,7 +20,7 @@ using admission::Action;
 using store::Condition;
 
 constexpr std::string_view down_hint =
-    "bring the node back; for how to replace it, see: git maka status <store>";
+    "bring the node back; if it is gone for good, see: git maka node replace -h";
 
 // Throws unless every replica is usable afterwards. The nodes that `scan`, if given, found down are left out.
 void repair_one(store::Store& store, const std::string& name, Batch& batch, const store::StoreHealth* scan,

@@ -93,7 +93,7 @@ Store make_store(const std::string& directory, const Descriptor& descriptor, Nod
     log::set_store_directory(directory);
     const std::string author = author_in(config);
     return {platform::system_scheduler(),
-            open_catalog(directory, descriptor.catalog, config, if_missing),
+            [=] { return open_catalog(directory, descriptor.catalog, config, if_missing); },
             std::move(opener),
             descriptor.store,
             author,

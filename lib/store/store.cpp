@@ -47,12 +47,19 @@ void call_node(platform::Scheduler& scheduler, Round& round, const std::string& 
 
 } // namespace
 
-Store::Store(platform::Scheduler& scheduler, std::shared_ptr<catalog::Catalog> catalog, NodeOpener open_node,
+Store::Store(platform::Scheduler& scheduler, CatalogOpener open_catalog, NodeOpener open_node,
              std::string identity, std::string author, std::string holder, Timeouts timeouts,
              CatalogMemory memory)
-    : scheduler_(scheduler), catalog_(std::move(catalog)), open_node_(std::move(open_node)),
+    : scheduler_(scheduler), open_catalog_(std::move(open_catalog)), open_node_(std::move(open_node)),
       identity_(std::move(identity)), author_(std::move(author)), holder_(std::move(holder)),
       timeouts_(timeouts), memory_(std::move(memory)) {}
+
+const std::shared_ptr<catalog::Catalog>& Store::opened_catalog() {
+    if (!catalog_) {
+        catalog_ = open_catalog_();
+    }
+    return catalog_;
+}
 
 template <typename Read>
 auto Store::from_catalog(const Read& read) {
@@ -87,7 +94,7 @@ void Store::recall_settings() {
 const catalog::Settings& Store::settings() {
     if (!settings_) {
         from_catalog([&] {
-            adopt(catalog::Reading{std::nullopt, catalog_->read(catalog::settings_key).settings});
+            adopt(catalog::Reading{std::nullopt, catalog().read(catalog::settings_key).settings});
         });
     }
     return settings_.value();
@@ -103,7 +110,7 @@ void Store::use(catalog::Settings settings) {
 void Store::adopt(catalog::Settings settings) {
     if (settings.store != identity_) {
         throw Error(Fault::catalog_stale, "the catalog belongs to another store",
-                    "check the catalog's address, and join the right one with --catalog to 'git maka init'");
+                    "check the catalog's address; for how to join another, see: git maka init -h");
     }
     if (!settings.moved_to.empty()) {
         fail_for_moved_catalog(settings.moved_to,
@@ -122,14 +129,14 @@ std::optional<Record> Store::adopt(const catalog::Reading& reading) {
 }
 
 std::optional<Record> Store::find(const std::string& name) {
-    return from_catalog([&] { return adopt(catalog_->read(record_key(name))); });
+    return from_catalog([&] { return adopt(catalog().read(record_key(name))); });
 }
 
 std::map<std::string, Record> Store::records() {
     settings();
     return from_catalog([&] {
         std::map<std::string, Record> records;
-        for (const auto& [key, value] : catalog_->list(std::string(record_prefix))) {
+        for (const auto& [key, value] : catalog().list(std::string(record_prefix))) {
             records.emplace(key.substr(record_prefix.size()), catalog::decode_record(value));
         }
         return records;
@@ -161,7 +168,8 @@ NodeNames Store::node_names() {
 }
 
 std::unique_ptr<catalog::Lease> Store::lease(const std::string& key) {
-    return std::make_unique<catalog::Lease>(scheduler_, catalog_, key, holder_, timeouts_.lease, progress_);
+    return std::make_unique<catalog::Lease>(scheduler_, opened_catalog(), key, holder_, timeouts_.lease,
+                                            progress_);
 }
 
 std::shared_ptr<Node> Store::node(const std::string& name) {

@@ -55,16 +55,18 @@ struct CatalogMemory {
 
 class Store {
 public:
+    // It is called when the catalog is first needed, so that a read can do without one that cannot be opened.
+    using CatalogOpener = std::function<std::shared_ptr<catalog::Catalog>()>;
     using NodeOpener = std::function<std::shared_ptr<Node>(const catalog::NodeEntry&)>;
 
     // `identity` is the store's, `author` says who acts, for journals, and `holder` for leases.
     // `scheduler` must outlive this and the tasks that it starts.
-    Store(platform::Scheduler& scheduler, std::shared_ptr<catalog::Catalog> catalog, NodeOpener open_node,
+    Store(platform::Scheduler& scheduler, CatalogOpener open_catalog, NodeOpener open_node,
           std::string identity, std::string author, std::string holder, Timeouts timeouts,
           CatalogMemory memory);
 
     [[nodiscard]] platform::Scheduler& scheduler() const { return scheduler_; }
-    [[nodiscard]] catalog::Catalog& catalog() const { return *catalog_; }
+    [[nodiscard]] catalog::Catalog& catalog() { return *opened_catalog(); }
     [[nodiscard]] const std::string& identity() const { return identity_; }
     [[nodiscard]] const std::string& author() const { return author_; }
     [[nodiscard]] const Timeouts& timeouts() const { return timeouts_; }
@@ -127,6 +129,7 @@ private:
     // throws, and throws `catalog_moved` instead if the nodes know of a later catalog.
     template <typename Read>
     auto from_catalog(const Read& read);
+    const std::shared_ptr<catalog::Catalog>& opened_catalog();
     void recall_settings();
     void use(catalog::Settings settings);
 
@@ -135,6 +138,7 @@ private:
                                const Enough<std::any>& enough);
 
     platform::Scheduler& scheduler_;
+    CatalogOpener open_catalog_;
     std::shared_ptr<catalog::Catalog> catalog_;
     NodeOpener open_node_;
     std::string identity_;

@@ -167,13 +167,14 @@ def test_following_every_hint_makes_nothing_worse(box, fault):
             team.push(ok=None),
             box.run("git", "maka", "repair", team.client, ok=None),
         ]
-        for command in (command for result in results for command in hinted_commands(result)):
-            if command not in followed:
-                followed.append(command)
-                before = team.what_works()
-                result = box.run("sh", "-c", command, cwd=team.work, ok=None)
-                assert result.returncode in (0, 1, 3), (command, result.stderr)
-                assert before <= team.what_works(), command
+        while results:
+            for command in hinted_commands(results.pop(0)):
+                if command not in followed:
+                    followed.append(command)
+                    before = team.what_works()
+                    results.insert(0, box.run("sh", "-c", command, cwd=team.work, ok=None))
+                    assert results[0].returncode in (0, 1, 3), (command, results[0].stderr)
+                    assert before <= team.what_works(), command
     assert followed
     assert (len(team.what_works()) == 4) == FAULTS[fault], followed
 

@@ -70,8 +70,10 @@ std::optional<Error> Cluster::run(const std::string& title,
     world_.as_process(concat(title, "-", ++commands_), [&] {
         world_.trace("starts");
         try {
-            store::Store store(world_.fibers, connect(world_, catalog_, is_catalog_remote_, watcher),
-                               open_node, store_identity, title, title, {}, memory);
+            store::Store store(
+                world_.fibers,
+                [catalog = connect(world_, catalog_, is_catalog_remote_, watcher)] { return catalog; },
+                open_node, store_identity, title, title, {}, memory);
             command(store);
         } catch (const Error& error) {
             failure = error;
