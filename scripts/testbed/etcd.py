@@ -77,7 +77,6 @@ class Etcd:
             "--heartbeat-interval=50",
             "--election-timeout=500",
             "--pre-vote",
-            *self.options,
         ]
         options += [
             f"--listen-client-urls={self._own_url(member)}",
@@ -93,7 +92,10 @@ class Etcd:
         with (self.directory / f"{member.name}.log").open("a") as log:
             environment = {"ETCD_UNSUPPORTED_ARCH": "arm64"} if os.uname().machine == "aarch64" else {}
             member.process = subprocess.Popen(
-                [self.program, *self._identity(member), *options], stdout=log, stderr=log, env=environment
+                [self.program, *self._identity(member), *options, *self.options],
+                stdout=log,
+                stderr=log,
+                env=environment,
             )
 
     def start_all(self) -> None:
@@ -101,6 +103,20 @@ class Etcd:
             if not member.process:
                 self.start(member)
         self.wait_until_healthy()
+
+    def restart(self, *options: str) -> None:
+        """With more options. It waits only until each member serves, since they may break the gateway."""
+        self.options = [*self.options, *options]
+        logs = [self.directory / f"{member.name}.log" for member in self.members]
+        for member, log in zip(self.members, logs, strict=True):
+            member.kill()
+            log.unlink()
+            self.start(member)
+        deadline = time.monotonic() + 60
+        while not all("ready to serve client requests" in log.read_text() for log in logs):
+            if time.monotonic() > deadline:
+                raise TimeoutError("etcd did not start again")
+            time.sleep(0.05)
 
     def post(self, member: Member, method: str, body: dict[str, Any]) -> Any:
         context = (

@@ -20,8 +20,8 @@ def make_key(path: Path) -> Path:
 
 
 class Sshd:
-    def __init__(self, directory: Path, environment: dict[str, str]) -> None:
-        """Its sessions get `environment`."""
+    def __init__(self, directory: Path, environment: dict[str, str], program: str | None = SSHD) -> None:
+        """Its sessions get `environment`. Its limits and penalties are the defaults."""
         self.directory = directory
         directory.mkdir(parents=True)
         self._keys = directory / "authorized_keys"
@@ -29,16 +29,17 @@ class Sshd:
         self.key = self.authorize("user")
         self.user = getpass.getuser()
         if os.geteuid() == 0:
-            Path("/run/sshd").mkdir(exist_ok=True)  # Its service would have made this.
+            # Its service would have made this. Debian's build has a place of its own.
+            Path("/run/sshd" if program == SSHD else "/var/empty").mkdir(exist_ok=True)
         variables = " ".join(f'"{name}={value}"' for name, value in environment.items())
         self.port = free_port()
         (directory / "config").write_text(
             f"ListenAddress 127.0.0.1:{self.port}\nHostKey {make_key(directory / 'host')}\nPidFile none\n"
             f"AuthorizedKeysFile {self._keys}\nStrictModes no\nUsePAM no\nPasswordAuthentication no\n"
-            f"KbdInteractiveAuthentication no\nPermitUserRC no\nMaxStartups 200\nSetEnv {variables}\n"
+            f"KbdInteractiveAuthentication no\nPermitUserRC no\nSetEnv {variables}\n"
         )
         self._process = subprocess.Popen(
-            [str(SSHD), "-D", "-f", directory / "config", "-E", directory / "log"]
+            [str(program), "-D", "-f", directory / "config", "-E", directory / "log"]
         )
         self.pid = self._process.pid
         while self._process.poll() is None:

@@ -9,7 +9,7 @@ import fault_run
 import pytest
 from outcomes import expect_named, expect_refusal
 from sandbox import BIN
-from servers import start_etcd
+from servers import make_certificates, start_etcd
 from stores import NO_RENEWAL, USUAL_GRACE, Store, settings, use_fake_ssh
 from testbed.proxy import DOWN, UP, Proxy
 
@@ -138,34 +138,6 @@ def test_a_store_moves_through_every_catalog(box, etcd):
     )
     other.create()
     store.expect_sound()
-
-
-def make_certificates(box, directory):
-    directory.mkdir()
-    new_key = ["openssl", "req", "-x509", "-newkey", "ec", "-pkeyopt", "ec_paramgen_curve:P-256", "-nodes"]
-    for name in ("ca", "stranger", "server", "client"):
-        signed = [
-            "-CA",
-            "ca.pem",
-            "-CAkey",
-            "ca.key",
-            "-addext",
-            "subjectAltName=IP:127.0.0.1",
-            "-addext",
-            "basicConstraints=CA:FALSE",
-        ]
-        box.run(
-            *new_key,
-            "-subj",
-            f"/O={name}",
-            "-keyout",
-            f"{name}.key",
-            "-out",
-            f"{name}.pem",
-            *(signed if name in ("server", "client") else []),
-            cwd=directory,
-        )
-    return directory
 
 
 def test_tls_with_a_client_certificate(box):
