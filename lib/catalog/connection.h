@@ -1,5 +1,6 @@
 // The client's end of a wire to a program that it starts: `ssh` to a host, or the bridge to etcd.
 // The program starts at the first call, and again after a failure. Calls from several threads take turns.
+// An ssh that a busy sshd turns away is started again, for as long as the patience lasts.
 #pragma once
 
 #include "catalog/wire.h"
@@ -32,7 +33,10 @@ public:
     nlohmann::json call(nlohmann::json request, const Attachments& attachments);
 
 private:
-    void start();
+    void start(const platform::Command& command);
+    // Returns once the far end has greeted, and `request` is on the wire.
+    void connect_and_send(const nlohmann::json& request);
+    void disconnect();
     [[noreturn]] void give_up(const Error& cause);
 
     platform::Command command_;
@@ -42,6 +46,9 @@ private:
     std::mutex mutex_;
     std::optional<platform::Child> child_;
     std::optional<Wire> wire_;
+    bool is_greeted_ = false;
+    // Taken from the child's standard error, and not yet reported.
+    std::string said_;
 };
 
 } // namespace maka::catalog

@@ -5,6 +5,7 @@
 #include "platform/text.h"
 
 #include <algorithm>
+#include <array>
 
 namespace maka::catalog {
 namespace {
@@ -75,14 +76,57 @@ platform::Command ssh_command(const SshAddress& address, const git::Config& conf
         command.arguments = {"/bin/sh", "-c", chosen + " \"$@\"", "ssh"};
     }
     std::vector<std::string>& words = command.arguments;
-    // The last two end an ssh that this process has left behind with a host that no longer answers.
-    words.insert(words.end(),
-                 {"-T", "-o", "BatchMode=yes", "-o", "ConnectTimeout=30", "-o", "ServerAliveInterval=15"});
+    // The last ends an ssh that is left behind with a host that never answers. ServerAliveInterval is the
+    // user's to set, since it also ends the sessions that share the connection.
+    words.insert(words.end(), {"-T", "-o", "BatchMode=yes", "-o", "ConnectTimeout=30"});
     if (!address.port.empty()) {
         words.insert(words.end(), {"-p", address.port});
     }
     words.insert(words.end(), {address.destination, "git maka serve"});
     return command;
+}
+
+platform::Command verbose_ssh_command(platform::Command command) {
+    // As a master it would log other sessions too, to a stream that is seldom read.
+    command.arguments.insert(std::ranges::find(command.arguments, "-T"), {"-v", "-o", "ControlMaster=no"});
+    return command;
+}
+
+std::string without_ssh_debugging(std::string_view said) {
+    constexpr std::array starts = {"debug1: ", "OpenSSH_", "Authenticated to ",
+                                   "Transferred: ", "Bytes per second: "};
+    std::string kept;
+    while (!said.empty()) {
+        const std::string_view line = take_until(said, '\n');
+        if (std::ranges::none_of(starts, [&](const char* start) { return line.starts_with(start); })) {
+            kept += concat(line, "\n");
+        }
+    }
+    return kept;
+}
+
+SshFailure ssh_failure(const platform::Exit& exit, std::string_view said) {
+    constexpr int ssh_error = 255;
+    const std::string errors = without_ssh_debugging(said);
+    const auto has_any = [](std::string_view text, std::initializer_list<std::string_view> parts) {
+        return std::ranges::any_of(
+            parts, [&](std::string_view part) { return text.find(part) != std::string_view::npos; });
+    };
+    // OpenSSH is not translated. A jump host or proxy command that fails also ends in a closed connection.
+    if (exit.code != ssh_error ||
+        has_any(errors,
+                {"Permission denied", "Host key verification failed", "Received disconnect",
+                 "forwarding failed", "ssh: connect to host", "Connection refused", "Could not resolve"})) {
+        return SshFailure::lasting;
+    }
+    if (has_any(said, {"Exceeded MaxStartups", "Not allowed at this time"})) {
+        return SshFailure::throttled;
+    }
+    if (has_any(errors, {"_exchange_identification: ", "banner exchange: ", "Connection closed by ",
+                         "Connection reset by ", "Failed to connect to new control master"})) {
+        return SshFailure::dropped;
+    }
+    return trim(said).empty() ? SshFailure::silent : SshFailure::lasting;
 }
 
 } // namespace maka::catalog

@@ -6,7 +6,6 @@
 #include "platform/scheduler.h"
 
 #include <array>
-#include <csignal>
 #include <fcntl.h>
 #include <memory>
 #include <poll.h>
@@ -52,20 +51,31 @@ void forward_standard_input(const File& socket) {
     ::shutdown(socket.descriptor(), SHUT_WR);
 }
 
+// Collects it, and those that were left earlier, if they have ended.
+void leave_child(int id) {
+    static std::vector<int> left;
+    const std::lock_guard lock(spawn_mutex());
+    left.push_back(id);
+    std::erase_if(left, [](int child) { return ::waitpid(child, nullptr, WNOHANG) != 0; });
+}
+
 } // namespace
 
 Child::Child(const Command& command, Duration patience) : patience_(patience) {
     const std::lock_guard no_other_child(spawn_mutex());
-    auto [ours, theirs] = make_sockets(command.arguments.front());
+    auto [our_input, their_input] = make_sockets(command.arguments.front());
+    auto [our_output, their_output] = make_sockets(command.arguments.front());
     auto [our_errors, their_errors] = make_sockets(command.arguments.front());
-    id_ = start_process(command, {theirs.descriptor(), theirs.descriptor(), their_errors.descriptor()});
-    socket_ = std::move(ours);
+    id_ = start_process(command,
+                        {their_input.descriptor(), their_output.descriptor(), their_errors.descriptor()});
+    input_ = std::move(our_input);
+    output_ = std::move(our_output);
     errors_ = std::move(our_errors);
 }
 
 Child::~Child() {
-    ::kill(id_, SIGKILL);
-    retry_interrupted([&] { return ::waitpid(id_, nullptr, 0); });
+    ::shutdown(input_.descriptor(), SHUT_RDWR); // A relay may still have it open.
+    leave_child(id_);
 }
 
 // False at their end.
@@ -74,58 +84,78 @@ bool Child::take_in_errors() const {
     std::array<char, 65536> buffer;
     const ssize_t count = ::recv(errors_.descriptor(), buffer.data(), buffer.size(), MSG_DONTWAIT);
     last_errors_.append(buffer.data(), static_cast<std::size_t>(std::max<ssize_t>(count, 0)));
-    last_errors_.erase(0, last_errors_.size() - std::min(last_errors_.size(), longest_kept));
+    if (last_errors_.size() > longest_kept) {
+        const std::size_t excess = last_errors_.size() - longest_kept;
+        const std::size_t line_end = last_errors_.find('\n', excess);
+        last_errors_.erase(0, line_end < last_errors_.size() - 1 ? line_end + 1 : excess);
+    }
     return count > 0;
 }
 
-void Child::wait_until_ready(short event) const {
+bool Child::wait_until_ready(const File& socket, short event, int needed) const {
     const Duration deadline = system_clock().now() + patience_;
-    std::array<pollfd, 2> watched{{{socket_.descriptor(), event, 0}, {errors_.descriptor(), POLLIN, 0}}};
-    while (watched[0].revents == 0) {
+    std::array<pollfd, 3> watched{
+        {{socket.descriptor(), event, 0}, {errors_.descriptor(), POLLIN, 0}, {needed, 0, 0}}};
+    while (watched[0].revents == 0 && watched[2].revents == 0) {
         const auto left = std::chrono::ceil<std::chrono::milliseconds>(deadline - system_clock().now());
         if (left.count() <= 0) {
-            fail(std::make_error_code(std::errc::timed_out), "talk to", socket_.path());
+            fail(std::make_error_code(std::errc::timed_out), "talk to", socket.path());
         }
         check(error_of(retry_interrupted(
                   [&] { return ::poll(watched.data(), watched.size(), static_cast<int>(left.count())); })),
-              "talk to", socket_.path());
+              "talk to", socket.path());
         if (watched[1].revents != 0 && !take_in_errors()) {
             watched[1].fd = File::closed;
         }
     }
     beat();
+    return watched[0].revents != 0;
 }
 
-std::size_t Child::read_some(std::span<char> buffer) const {
-    wait_until_ready(POLLIN);
+std::size_t Child::receive(std::span<char> buffer, int flags) const {
+    wait_until_ready(output_, POLLIN);
     const ssize_t count =
-        retry_interrupted([&] { return ::recv(socket_.descriptor(), buffer.data(), buffer.size(), 0); });
+        retry_interrupted([&] { return ::recv(output_.descriptor(), buffer.data(), buffer.size(), flags); });
     if (count < 0 && errno == ECONNRESET) {
         return 0;
     }
-    check(error_of(count), "read from", socket_.path());
+    check(error_of(count), "read from", output_.path());
     return static_cast<std::size_t>(count);
+}
+
+std::size_t Child::read_some(std::span<char> buffer) const {
+    return receive(buffer, 0);
+}
+
+bool Child::wait_for_output() const {
+    std::array<char, 1> first{};
+    return receive(first, MSG_PEEK) > 0;
 }
 
 void Child::write(std::string_view data) const {
     while (!data.empty()) {
-        wait_until_ready(POLLOUT);
-        data.remove_prefix(send_some(socket_, data, MSG_DONTWAIT));
+        if (!wait_until_ready(input_, POLLOUT, output_.descriptor())) {
+            fail(std::make_error_code(std::errc::broken_pipe), "write to", input_.path());
+        }
+        data.remove_prefix(send_some(input_, data, MSG_DONTWAIT));
     }
 }
 
 void Child::relay() const {
     patience_ *= 20;
-    last_errors_.clear();
-    const int copy = ::fcntl(socket_.descriptor(), F_DUPFD_CLOEXEC, 0);
-    check(error_of(copy), "connect to", socket_.path());
+    const int copy = ::fcntl(input_.descriptor(), F_DUPFD_CLOEXEC, 0);
+    check(error_of(copy), "connect to", input_.path());
     system_scheduler().start(
-        [socket = std::make_shared<File>(copy, socket_.path())] { forward_standard_input(*socket); });
+        [socket = std::make_shared<File>(copy, input_.path())] { forward_standard_input(*socket); });
     std::array<char, 65536> buffer;
-    while (const std::size_t count = read_some(buffer)) {
+    // A script around an ssh that stays for other sessions keeps the output open.
+    while (wait_until_ready(output_, POLLIN, standard_output().descriptor())) {
+        const std::size_t count = read_some(buffer);
+        if (count == 0) {
+            return;
+        }
         standard_output().write({buffer.data(), count});
     }
-    write_standard_error(take_errors());
 }
 
 std::string Child::take_errors() const {
@@ -135,8 +165,9 @@ std::string Child::take_errors() const {
 
 std::optional<Exit> Child::exit() const {
     constexpr Duration time_to_end = std::chrono::seconds(2);
-    pollfd watched{socket_.descriptor(), POLLIN, 0};
-    const bool has_hung_up = ::poll(&watched, 1, 0) > 0 && (watched.revents & POLLHUP) != 0;
+    std::array<pollfd, 2> watched{{{input_.descriptor(), POLLIN, 0}, {output_.descriptor(), POLLIN, 0}}};
+    const bool has_hung_up = ::poll(watched.data(), watched.size(), 0) > 0 &&
+                             ((watched[0].revents | watched[1].revents) & POLLHUP) != 0;
     const Duration deadline = system_clock().now() + (has_hung_up ? time_to_end : Duration());
     std::optional<Exit> ended = peek_exit(id_);
     for (; !ended && system_clock().now() < deadline; ended = peek_exit(id_)) {

@@ -21,23 +21,27 @@ Child::Child(const Command& command, Duration /*patience*/) {
 Child::~Child() = default;
 
 std::size_t Child::read_some(std::span<char> /*buffer*/) const {
-    refuse_child(socket_.path());
+    refuse_child(output_.path());
 }
 
 void Child::write(std::string_view /*data*/) const {
-    refuse_child(socket_.path());
+    refuse_child(output_.path());
+}
+
+bool Child::wait_for_output() const {
+    refuse_child(output_.path());
 }
 
 void Child::relay() const {
-    refuse_child(socket_.path());
+    refuse_child(output_.path());
 }
 
 std::string Child::take_errors() const {
-    refuse_child(socket_.path());
+    refuse_child(output_.path());
 }
 
 std::optional<Exit> Child::exit() const {
-    refuse_child(socket_.path());
+    refuse_child(output_.path());
 }
 
 } // namespace maka::platform

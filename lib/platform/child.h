@@ -13,15 +13,20 @@ public:
     Child(const Command& command, Duration patience);
     Child(const Child&) = delete;
     Child& operator=(const Child&) = delete;
-    // Ends it at once.
+    // Hangs up, and leaves it to end by itself. A signal to ssh would cut the sessions that share it under
+    // ControlMaster, and sshd penalizes a client that vanishes while it logs in. It holds none of this
+    // process's streams, so nobody waits for it.
     ~Child();
 
     // These throw `io_error`. Reading gives zero once the child has hung up.
     [[nodiscard]] std::size_t read_some(std::span<char> buffer) const;
     void write(std::string_view data) const;
+    // Waits until there is something to read. False if the child hangs up instead.
+    [[nodiscard]] bool wait_for_output() const;
 
-    // Joins the child to this process's standard streams until it hangs up. A silence may then be this side's
-    // doing, so it takes twenty times the patience to fail.
+    // Joins the child to this process's standard input and output, until it hangs up or nobody reads that
+    // output any more. A silence may then be this side's doing, so it takes twenty times the patience to
+    // fail.
     void relay() const;
 
     // The end of what it has written to its standard error since the last call.
@@ -30,11 +35,15 @@ public:
     [[nodiscard]] std::optional<Exit> exit() const;
 
 private:
-    // Keeps taking in its standard error meanwhile, or it would stall on that.
-    void wait_until_ready(short event) const;
+    // False if the other end of `needed` was closed first. Keeps taking in the child's standard error
+    // meanwhile, or it would stall on that.
+    bool wait_until_ready(const File& socket, short event, int needed = File::closed) const;
+    std::size_t receive(std::span<char> buffer, int flags) const;
     bool take_in_errors() const;
 
-    File socket_{File::closed, {}};
+    // Apart, since an ssh that stays for other sessions closes only its output.
+    File input_{File::closed, {}};
+    File output_{File::closed, {}};
     File errors_{File::closed, {}};
     int id_ = 0;
     mutable Duration patience_ = {};

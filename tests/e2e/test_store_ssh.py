@@ -58,7 +58,7 @@ def test_another_client_joins_and_the_store_outlives_its_catalog(box, sshd, stor
     with store.without("a"):
         commit = store.push_commit(box.path / "clone")
     (box.path / "the catalog").rename(box.path / "gone")
-    expect_refusal(box.git(work, "fetch", ok=False), "catalog-unreachable")
+    expect_refusal(box.git(work, "push", ok=False), "catalog-unreachable")
     store.recover()
     assert store.expect_sound() == {"refs/heads/main": commit}
 
@@ -131,7 +131,7 @@ def test_what_answers_instead_of_maka_is_named(box, sshd):
             "PATH=/usr/bin:/bin git --exec-path=/nonexistent maka-is-not-here serve",
             "git-maka is missing there",
         ),
-        ("echo maka-wire 2; cat >/dev/null", "speaks version '2'"),
+        ("echo maka-wire 1; cat >/dev/null", "speaks version '1'"),
         ("echo Welcome; git maka serve", "'Welcome' instead of Maka's greeting"),
         (None, "Permission denied"),
     ]:
@@ -259,12 +259,12 @@ def test_the_host_verifies_the_objects_that_it_receives(box, commits):
 
 
 def frame(document):
-    text = document if isinstance(document, bytes) else json.dumps(document | {"format": 1}).encode()
+    text = document if isinstance(document, bytes) else json.dumps(document).encode()
     return b"J%08x%s" % (len(text), text)
 
 
 def ask_host(box, request, allow="read"):
-    sent = b"maka-wire 1\n" + (request if isinstance(request, bytes) else frame(request))
+    sent = b"maka-wire 2\n" + (request if isinstance(request, bytes) else frame(request))
     result = subprocess.run(
         [BIN / "git-maka", "serve", "--allow", allow],
         input=sent,
