@@ -58,6 +58,7 @@ public:
     virtual std::map<std::string, std::string> holders() = 0;
 
     // Sets or removes the key in one step, if the claim still has the lease and the value is `expected`.
+    // Throws `bad_request` if the value is more than this catalog takes.
     virtual bool commit(const Claim& claim, const Value& expected, const Value& next) = 0;
 };
 

@@ -4,7 +4,10 @@
 #include "git/hasher.h"
 #include "git/id_table.h"
 #include "platform/error.h"
+#include "platform/log.h"
 #include "platform/text.h"
+
+#include <future>
 
 namespace maka::catalog {
 namespace {
@@ -12,11 +15,6 @@ namespace {
 using nlohmann::json;
 using platform::Duration;
 using namespace std::chrono_literals;
-
-// The gateway writes 64-bit numbers as strings, and leaves out what is zero, false or empty.
-std::int64_t number_in(const json& object, const char* field) {
-    return parse_integer(object.value(field, "0")).value_or(0);
-}
 
 json entries_in(const json& range) {
     return range.value("kvs", json::array());
@@ -56,22 +54,56 @@ Value value_in(const json& range) {
     return entries.empty() ? Value() : from_base64(entries[0].value("value", ""));
 }
 
+// By default etcd keeps every revision until it reaches its quota, and then takes no more writes. Compacting
+// takes history from every user of the cluster, so it waits until half of the quota is in use, which an
+// operator's own compaction forestalls. It keeps the newest revisions for those who watch them.
+void compact_if_filling_up(const Location& location) {
+    constexpr double default_quota = 2.0 * (1 << 30);
+    constexpr std::int64_t quota_for_each_kept_revision = 16 << 10;
+    try {
+        EtcdGateway gateway(location);
+        const json status = gateway.post("maintenance/status", json::object()).value_or(json::object());
+        std::int64_t quota = number_in(status, "dbSizeQuota"); // Since 3.6.
+        if (quota == 0) {
+            quota = static_cast<std::int64_t>(
+                gateway.metric("etcd_server_quota_backend_bytes").value_or(default_quota));
+        }
+        const std::int64_t oldest_kept =
+            number_in(status.at("header"), "revision") - quota / quota_for_each_kept_revision;
+        if (quota > 0 && number_in(status, "dbSizeInUse") > quota / 2 && oldest_kept > 0) {
+            gateway.post("kv/compaction", {{"revision", std::to_string(oldest_kept)}});
+        }
+    } catch (const std::exception& error) {
+        log::debug("compaction", {{"cause", error.what()}}); // A later release tries again.
+    }
+}
+
 // Each claim on a key puts an entry in that key's queue, tied to an etcd lease. The oldest entry holds the
 // key, and stays the oldest until it goes. So a commit need only compare that its own entry is still there.
 class Etcd final : public Catalog {
 public:
-    explicit Etcd(const Location& location) : gateway_(location) {}
+    explicit Etcd(const Location& location) : location_(location), gateway_(location) {}
 
     Reading read(const std::string& key) override {
-        return reading_in(post(
-            "kv/txn", {{"success", {get(one_key(data_key(key))), get(one_key(data_key(settings_key)))}}}));
+        json settings = one_key(data_key(settings_key));
+        try {
+            return reading_in(post("kv/txn", {{"success", {get(one_key(data_key(key))), get(settings)}}}));
+        } catch (const EtcdError& error) {
+            if (error.kind != EtcdRefusal::Kind::no_space) {
+                throw;
+            }
+        }
+        // At its quota, 3.4 refuses even a transaction that only reads.
+        const json entry = post("kv/range", one_key(data_key(key)));
+        settings["revision"] = entry.at("header").at("revision");
+        return {value_in(entry), value_in(post("kv/range", settings))};
     }
 
     std::map<std::string, std::string> list(const std::string& prefix) override {
         std::map<std::string, std::string> found;
-        for_each_from(data_key(prefix), [&](const std::string& key, const json& entry) {
+        for (const auto& [key, entry] : entries_from(data_key(prefix))) {
             found[key.substr(data_key("").size())] = from_base64(entry.value("value", ""));
-        });
+        }
         return found;
     }
 
@@ -118,19 +150,23 @@ public:
     }
 
     void release(const Claim& claim) override {
-        gateway_.post("lease/revoke", {{"ID", lease_of(claim)}});
-        entries_.erase(claim.holder);
+        const std::optional<json> answer = gateway_.post("lease/revoke", {{"ID", lease_of(claim)}});
+        if (const auto entry = entries_.extract(claim.holder); entry && answer) {
+            tend_history(entry.mapped(), number_in(answer->at("header"), "revision"));
+        }
     }
 
     std::map<std::string, std::string> holders() override {
+        // Reports on a store's health ask this, and under an alarm nobody can become a holder.
+        gateway_.expect_no_alarm();
         std::map<std::string, std::pair<std::int64_t, std::string>> oldest;
         const std::string start = gateway_.prefix() + "queue/";
-        for_each_from(start, [&](const std::string& name, const json& entry) {
+        for (const auto& [name, entry] : entries_from(start)) {
             const std::pair claim(number_in(entry, "create_revision"), from_base64(entry.value("value", "")));
             auto& kept = oldest.try_emplace(name.substr(start.size(), name.rfind(' ') - start.size()), claim)
                              .first->second;
             kept = std::min(kept, claim);
-        });
+        }
         std::map<std::string, std::string> found;
         for (const auto& [key, claim] : oldest) {
             found[key] = claim.second;
@@ -212,23 +248,50 @@ private:
     }
 
     // Page by page, all at the first page's revision.
-    void for_each_from(const std::string& prefix,
-                       const std::function<void(const std::string&, const json&)>& visit) {
+    std::map<std::string, json> read_pages(const std::string& prefix) {
+        std::map<std::string, json> entries;
         json range = all_keys_from(prefix);
         range["limit"] = "250";
         for (bool has_more = true; has_more;) {
             const json page = post("kv/range", range);
             for (const json& entry : entries_in(page)) {
                 const std::string key = from_base64(entry.at("key").get<std::string>());
-                visit(key, entry);
+                entries[key] = entry;
                 range["key"] = to_base64(key + '\0');
             }
             range.emplace("revision", page.at("header").at("revision"));
             has_more = page.value("more", false);
         }
+        return entries;
     }
 
+    // Starts again if that revision is compacted meanwhile.
+    std::map<std::string, json> entries_from(const std::string& prefix) {
+        constexpr int most_tries = 5;
+        for (int tries = 1;; ++tries) {
+            try {
+                return read_pages(prefix);
+            } catch (const EtcdError& error) {
+                if (error.kind != EtcdRefusal::Kind::compacted || tries == most_tries) {
+                    throw;
+                }
+            }
+        }
+    }
+
+    // A claim has lasted from revision `first` to `last`. Those that span a round number look at the history,
+    // so clients share the work without keeping state. Nobody waits for it but this program's end.
+    void tend_history(std::int64_t first, std::int64_t last) {
+        constexpr std::int64_t revisions_between_looks = 32;
+        if ((first - 1) / revisions_between_looks != last / revisions_between_looks &&
+            (!compaction_.valid() || compaction_.wait_for(0s) == std::future_status::ready)) {
+            compaction_ = std::async(std::launch::async, compact_if_filling_up, location_);
+        }
+    }
+
+    Location location_;
     EtcdGateway gateway_;
+    std::future<void> compaction_;
     // By holder: the revision at which its entry was created.
     std::map<std::string, std::int64_t> entries_;
 };
