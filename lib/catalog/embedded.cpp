@@ -21,7 +21,9 @@ using platform::Duration;
 using platform::join;
 using platform::PathLock;
 
-constexpr std::string_view schema_version = "1";
+constexpr std::int64_t schema_version = 1;
+// A higher one is damage, not a later release's.
+constexpr std::int64_t highest_credible_version = 99;
 constexpr const char* database_name = "catalog.sqlite";
 
 const std::string& on_local_filesystem(const std::string& directory) {
@@ -49,11 +51,14 @@ class Embedded final : public Catalog {
 public:
     explicit Embedded(const std::string& directory)
         : directory_(on_local_filesystem(directory)), database_(join(directory, database_name)) {
-        const std::string version = database_.run("PRAGMA user_version").at(0).at(0);
-        if (version == "0") {
-            throw DamagedDatabase(Fault::catalog_unreachable,
-                                  concat("the catalog ", quote(database_.path()), " is empty"),
-                                  "'git maka recover' rebuilds it from the nodes");
+        // SQLite would take a file that is cut to nothing for a new one, and delete its log.
+        if (platform::FileStatus file; !platform::get_status(database_.path(), file) &&
+                                       (file.kind != platform::FileKind::file || file.size <= 1)) {
+            throw DamagedDatabase(database_.path(), "it is empty, or no file");
+        }
+        const std::int64_t version = database_.number("PRAGMA user_version");
+        if (version < 1 || version > highest_credible_version) {
+            throw DamagedDatabase(database_.path(), concat("its format is given as ", version));
         }
         if (version != schema_version) {
             throw Error(Fault::unknown_format,
@@ -197,9 +202,7 @@ private:
                 return;
             }
             const std::int64_t counter =
-                parse_integer(
-                    database_.run("UPDATE grants SET counter = counter + 1 RETURNING counter").at(0).at(0))
-                    .value();
+                database_.number("UPDATE grants SET counter = counter + 1 RETURNING counter");
             database_.run("REPLACE INTO leases VALUES (?, ?, ?, ?, ?, ?)",
                           {claim.key, claim.holder, counter, boot(), (now() + claim.lifetime).count(), turn});
             grant = {static_cast<std::uint64_t>(counter), read_entry(claim.key)};
@@ -218,7 +221,13 @@ private:
 bool works(const std::string& directory) {
     try {
         const Embedded opened(directory);
-        return Database(join(directory, database_name)).run("PRAGMA quick_check").at(0).at(0) == "ok";
+        Database database(join(directory, database_name));
+        // Damage to a name or to the header can pass SQLite's own check.
+        database.write(false,
+                       [&] { database.number("UPDATE grants SET counter = counter RETURNING counter"); });
+        database.run("SELECT key, value FROM entries LIMIT 1");
+        database.run("SELECT key, holder, counter, boot, expiry, has_turn FROM leases LIMIT 1");
+        return database.run("PRAGMA integrity_check").at(0).at(0) == "ok";
     } catch (const DamagedDatabase&) {
         return false;
     }

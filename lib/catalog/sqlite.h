@@ -6,7 +6,7 @@
 #include <cstdint>
 #include <functional>
 #include <initializer_list>
-#include <optional>
+#include <memory>
 #include <string>
 #include <string_view>
 #include <variant>
@@ -18,7 +18,7 @@ namespace maka::catalog {
 
 // The file is not a sound database, as opposed to busy or out of reach.
 struct DamagedDatabase : Error {
-    using Error::Error;
+    DamagedDatabase(const std::string& path, std::string_view problem);
 };
 
 class Database {
@@ -27,24 +27,36 @@ public:
     using Parameters = std::initializer_list<Parameter>;
     using Row = std::vector<std::string>;
 
-    // The file must exist.
-    explicit Database(std::string path);
+    // The file must exist. It is opened at the first use.
+    explicit Database(std::string path) : path_(std::move(path)) {}
     Database(const Database&) = delete;
     Database& operator=(const Database&) = delete;
-    ~Database();
+    ~Database() = default;
 
     [[nodiscard]] const std::string& path() const { return path_; }
 
-    // One statement.
+    // One statement. One that only reads also works on a full disk.
     std::vector<Row> run(const char* sql, Parameters parameters = {});
+    // One that gives one number.
+    std::int64_t number(const char* sql);
     // Runs `body` as one write transaction, which is synced if it must be `durable`.
     void write(bool durable, const std::function<void()>& body);
 
 private:
-    void check(int result) const;
+    using Handle = std::unique_ptr<sqlite3, int (*)(sqlite3*)>;
+    enum class Access { read_write, read_only };
+
+    [[nodiscard]] Handle open(Access access) const;
+    sqlite3* connection();
+    std::vector<Row> run_on(sqlite3* connection, const char* sql, Parameters parameters = {}) const;
+    std::vector<Row> read_without_space(const char* sql, Parameters parameters) const;
+    void checkpoint();
+    void check(sqlite3* connection, int result) const;
 
     std::string path_;
-    sqlite3* connection_ = nullptr;
+    Handle connection_{nullptr, nullptr};
+    // As of this connection's last commit.
+    int pages_in_log_ = 0;
 };
 
 } // namespace maka::catalog
