@@ -5,12 +5,13 @@
 #include "cli/health_report.h"
 #include "cli/store_command.h"
 #include "cli/subcommands.h"
-#include "platform/durable.h"
 #include "platform/file.h"
 #include "platform/filesystem.h"
 #include "platform/http_server.h"
 #include "platform/log.h"
+#include "platform/machine.h"
 #include "platform/path.h"
+#include "platform/temporary_file.h"
 #include "platform/text.h"
 
 #include <nlohmann/json.hpp>
@@ -88,20 +89,42 @@ void write_page(const std::string& typed, std::string_view page) {
         throw Error(Fault::bad_request, concat(quote(typed), " is not a regular file"),
                     "name a file, or - for standard output");
     }
-    platform::replace_file_durably(path, page);
+    // For its owner alone, since whoever can read the file's directory need not be able to read the store.
+    platform::TemporaryFile file(path + ".new-", 0600);
+    file.file().write(page);
+    file.close();
+    check(platform::sync_path(file.path()), "sync", file.path());
+    check(file.rename_to(path), "replace", path);
+    check(platform::sync_path(std::string(platform::parent_of(path))), "sync", path);
 }
 
-void serve_site(const std::shared_ptr<Scanner>& scanner, std::uint16_t port, std::chrono::seconds interval) {
+platform::HttpServer::Guests scrapers_named(const Arguments& names) {
+    platform::HttpServer::Guests guests;
+    for (const std::string& name : names) {
+        const std::optional<unsigned> user = platform::user_named(name);
+        if (!user) {
+            throw UsageError(concat("--metrics-user: this machine has no user ", quote(name)));
+        }
+        guests[*user] = "/metrics";
+    }
+    return guests;
+}
+
+void serve_site(const std::shared_ptr<Scanner>& scanner, std::uint16_t port, std::chrono::seconds interval,
+                const platform::HttpServer::Guests& guests) {
     platform::Scheduler& scheduler = platform::system_scheduler();
     const auto site = std::make_shared<Site>();
-    platform::HttpServer server(port, [&](std::string_view path) {
-        std::shared_ptr<const HttpDocument> document;
-        scheduler.update([&] {
-            const auto found = site->find(path);
-            document = found == site->end() ? nullptr : found->second;
-        });
-        return document;
-    });
+    platform::HttpServer server(
+        port,
+        [&](std::string_view path) {
+            std::shared_ptr<const HttpDocument> document;
+            scheduler.update([&] {
+                const auto found = site->find(path);
+                document = found == site->end() ? nullptr : found->second;
+            });
+            return document;
+        },
+        guests);
     *site = scanner->scan();
     scheduler.start([&scheduler, scanner, site, interval] {
         while (true) {
@@ -118,22 +141,26 @@ void serve_site(const std::shared_ptr<Scanner>& scanner, std::uint16_t port, std
 
 int dashboard(const Arguments& arguments) {
     constexpr std::int64_t default_port = 7425;
-    StoreCommand command(R"(usage: git maka dashboard <store> [--port <port>] [--interval <seconds>]
+    StoreCommand command(
+        R"(usage: git maka dashboard <store> [--port <port>] [--interval <seconds>] [--metrics-user <user>]...
        git maka dashboard <store> --output <file>
 
-Serves a read-only page on the store's health, and /metrics for Prometheus, on 127.0.0.1.)");
+Serves a read-only page on the store's health, and /metrics for Prometheus, on 127.0.0.1.
+It answers only the user who starts it.)");
     command.option("port", "<port>", "the port (default 7425); 0 takes a free one")
         .option("interval", "<seconds>", "the pause between scans (default 15)")
-        .option("output", "<file>", "only write the page, as one file; - is standard output");
+        .option("metrics-user", "<user>", "let this user read /metrics, and nothing else")
+        .option("output", "<file>", "only write the page, as one private file; - is standard output");
     if (!command.parse(arguments, 1, 1)) {
         return 0;
     }
     const auto output = command.value("output");
-    if (output && (command.has("port") || command.has("interval"))) {
-        throw UsageError("--output serves nothing, so it takes neither --port nor --interval");
+    if (output && (command.has("port") || command.has("interval") || command.has("metrics-user"))) {
+        throw UsageError("--output serves nothing, so it takes no --port, --interval or --metrics-user");
     }
     const auto port = static_cast<std::uint16_t>(command.number("port", default_port, 0, UINT16_MAX));
     const std::int64_t interval = output ? 0 : command.number("interval", 15, 1, 86'400);
+    const platform::HttpServer::Guests guests = scrapers_named(command.values("metrics-user"));
     // Bad config is the user's to hear of now, and no trouble of the store's.
     store::timeouts_in(command.config());
     const admission::StorePlace place = command.admit(admission::Action::read);
@@ -142,7 +169,7 @@ Serves a read-only page on the store's health, and /metrics for Prometheus, on 1
     if (output) {
         write_page(*output, scanner->scan().at("/")->body);
     } else {
-        serve_site(scanner, port, std::chrono::seconds(interval));
+        serve_site(scanner, port, std::chrono::seconds(interval), guests);
     }
     return 0;
 }

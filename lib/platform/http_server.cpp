@@ -3,6 +3,8 @@
 #include "platform/http_server.h"
 
 #include "platform/error.h"
+#include "platform/socket_owner.h"
+#include "platform/system.h"
 #include "platform/text.h"
 
 #include <boost/asio/io_context.hpp>
@@ -38,10 +40,26 @@ bool names_this_machine(std::string_view host) {
     return host == "127.0.0.1" || host == "[::1]" || to_lower(host) == "localhost";
 }
 
+TcpEndpoint endpoint_of(const Tcp::endpoint& endpoint) {
+    return {asio::ip::make_address_v6(asio::ip::v4_mapped, endpoint.address().to_v4()).to_bytes(),
+            endpoint.port()};
+}
+
+std::optional<unsigned> peer_user(const Tcp::socket& socket) {
+    try {
+        const auto user =
+            socket_owner(endpoint_of(socket.remote_endpoint()), endpoint_of(socket.local_endpoint()));
+        std::ignore = socket.remote_endpoint(); // It throws if the connection has been reset meanwhile.
+        return user;
+    } catch (const std::runtime_error&) {
+        return std::nullopt;
+    }
+}
+
 class Connection : public std::enable_shared_from_this<Connection> {
 public:
-    Connection(Tcp::socket socket, const HttpServer::Lookup& lookup)
-        : socket_(std::move(socket)), deadline_(socket_.get_executor()), lookup_(lookup) {
+    Connection(Tcp::socket socket, const HttpServer::Lookup& lookup, const HttpServer::Guests& guests)
+        : socket_(std::move(socket)), deadline_(socket_.get_executor()), lookup_(lookup), guests_(guests) {
         parser_.header_limit(longest_request);
     }
 
@@ -97,11 +115,17 @@ private:
 
     void answer(const http::request<http::empty_body>& request) {
         std::string_view target = request.target();
-        if (request.count(http::field::host) != 1 || !names_this_machine(request[http::field::host])) {
+        const std::string_view path = take_until(target, '?');
+        const std::optional<unsigned> user = peer_user(socket_);
+        if (!user) {
+            refuse("403 Forbidden", "the system does not tell which user is asking");
+        } else if (*user != current_user() && !(guests_.contains(*user) && guests_.at(*user) == path)) {
+            refuse("403 Forbidden", "this server answers only the user who started it");
+        } else if (request.count(http::field::host) != 1 || !names_this_machine(request[http::field::host])) {
             refuse("421 Misdirected Request", "the Host header must be localhost or 127.0.0.1");
         } else if (request.method() != http::verb::get && request.method() != http::verb::head) {
             refuse("405 Method Not Allowed", "this server is read-only");
-        } else if (auto document = lookup_(take_until(target, '?'))) {
+        } else if (auto document = lookup_(path)) {
             send("200 OK", std::move(document));
         } else {
             refuse("404 Not Found", "there is no such page");
@@ -132,6 +156,7 @@ private:
     Tcp::socket socket_;
     asio::steady_timer deadline_;
     const HttpServer::Lookup& lookup_;
+    const HttpServer::Guests& guests_;
     http::request_parser<http::empty_body> parser_;
     std::array<char, 4096> piece_{};
     // What the parser has not taken yet.
@@ -144,7 +169,8 @@ private:
 
 class HttpServer::Listener {
 public:
-    Listener(std::uint16_t port, Lookup lookup) : lookup_(std::move(lookup)) {
+    Listener(std::uint16_t port, Lookup lookup, Guests guests)
+        : lookup_(std::move(lookup)), guests_(std::move(guests)) {
         try {
             acceptor = Tcp::acceptor(events, {asio::ip::address_v4::loopback(), port});
         } catch (const boost::system::system_error& error) {
@@ -159,7 +185,7 @@ public:
                 pause_.expires_after(std::chrono::milliseconds(100));
                 pause_.async_wait([this](Failure) { accept(); });
             } else {
-                admit(std::make_shared<Connection>(std::move(socket), lookup_));
+                admit(std::make_shared<Connection>(std::move(socket), lookup_, guests_));
                 accept();
             }
         });
@@ -181,12 +207,13 @@ private:
     }
 
     Lookup lookup_;
+    Guests guests_;
     asio::steady_timer pause_{events};
     std::deque<std::weak_ptr<Connection>> connections_;
 };
 
-HttpServer::HttpServer(std::uint16_t port, Lookup lookup)
-    : listener_(std::make_unique<Listener>(port, std::move(lookup))) {}
+HttpServer::HttpServer(std::uint16_t port, Lookup lookup, Guests guests)
+    : listener_(std::make_unique<Listener>(port, std::move(lookup), std::move(guests))) {}
 
 HttpServer::~HttpServer() = default;
 

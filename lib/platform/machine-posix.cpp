@@ -2,6 +2,7 @@
 
 #include "platform/error.h"
 #include "platform/posix.h"
+#include "platform/process.h"
 #include "platform/system.h"
 #include "platform/text.h"
 
@@ -28,6 +29,19 @@ std::string user_name() {
     // A static program cannot ask the system's user database.
     return environment_variable("USER").value_or(
         environment_variable("LOGNAME").value_or(concat("user ", current_user())));
+}
+
+std::optional<unsigned> user_named(const std::string& name) {
+    std::string number = name;
+    if (!parse_integer(number)) {
+        // A static program cannot ask the system's user database itself.
+        number.clear();
+        run(
+            {{"id", "-u", "--", name}, current_environment()},
+            [&](std::string_view piece) { number += piece; }, [](std::string_view) {});
+    }
+    const std::int64_t user = name.empty() ? -1 : parse_integer(trim(number)).value_or(-1);
+    return user >= 0 && user < UINT32_MAX ? std::optional(static_cast<unsigned>(user)) : std::nullopt;
 }
 
 void share_with_group(const std::string& directory) {

@@ -53,6 +53,19 @@ std::string user_name() {
     return environment_variable("USERNAME").value_or("unknown user");
 }
 
+std::optional<unsigned> user_named(const std::string& name) {
+    alignas(SID) std::array<char, SECURITY_MAX_SID_SIZE> account{};
+    std::array<wchar_t, 256> domain{};
+    DWORD account_size = account.size();
+    DWORD domain_size = domain.size();
+    SID_NAME_USE kind{};
+    const bool is_known = ::LookupAccountNameW(nullptr, widen(name).c_str(), account.data(), &account_size,
+                                               domain.data(), &domain_size, &kind) != FALSE &&
+                          (kind == SidTypeUser || kind == SidTypeWellKnownGroup);
+    const unsigned user = is_known ? user_number(account.data()) : 0;
+    return user != 0 ? std::optional(user) : std::nullopt;
+}
+
 std::string program_directory() {
     return std::string(parent_of(narrow_path(
         text_from([](wchar_t* text, DWORD size) { return ::GetModuleFileNameW(nullptr, text, size); }))));

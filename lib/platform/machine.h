@@ -2,6 +2,7 @@
 #pragma once
 
 #include <cstdint>
+#include <optional>
 #include <string>
 
 namespace maka::platform {
@@ -22,6 +23,8 @@ struct Space {
 Space space_at(const std::string& path);
 
 std::string user_name();
+// The number by which `current_user` would know them. Where users have numbers, one stands for itself.
+std::optional<unsigned> user_named(const std::string& name);
 // The directory of the running program.
 std::string program_directory();
 

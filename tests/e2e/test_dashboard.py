@@ -6,22 +6,16 @@ import json
 import os
 import shutil
 import socket
-import time
+import sys
 
 import pytest
 from sandbox import expect_no_crash
+from servers import eventually
 from stores import Store
+from unprivileged import NOBODY
 from upkeep import contents, expect_refusals
 
 MARKUP = "</script><img/src=x/onerror=alert(1)>&amp;@css@"
-
-
-def eventually(condition):
-    deadline = time.monotonic() + 30
-    while not (value := condition()):
-        assert time.monotonic() < deadline
-        time.sleep(0.05)
-    return value
 
 
 class Server:
@@ -46,8 +40,9 @@ class Server:
 
 
 @contextlib.contextmanager
-def serving(store, interval=1):
-    with store.box.start(*store.command("dashboard", "--port", "0", "--interval", interval)) as wrapper:
+def serving(store, *options, interval=1, inside=()):
+    command = store.command("dashboard", "--port", "0", "--interval", interval, *options)
+    with store.box.start(*inside, *command) as wrapper:
         try:
             yield Server(wrapper)
         finally:
@@ -119,6 +114,89 @@ def test_the_server_is_read_only_and_answers_only_to_local_names(box):
         taken = store.maka("dashboard", "--port", server.address[1], ok=False)
         assert f"cannot listen on '127.0.0.1:{server.address[1]}'" in taken.stderr
     assert contents(store) == before
+
+
+CLIENT = """
+import socket, sys
+host, port, *requests = sys.argv[1:]
+for request in requests:
+    with socket.create_connection((host, port)) as connection:
+        connection.sendall(f"{request} HTTP/1.1\\r\\nHost: localhost\\r\\n\\r\\n".encode())
+        connection.shutdown(socket.SHUT_WR)
+        answer = connection.makefile("rb").read()
+        print(answer.split()[1].decode(), b"secret" in answer)
+"""
+REQUESTS = ["GET /metrics", "GET /", "GET /data.json", "GET /metrics/../data.json", "HEAD /", "POST /none"]
+needs_root = pytest.mark.skipif(os.geteuid() != 0, reason="only root can act as several users")
+
+
+def answers_to(box, server, user, host="127.0.0.1"):
+    """For each of the requests, the status and whether the repository's name came with it."""
+    command = [sys.executable, "-I", "-c", CLIENT, host, server.address[1], *REQUESTS]
+    return box.run(*command, cwd="/", user=user).stdout.splitlines()
+
+
+@needs_root
+@pytest.mark.parametrize("lookup", ["netlink", "table"])
+def test_it_answers_only_its_user_and_shows_a_scraper_only_the_metrics(box, lookup):
+    store = Store(box, "a", "--replicas=1")
+    store.create("secret")
+    no_netlink = [
+        "strace",
+        "-f",
+        "-o",
+        box.path / "trace",
+        "-e",
+        "trace=connect",
+        "-e",
+        "inject=connect:error=EPERM",
+    ]
+    scrapers = ["--metrics-user", "nobody", "--metrics-user", "4242"]
+    with serving(store, *scrapers, inside=[*no_netlink, "-D"] if lookup == "table" else []) as server:
+        for host in ("127.0.0.1", "::ffff:127.0.0.1"):
+            assert answers_to(box, server, 0, host) == ["200 True"] * 3 + [
+                "404 False",
+                "200 False",
+                "405 False",
+            ]
+            assert answers_to(box, server, 4243, host) == ["403 False"] * 6
+        for scraper in (NOBODY, 4242):
+            assert answers_to(box, server, scraper) == ["200 True"] + ["403 False"] * 5
+    assert lookup == "netlink" or "INJECTED" in (box.path / "trace").read_text()
+
+
+@needs_root
+def test_users_that_a_container_cannot_tell_apart_are_refused(box):
+    if box.run("unshare", "--map-root-user", "true", ok=None).returncode != 0:
+        pytest.skip("there are no user namespaces")
+    store = Store(box, "a", "--replicas=1")
+    store.create("secret")
+    with serving(store, "--metrics-user", NOBODY, inside=["unshare", "--map-root-user"]) as server:
+        assert answers_to(box, server, 0)[0] == "200 True"
+        assert answers_to(box, server, 4243) == ["403 False"] * 6
+
+
+def test_its_user_reaches_it_through_ssh(box, sshd):
+    store = Store(box, "a", "--replicas=1")
+    with serving(store) as server, socket.socket(socket.AF_UNIX) as connection:
+        forward = f"-N -L ./tunnel:127.0.0.1:{server.address[1]} -p {sshd.port} 127.0.0.1"
+        with (
+            box.start("sh", "-c", f"exec {sshd.client_command()} {forward}") as tunnel,
+            contextlib.chdir(box.path),
+        ):
+            try:
+                eventually(lambda: connection.connect_ex("tunnel") == 0)
+                connection.sendall(b"GET / HTTP/1.1\r\nHost: localhost:8000\r\n\r\n")
+                assert connection.makefile("rb").readline() == b"HTTP/1.1 200 OK\r\n"
+            finally:
+                tunnel.terminate()
+
+
+def test_the_file_is_for_its_owner_alone(box):
+    output = box.path / "page.html"
+    output.touch(0o644)
+    Store(box, "a", "--replicas=1").maka("dashboard", "--output", output, umask=0)
+    assert output.stat().st_mode & 0o777 == 0o600 and "<html" in output.read_text()
 
 
 def test_the_file_shows_a_degraded_store_and_its_commands_mend_it(box, page):
@@ -215,6 +293,8 @@ def test_bad_input(box):
         ("dashboard", ["--port", "65536"], "whole number"),
         ("dashboard", ["--interval", "0"], "whole number"),
         ("dashboard", ["--output", "page.html", "--port", "1"], "serves nothing"),
+        ("dashboard", ["--metrics-user", "no such user"], "has no user 'no such user'"),
+        ("dashboard", ["--metrics-user=-1"], "has no user"),
         ("dashboard", ["--output", box.home], "not a regular file"),
         ("dashboard", ["--output", box.path / "none/page.html"], "none/page.html"),
     )

@@ -1,0 +1,29 @@
+// Which user is at the other end of a TCP connection on loopback.
+#pragma once
+
+#include <array>
+#include <cstdint>
+#include <optional>
+
+namespace maka::platform {
+
+struct TcpEndpoint {
+    // IPv6, in network order. An IPv4 address is given as ::ffff:a.b.c.d.
+    std::array<unsigned char, 16> address{};
+    std::uint16_t port = 0;
+
+    // `bytes` holds the four of an IPv4 address, or else all sixteen.
+    static TcpEndpoint of(const void* bytes, bool is_ipv4, std::uint16_t port);
+    [[nodiscard]] bool is_ipv4() const;
+    bool operator==(const TcpEndpoint&) const = default;
+};
+
+// The user, as `current_user` numbers them, who made the socket that is connected from `from` to `to`.
+// Nothing unless that is certain: if no process has it open any more, say, or the system does not tell.
+// May throw `io_error`.
+//
+// A server gives its peer as `from`. It must check afterwards that its connection still stands, or the
+// answer may be about a later one from the same port.
+std::optional<unsigned> socket_owner(const TcpEndpoint& from, const TcpEndpoint& to);
+
+} // namespace maka::platform
