@@ -34,7 +34,8 @@ bool check_store(const Probe& probe, const Operation& operation, const Policy& p
     if (probe.name_in_store.value().empty() && operation.extent == Extent::repository) {
         unnamed = {Layer::repository, Reason::not_a_repository,
                    concat(quote(probe.path), " is a store, not one of its repositories"),
-                   "add the repository's name to the URL; 'git maka list <store>' shows them"};
+                   "add the repository's name to the URL; to see them: git maka list " +
+                       shell_word(probe.path)};
     }
     return findings.note(Layer::repository, "store", std::move(unnamed)) &&
            (!probe.exists || findings.note(Layer::repository, "owner", check_store_owner(probe, policy)));

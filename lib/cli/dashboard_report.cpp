@@ -83,9 +83,9 @@ private:
                                    "Bring it back, or give its place to an empty directory:",
                                    replacement_command(directory, name)));
         } else if (node.room() != store::Room::ample ||
-                   node.facts.free_bytes < node.facts.total_bytes / low_share) {
+                   node.facts.space.free < node.facts.space.total / low_share) {
             list.push_back(problem(
-                "warning", concat("Node ", name, " has only ", readable_size(node.facts.free_bytes), " free"),
+                "warning", concat("Node ", name, " has only ", readable_size(node.facts.space.free), " free"),
                 "Pack the store, or add a node and rebalance.", command("gc")));
         }
         if (node.entry.is_draining) {
@@ -157,8 +157,7 @@ Json dashboard_report(const std::string& directory, const catalog::Settings& set
     return report;
 }
 
-Json dashboard_failure(const std::string& directory, const catalog::Settings& /*last_known*/,
-                       const Error& error) {
+Json dashboard_failure(const std::string& directory, const Error& error) {
     const bool has_moved = error.fault() == Fault::catalog_moved;
     return problem("bad", concat(name_of(error.fault()), ": ", error.what()),
                    has_moved ? log::with_store_directory(error.hint())

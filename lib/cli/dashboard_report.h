@@ -11,7 +11,7 @@ Json dashboard_report(const std::string& directory, const catalog::Settings& set
                       const store::StoreHealth& health, const store::Activity::Recent& recent);
 
 // The problem to show when the store cannot be examined at all.
-Json dashboard_failure(const std::string& directory, const catalog::Settings& last_known, const Error& error);
+Json dashboard_failure(const std::string& directory, const Error& error);
 
 // One file that needs no other.
 std::string dashboard_page(std::string_view json);

@@ -23,8 +23,8 @@ std::string describe(const store::NodeHealth& node) {
                   entry.zone.empty() ? "" : ", zone ", entry.zone, entry.is_draining ? ", draining" : "",
                   !node.problem.empty() ? ": " + node.problem
                   : node.room() == store::Room::ample
-                      ? concat(", ", readable_size(node.facts.free_bytes), " free")
-                      : ": its disk " + store::lack_of_room(node.space()));
+                      ? concat(", ", readable_size(node.facts.space.free), " free")
+                      : ": its disk " + store::lack_of_room(node.facts.space));
 }
 
 Json id_or_null(const std::optional<store::Target>& target) {
@@ -210,8 +210,8 @@ Json as_json(const store::NodeHealth& node) {
             {"draining", node.entry.is_draining},
             {"replicas", node.replicas},
             {"room", std::array{"ample", "low", "none"}.at(static_cast<std::size_t>(node.room()))},
-            {"free_bytes", node.facts.free_bytes},
-            {"total_bytes", node.facts.total_bytes}};
+            {"free_bytes", node.facts.space.free},
+            {"total_bytes", node.facts.space.total}};
 }
 
 Json as_json(const catalog::Settings& settings, const RepositoryHealth& repository) {
@@ -264,9 +264,9 @@ std::string as_metrics(const store::StoreHealth& health) {
     metrics.for_nodes(health, "node_replicas", "How many replicas the node should keep.",
                       [](const NodeHealth& node) { return node.replicas; });
     metrics.for_nodes(health, "node_free_bytes", "Free space on the node's filesystem.",
-                      [](const NodeHealth& node) { return node.facts.free_bytes; });
+                      [](const NodeHealth& node) { return node.facts.space.free; });
     metrics.for_nodes(health, "node_size_bytes", "Size of the node's filesystem.",
-                      [](const NodeHealth& node) { return node.facts.total_bytes; });
+                      [](const NodeHealth& node) { return node.facts.space.total; });
     metrics.for_repositories(
         health, "repository_quorum", "Whether a majority of the replicas is current.",
         [](const RepositoryHealth& repository) { return repository.survey.has_quorum(); });

@@ -40,9 +40,8 @@ public:
         try {
             store::Store store = store::open_store(place_, config_);
             const store::StoreHealth health = examine(store, std::nullopt);
-            settings_ = store.settings();
             data_["report"] =
-                dashboard_report(place_.directory(), settings_, health, activity_.look(store, health));
+                dashboard_report(place_.directory(), store.settings(), health, activity_.look(store, health));
             data_["failure"] = nullptr;
             metrics = as_metrics(health);
         } catch (const Error& error) {
@@ -63,8 +62,7 @@ public:
 
 private:
     void note_failure(const Error& error) {
-        if (Json failure = dashboard_failure(place_.directory(), settings_, error);
-            data_["failure"] != failure) {
+        if (Json failure = dashboard_failure(place_.directory(), error); data_["failure"] != failure) {
             log::failure(error);
             data_["failure"] = std::move(failure);
         }
@@ -75,7 +73,6 @@ private:
     admission::StorePlace place_;
     git::Config config_;
     store::Activity activity_{most_events};
-    catalog::Settings settings_;
     Json data_;
 };
 

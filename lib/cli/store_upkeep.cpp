@@ -79,9 +79,9 @@ void report_nodes(const store::StoreHealth& health, Batch& batch) {
             batch.report_failure(node.entry.name, Error(Fault::node_down, "the node is down: " + node.problem,
                                                         std::string(down_hint)));
         } else if (node.room() != store::Room::ample) {
-            batch.report_failure(
-                node.entry.name,
-                Error(Fault::disk_full, "its disk " + store::lack_of_room(node.space()), store::room_hint));
+            batch.report_failure(node.entry.name,
+                                 Error(Fault::disk_full, "its disk " + store::lack_of_room(node.facts.space),
+                                       store::room_hint));
         }
     }
 }

@@ -79,7 +79,7 @@ std::variant<git::Layout, admission::Refusal> Workspace::find_repository(const s
         return admission::Refusal{
             admission::Layer::repository, admission::Reason::not_a_repository,
             concat(quote(probe->path), " is a store, and Maka leaves no lock files in one"),
-            "'git maka status' shows how it is doing"};
+            "to see how it is doing: git maka status " + shell_word(probe->path)};
     }
     if (probe->defect && probe->defect->reason != admission::Reason::head_invalid &&
         probe->defect->reason != admission::Reason::objects_missing) {

@@ -6,8 +6,8 @@
 #include "platform/system.h"
 #include "platform/text.h"
 
-#include <filesystem>
 #include <sys/stat.h>
+#include <sys/statvfs.h>
 #include <sys/utsname.h>
 
 namespace maka::platform {
@@ -19,10 +19,10 @@ std::string host_name() {
 }
 
 Space space_at(const std::string& path) {
-    std::error_code error;
-    const std::filesystem::space_info space = std::filesystem::space(path, error);
-    check(error, "look at", path);
-    return {space.available, space.capacity};
+    struct statvfs found {};
+    check(error_of(::statvfs(path.c_str(), &found)), "look at", path);
+    const std::uint64_t block = found.f_frsize;
+    return {found.f_bavail * block, found.f_blocks * block, found.f_favail, found.f_files};
 }
 
 std::string user_name() {

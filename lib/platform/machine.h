@@ -18,6 +18,9 @@ bool is_memory_filesystem(const std::string& path);
 struct Space {
     std::uint64_t free = 0;
     std::uint64_t total = 0;
+    // Both are zero where files are not counted.
+    std::uint64_t free_inodes = 0;
+    std::uint64_t total_inodes = 0;
 };
 // In bytes, of the filesystem that holds `path`.
 Space space_at(const std::string& path);

@@ -51,7 +51,7 @@ void mark_if_read_only(Replica& replica, const std::vector<NodeHealth>& nodes) {
     const bool is_full = node != nodes.end() && node->room() == Room::none;
     if (replica.is_usable() && (is_full || !replica.view.obstacle.empty())) {
         replica.condition = Condition::read_only;
-        replica.note = is_full ? "its disk " + lack_of_room(node->space()) : replica.view.obstacle;
+        replica.note = is_full ? "its disk " + lack_of_room(node->facts.space) : replica.view.obstacle;
     }
 }
 

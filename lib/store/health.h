@@ -31,8 +31,7 @@ struct NodeHealth {
     // How many the records give it.
     std::size_t replicas = 0;
 
-    [[nodiscard]] platform::Space space() const { return {facts.free_bytes, facts.total_bytes}; }
-    [[nodiscard]] Room room() const { return room_in(space()); }
+    [[nodiscard]] Room room() const { return room_in(facts.space); }
 };
 
 struct StoreHealth {

@@ -17,6 +17,12 @@ struct nlohmann::adl_serializer<maka::store::RefTable> {
     static maka::store::RefTable from_json(const json& written);
 };
 
+namespace maka::platform {
+
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Space, free, total, free_inodes, total_inodes)
+
+} // namespace maka::platform
+
 namespace maka::store {
 
 using catalog::Json;
@@ -45,8 +51,8 @@ NLOHMANN_JSON_SERIALIZE_ENUM(Compaction::Depth, {{Compaction::Depth::look, "look
 
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Stamp, store, name, identity, replicas, zone, weight)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(CatalogNotice, place, settings)
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(NodeFacts, stamp, device, free_bytes, total_bytes, last_epoch_of_removal,
-                                   is_on_blank_disk, notice, stamp_damage)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(NodeFacts, stamp, device, space, last_epoch_of_removal, is_on_blank_disk,
+                                   notice, stamp_damage)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Note, kind, author, changes)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(JournalEntry, state, note, time)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Destination, identity, hash, is_rebuild)

@@ -139,17 +139,15 @@ NodeFacts LocalNode::describe() {
     while (!platform::status_of(nearest)) {
         nearest = std::string(platform::parent_of(nearest));
     }
-    const platform::Space space = platform::space_at(nearest);
+    facts.space = platform::space_at(nearest);
     facts.device =
         concat(platform::boot_identity(), ":", platform::status_of(nearest).value().identity.device);
-    facts.free_bytes = space.free;
-    facts.total_bytes = space.total;
     facts.last_epoch_of_removal = last_epoch_of_removal(entry_.location);
     // Further up, or in memory, it is more likely the place where an automounter makes mount points.
     const bool is_its_place =
         nearest == entry_.location ||
         (nearest == platform::parent_of(entry_.location) && !platform::is_memory_filesystem(nearest));
-    facts.is_on_blank_disk = !facts.stamp && is_its_place && space.total > 0 && is_blank_disk(nearest);
+    facts.is_on_blank_disk = !facts.stamp && is_its_place && facts.space.total > 0 && is_blank_disk(nearest);
     return facts;
 }
 

@@ -6,6 +6,7 @@
 
 #include "catalog/record.h"
 #include "git/repository.h"
+#include "platform/machine.h"
 #include "store/ref_table.h"
 
 #include <memory>
@@ -148,8 +149,7 @@ struct NodeFacts {
     std::optional<Stamp> stamp = std::nullopt;
     // The same for nodes on one device of one host.
     std::string device = {};
-    std::uint64_t free_bytes = 0;
-    std::uint64_t total_bytes = 0;
+    platform::Space space = {};
     std::uint64_t last_epoch_of_removal = 0;
     // A filesystem is mounted at or just above its place, with nothing on it: unlike a disk that is only
     // away.

@@ -16,6 +16,16 @@ using platform::Space;
 
 constexpr std::uint64_t mebibyte = std::uint64_t{1} << 20U;
 
+// A disk that is short of inodes counts as short of the same share of its bytes.
+std::uint64_t usable(Space space) {
+    const double share = space.free_inodes < space.total_inodes ? static_cast<double>(space.free_inodes) /
+                                                                      static_cast<double>(space.total_inodes)
+                                                                : 1;
+    return share < 1
+               ? std::min(space.free, static_cast<std::uint64_t>(share * static_cast<double>(space.total)))
+               : space.free;
+}
+
 std::uint64_t warning_size(Space space) {
     return std::min(space.total / 10, 1024 * mebibyte);
 }
@@ -33,7 +43,7 @@ std::string ballast_path(const std::string& directory) {
 }
 
 void expect_free(const std::string& directory, std::uint64_t (*least)(Space)) {
-    if (const Space space = platform::space_at(directory); space.free < least(space)) {
+    if (const Space space = platform::space_at(directory); usable(space) < least(space)) {
         throw Error(Fault::disk_full, concat("the disk of ", quote(directory), " ", lack_of_room(space)),
                     room_hint);
     }
@@ -42,17 +52,21 @@ void expect_free(const std::string& directory, std::uint64_t (*least)(Space)) {
 } // namespace
 
 Room room_in(Space space) {
-    return space.free < reserve_size(space)   ? Room::none
-           : space.free < warning_size(space) ? Room::low
-                                              : Room::ample;
+    return usable(space) < reserve_size(space)   ? Room::none
+           : usable(space) < warning_size(space) ? Room::low
+                                                 : Room::ample;
 }
 
 std::string lack_of_room(Space space) {
     const Room room = room_in(space);
-    return room == Room::ample
-               ? ""
-               : concat(room == Room::none ? "is full" : "is nearly full", ": ", readable_size(space.free),
-                        " is free, and the last ", readable_size(reserve_size(space)), " is kept for upkeep");
+    if (room == Room::ample) {
+        return {};
+    }
+    return concat(room == Room::none ? "is full: " : "is nearly full: ",
+                  usable(space) < space.free
+                      ? concat(space.free_inodes, " inodes are free")
+                      : concat(readable_size(space.free), " is free, and the last ",
+                               readable_size(reserve_size(space)), " is kept for upkeep"));
 }
 
 void expect_room_for_objects(const std::string& directory) {
@@ -88,7 +102,7 @@ void drop_ballast_if_full(const std::string& directory) {
     if (!platform::exists(ballast_path(directory))) {
         return;
     }
-    if (const Space space = platform::space_at(directory); space.free < ballast_size(space)) {
+    if (const Space space = platform::space_at(directory); usable(space) < ballast_size(space)) {
         platform::remove_file(ballast_path(directory));
     }
 }

@@ -63,7 +63,6 @@ State Tenure::next_state() const {
 }
 
 bool Tenure::decide(const Record& next) {
-    std::string cause;
     try {
         if (!lease_->commit(encode(next))) {
             return false;
@@ -71,9 +70,12 @@ bool Tenure::decide(const Record& next) {
         record_ = next;
         return true;
     } catch (const Error& error) {
-        cause = error.what();
+        const bool is_decided = settle_by_reading(next, error.what());
+        if (!is_decided && error.fault() == Fault::bad_request) {
+            throw; // The catalog would refuse it again.
+        }
+        return is_decided;
     }
-    return settle_by_reading(next, cause);
 }
 
 bool Tenure::settle_by_reading(const Record& next, const std::string& cause) {
