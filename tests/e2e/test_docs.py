@@ -43,7 +43,7 @@ def test_the_examples_run(box, page):
     # `set -e` alone passes over a failure on the left of `&&`.
     script = examples_in(page).replace(" && ", " || exit; ")
     if page.name == "hosts.md":
-        script = script.replace("git maka recover", "ssh host1 mv maka dead\ngit maka recover")
+        script = script.replace("git maka recover", "mv ~/../host1/maka ~/dead\ngit maka recover")
     with three_hosts(box) if page.name == "hosts.md" else contextlib.nullcontext():
         # No example may reach another machine.
         box.run("bash", "-exc", script, cwd=box.home, env={"GIT_ALLOW_PROTOCOL": "maka:file"})
