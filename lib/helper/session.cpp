@@ -1,6 +1,7 @@
 #include "helper/session.h"
 
 #include "admission/gate.h"
+#include "admission/store_probe.h"
 #include "git/quoting.h"
 #include "helper/channel.h"
 #include "helper/client.h"
@@ -8,6 +9,7 @@
 #include "helper/requests.h"
 #include "platform/error.h"
 #include "platform/log.h"
+#include "platform/supervisor.h"
 #include "platform/text.h"
 #include "store/store_remote.h"
 #include "transfer/calling_git.h"
@@ -28,6 +30,11 @@ public:
                                                       admission::Policy(client_.config(), remote_name_)) {}
 
     int run() {
+        // A store goes on without a disk that hangs, so git must not have to wait for it either.
+        if (!gate_.address().path.empty() && admission::find_store(gate_.address().path)) {
+            transfer::calling_git(); // It is found as this process's parent.
+            platform::continue_in_child();
+        }
         while (!exit_code_) {
             const std::string line = channel_.read_line().value_or("");
             if (line.empty()) {
@@ -89,8 +96,9 @@ private:
             throw admission::Refused(verdict.findings.refusal.value());
         }
         if (!remote_) {
-            remote_ = verdict.ticket->store() != nullptr ? store::open_store_remote(client_.config())
-                                                         : open_plain_remote();
+            remote_ = verdict.ticket->store() != nullptr
+                          ? store::open_store_remote(client_.config())
+                          : open_plain_remote();
         }
         return std::move(*verdict.ticket);
     }
