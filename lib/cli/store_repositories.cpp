@@ -2,6 +2,7 @@
 
 #include "cli/batch.h"
 #include "cli/subcommands.h"
+#include "platform/log.h"
 #include "platform/process.h"
 #include "platform/text.h"
 #include "store/import.h"
@@ -16,6 +17,22 @@ namespace {
 using admission::Action;
 using store::State;
 
+// As `git init` chooses it.
+git::HashAlgorithm default_hash(const git::Config& config) {
+    if (const auto name = platform::environment_variable("GIT_DEFAULT_HASH")) {
+        if (const auto hash = git::hash_named(*name)) {
+            return *hash;
+        }
+        throw Error(Fault::bad_config, concat("GIT_DEFAULT_HASH is ", quote(*name)), "use sha1 or sha256");
+    }
+    const std::string name = config.text("init.defaultObjectFormat").value_or("sha1");
+    if (!git::hash_named(name)) {
+        log::warning(
+            concat("init.defaultObjectFormat is ", quote(name), ", which is no hash, so sha1 is used"));
+    }
+    return git::hash_named(name).value_or(git::HashAlgorithm::sha1);
+}
+
 store::Seed seed_for(const StoreCommand& command) {
     const std::string head =
         branch_ref(command.value("initial-branch")
@@ -26,7 +43,8 @@ store::Seed seed_for(const StoreCommand& command) {
         }
         return store::seed_from(command.admit_source("from"), head);
     }
-    const auto hash = git::hash_named(to_lower(trim(command.value("object-format").value_or("sha1"))));
+    const std::optional<std::string> typed = command.value("object-format");
+    const auto hash = typed ? git::hash_named(to_lower(trim(*typed))) : default_hash(command.config());
     if (!hash) {
         throw UsageError("--object-format takes sha1 or sha256");
     }
@@ -49,7 +67,7 @@ std::vector<std::string> expect_removed(store::Store& store, const std::string& 
     std::vector<std::string> removed = removed_as(store, name);
     if (removed.empty()) {
         throw Error(Fault::repository_missing, concat("the store has no removed repository ", quote(name)),
-                    "'git maka list <store> --removed' shows them; only a removed repository can be purged");
+                    "only a removed repository can be purged; see: git maka list <store> --removed");
     }
     return removed;
 }
@@ -62,7 +80,8 @@ int create(const Arguments& arguments) {
 Makes a repository in a store: empty, or with the refs, objects and policy of a plain one.)");
     command.option("from", "<path>", "the repository to import")
         .option("initial-branch", "<branch>", "the default branch (default: as for 'git init')")
-        .option("object-format", "<hash>", "sha1 (the default) or sha256");
+        .option("object-format", "<hash>",
+                "sha1 or sha256, until the first push (default: as for 'git init')");
     if (command.parse(arguments, 2, 2)) {
         const std::string name = command.repository().value();
         const admission::StorePlace place = command.admit(Action::write);
