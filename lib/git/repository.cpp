@@ -38,14 +38,17 @@ bool Repository::is_bare() const {
     return config.boolean("core.bare").value_or(platform::file_name_of(layout.common_dir) != ".git");
 }
 
-bool Repository::is_incomplete() const {
+bool Repository::is_partial() const {
     const auto names_promisor = [](const ConfigEntry& entry) {
         return entry.key == "extensions.partialclone" ||
                (entry.key.starts_with("remote.") &&
                 (entry.key.ends_with(".promisor") || entry.key.ends_with(".partialclonefilter")));
     };
-    return std::ranges::any_of(config.entries(), names_promisor) ||
-           platform::exists(platform::join(layout.common_dir, "shallow"));
+    return std::ranges::any_of(config.entries(), names_promisor);
+}
+
+bool Repository::is_incomplete() const {
+    return is_partial() || platform::exists(platform::join(layout.common_dir, "shallow"));
 }
 
 bool Repository::has_no_refs() const {

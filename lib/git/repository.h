@@ -32,6 +32,7 @@ struct Repository {
     std::vector<std::string> passed_variables;
 
     [[nodiscard]] bool is_bare() const;
+    [[nodiscard]] bool is_partial() const;
     // Shallow or partial: history or objects may be missing by design.
     [[nodiscard]] bool is_incomplete() const;
     // True of a new repository; it reads no ref, so it also works on a clone that is half made.

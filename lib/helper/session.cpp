@@ -97,7 +97,7 @@ private:
         }
         if (!remote_) {
             remote_ = verdict.ticket->store() != nullptr
-                          ? store::open_store_remote(client_.config())
+                          ? store::open_store_remote(client_.config(), client_.local())
                           : open_plain_remote();
         }
         return std::move(*verdict.ticket);

@@ -7,6 +7,7 @@
 #include "platform/path.h"
 #include "platform/temporary_directory.h"
 #include "platform/text.h"
+#include "store/bare_repository.h"
 #include "store/integrity.h"
 #include "transfer/object_copy.h"
 #include "transfer/object_walk.h"
@@ -54,12 +55,7 @@ class PackedCargo final : public Cargo {
 public:
     PackedCargo(const git::Repository& source, const Order& order)
         : stem_(platform::join(directory_.path(), "cargo")), hash_(source.hash) {
-        platform::Command pack = git::git_command(
-            source, {"pack-objects", "--revs", "--stdout", "--delta-base-offset", "--quiet"});
-        pack.input = revision_lines(order.wanted) + revision_lines(present_in(source, held_tips(order)), "^");
-        platform::File file = platform::File::require(stem_ + ".pack", platform::File::Mode::create_new);
-        git::expect_success(pack, platform::run(pack, [&](std::string_view piece) { file.write(piece); }));
-        file.close();
+        pack_with_git(source, order, stem_ + ".pack");
         index_pack(source, stem_);
     }
 
@@ -77,6 +73,19 @@ private:
     std::string stem_;
     git::HashAlgorithm hash_;
 };
+
+// A rival first push may give a replica another hash at any time. Its config changes first, and then its
+// objects are set aside. So the files that were staged before this check go with them, and are never
+// installed.
+void expect_hash_unchanged(const git::Repository& replica) {
+    using git::HashAlgorithm;
+    const HashAlgorithm other =
+        replica.hash == HashAlgorithm::sha1 ? HashAlgorithm::sha256 : HashAlgorithm::sha1;
+    if (platform::read_file(platform::join(replica.layout.git_dir, "config")) == replica_config_for(other)) {
+        throw Error(Fault::hash_mismatch,
+                    concat(quote(replica.layout.git_dir), " now names its objects by ", name_of(other)));
+    }
+}
 
 bool can_be_read_in_process(const git::Repository& source) {
     return !transfer::cause_for_reading(source, transfer::Direction::push);
@@ -165,6 +174,7 @@ void deliver(const Cargo& cargo, const git::Repository& destination) {
     git::IncomingObjects incoming(destination);
     cargo.unload(incoming, replica_unpack_limit);
     cargo.bytes_unloaded = incoming.size();
+    expect_hash_unchanged(destination);
     platform::SyncBatch syncs;
     incoming.install(syncs);
 }
@@ -241,6 +251,15 @@ std::string revision_lines(const std::vector<ObjectId>& ids, std::string_view pr
         lines += concat(prefix, id.hex(), "\n");
     }
     return lines;
+}
+
+void pack_with_git(const git::Repository& source, const Order& order, const std::string& path) {
+    platform::Command pack =
+        git::git_command(source, {"pack-objects", "--revs", "--stdout", "--delta-base-offset", "--quiet"});
+    pack.input = revision_lines(order.wanted) + revision_lines(present_in(source, held_tips(order)), "^");
+    platform::File file = platform::File::require(path, platform::File::Mode::create_new);
+    git::expect_success(pack, platform::run(pack, [&](std::string_view piece) { file.write(piece); }));
+    file.close();
 }
 
 void index_pack(const git::Repository& repository, const std::string& stem) {

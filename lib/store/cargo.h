@@ -61,6 +61,9 @@ std::vector<git::ObjectId> present_in(const git::Repository& repository,
 // For the standard input of git's programs.
 std::string revision_lines(const std::vector<git::ObjectId>& ids, std::string_view prefix = {});
 
+// Writes what is ordered into a new pack at `path`, unchecked and with no index.
+void pack_with_git(const git::Repository& source, const Order& order, const std::string& path);
+
 // Checks every object of `<stem>.pack` with git's own code, and writes `<stem>.idx`.
 void index_pack(const git::Repository& repository, const std::string& stem);
 

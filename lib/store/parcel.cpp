@@ -96,8 +96,10 @@ void IncomingParcel::unload(git::IncomingObjects& incoming, std::size_t /*unpack
 std::size_t IncomingParcel::count() const {
     std::size_t sum = loose_.size();
     for (const std::string& stem : pack_stems_) {
-        const std::unique_ptr<git::Pack> pack = git::Pack::open(stem, scratch_.repository().hash);
-        sum += pack ? pack->ids().count() : 0;
+        // From the header, since a host has no index yet.
+        const auto pack = platform::MappedFile::open(stem + ".pack");
+        const bool has_header = pack && pack->bytes().size() >= git::pack_header_size;
+        sum += has_header ? git::number_at<std::uint32_t>(pack->bytes(), 2) : 0;
     }
     return sum;
 }

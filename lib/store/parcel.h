@@ -36,7 +36,6 @@ public:
     static void skip(catalog::Wire& wire);
 
     void unload(git::IncomingObjects& incoming, std::size_t unpack_limit) const override;
-    // Only a client knows it before unloading.
     [[nodiscard]] std::size_t count() const override;
 
 private:

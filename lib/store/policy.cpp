@@ -32,6 +32,9 @@ bool is_too_long(std::string_view name) {
 
 std::string_view objection_to(const State& state, const Update& update) {
     const bool is_branch = update.name.starts_with("refs/heads/");
+    if (update.is_cut_off) {
+        return "shallow update not allowed";
+    }
     if (update.to && (std::ranges::count(update.name, '/') < 2 || git::is_per_worktree_ref(update.name) ||
                       is_too_long(update.name))) {
         return "funny refname";

@@ -26,6 +26,8 @@ struct Update {
     std::optional<Target> to;
     admission::Action action;
     bool names_commit = true;
+    // Its history ends at a boundary of a shallow clone, and the repository lacks the rest.
+    bool is_cut_off = false;
 };
 
 struct Rejection {

@@ -52,10 +52,7 @@ void give_up_unless_passing(const Attempt& attempt, int tries, const std::string
                     "keep to what is granted, or ask whoever set that grant");
     }
     if (attempt.has(Kind::incomplete)) {
-        throw Error(
-            Fault::missing_object,
-            concat("the pushed history does not join that of ", quote(name), " (", attempt.describe(), ")"),
-            "from a shallow clone, fetch the rest with 'git fetch --unshallow' first");
+        throw history_does_not_join(name, attempt.describe());
     }
     if (attempt.has_lost_lease) {
         throw Error(Fault::lease_lost, concat("the lease on ", quote(name), " ran out again and again"),
@@ -64,14 +61,14 @@ void give_up_unless_passing(const Attempt& attempt, int tries, const std::string
     throw Error(
         Fault::no_quorum,
         concat("too few replicas of ", quote(name), " could take the change (", attempt.describe(), ")"),
-        attempt.has(Kind::fenced) ? "try again; after restoring a catalog, run 'git maka recover'"
-                                  : "nothing was changed; see 'git maka status'");
+        attempt.has(Kind::fenced) ? "try again; after restoring a catalog, run: git maka recover <store>"
+                                  : "nothing was changed; see: git maka status <store>");
 }
 
 void expect_in_service(const std::string& name, const State& state) {
     if (!state.moved_to.empty()) {
         throw Error(Fault::repository_missing, concat(quote(name), " is being renamed or removed"),
-                    "if that command was cut off, run it again, or 'git maka gc <store>'");
+                    "if that command was cut off, run it again, or: git maka gc <store>");
     }
 }
 
@@ -107,13 +104,37 @@ NodeNames send_objects(Store& store, Survey& found, const std::vector<Change>& c
                 answers.values.size() < state.majority()) {
                 throw Error(failure->second);
             }
-            replica = {replica.node, Condition::down, failure->second.what()};
+            replica = Replica::down(replica.node, failure->second);
         }
     }
     if (answers.values.size() < state.majority()) {
         found.fail_for_quorum("could not take the objects on a majority of its replicas");
     }
     return nodes_where(found, may_vote);
+}
+
+void expect_hash_of(const Survey& found, const std::vector<git::ObjectId>& tips) {
+    if (const git::HashAlgorithm hash = found.record.state.hash;
+        !tips.empty() && tips.front().hash() != hash) {
+        throw Error(Fault::hash_mismatch,
+                    concat(quote(found.name), " now names its objects by ", name_of(hash)));
+    }
+}
+
+// True if it has marked any.
+bool mark_cut_off(std::vector<Update>& updates, const Survey& found, const CutOffFinder& find_cut_off) {
+    const auto commit_of = [](const Target& target) { return target.peeled.value_or(target.id); };
+    std::vector<git::ObjectId> tips;
+    for (const Update& update : updates) {
+        if (update.to && !update.is_cut_off) {
+            tips.push_back(commit_of(*update.to));
+        }
+    }
+    const git::IdSet cut_off = find_cut_off(found, tips);
+    for (Update& update : updates) {
+        update.is_cut_off = update.is_cut_off || (update.to && cut_off.contains(commit_of(*update.to)));
+    }
+    return !cut_off.empty();
 }
 
 // Nothing if the lease was lost meanwhile.
@@ -130,6 +151,20 @@ std::optional<Survey> try_restore_quorum(Tenure& tenure, int tries) {
 }
 
 } // namespace
+
+void expect_same_identity(const Survey& listed, const Survey& found) {
+    if (found.record.state.identity != listed.record.state.identity) {
+        throw Error(Fault::repository_replaced,
+                    concat(quote(listed.name), " is no longer the repository whose refs were listed"),
+                    "run the command again");
+    }
+}
+
+Error history_does_not_join(const std::string& name, std::string_view cause) {
+    return {Fault::missing_object,
+            concat("the pushed history does not join that of ", quote(name), " (", cause, ")"),
+            "from a shallow clone, fetch the rest with 'git fetch --unshallow' first"};
+}
 
 Survey survey_for_push(Store& store, const std::string& name) {
     for (int tries = 1;; ++tries) {
@@ -165,17 +200,14 @@ Judgement judge_push(const Survey& found, const std::vector<Update>& updates, bo
     return judge_updates(found.name, state, grants, found.expect_refs(), updates, atomic);
 }
 
-Pushed push(Store& store, Survey listed, const std::vector<Update>& updates, bool atomic,
-            const Supplier& supplier) {
+Pushed push(Store& store, Survey listed, std::vector<Update> updates, bool atomic, const Supplier& supplier,
+            const CutOffFinder& find_cut_off) {
     const std::string name = listed.name;
-    const std::string identity = listed.record.state.identity;
     const auto judge = [&](const Survey& found, const std::vector<Update>& candidates) {
-        if (found.record.state.identity != identity) {
-            throw Error(Fault::repository_replaced,
-                        concat(quote(name), " is no longer the repository whose refs were listed"),
-                        "run the command again");
-        }
-        return judge_push(found, candidates, atomic);
+        expect_same_identity(listed, found);
+        Judgement judgement = judge_push(found, candidates, atomic);
+        expect_hash_of(found, new_tips(judgement.accepted));
+        return judgement;
     };
     for (int tries = 1;; ++tries) {
         Judgement first = judge(listed, updates);
@@ -210,10 +242,17 @@ Pushed push(Store& store, Survey listed, const std::vector<Update>& updates, boo
             if (found->record != listed.record && tries == 1) {
                 attempt.shortfalls["the catalog"] = {Kind::wrong_state, "the record has moved"};
             }
-            give_up_unless_passing(attempt, tries, name);
+            tenure.release();
+            if (!attempt.has(Kind::incomplete) || !find_cut_off ||
+                !mark_cut_off(updates, *found, find_cut_off)) {
+                give_up_unless_passing(attempt, tries, name);
+            }
+        } else {
+            tenure.release();
         }
-        tenure.release();
-        listed = survey_for_push(store, name);
+        Survey next = survey_for_push(store, name);
+        expect_same_identity(listed, next);
+        listed = std::move(next);
     }
 }
 

@@ -1,6 +1,7 @@
 // A push to a store, and the other changes that are transactions like one.
 #pragma once
 
+#include "git/history.h"
 #include "store/policy.h"
 #include "store/repair.h"
 
@@ -21,10 +22,18 @@ struct Pushed {
     std::string untidy = {};
 };
 
+// Throws `repository_replaced` unless both are of one repository.
+void expect_same_identity(const Survey& listed, const Survey& found);
+
+Error history_does_not_join(const std::string& name, std::string_view cause);
+
+// Asked when replicas lack objects that were to be sent: which of these commits have history that is cut off.
+using CutOffFinder = std::function<git::IdSet(const Survey& found, const std::vector<git::ObjectId>& tips)>;
+
 // `listed` is from `survey_for_push`. The accepted refs form one transaction, which a majority has durably
 // applied when this returns. If it throws anything but `outcome_unknown`, no ref has changed.
-Pushed push(Store& store, Survey listed, const std::vector<Update>& updates, bool atomic,
-            const Supplier& supplier);
+Pushed push(Store& store, Survey listed, std::vector<Update> updates, bool atomic, const Supplier& supplier,
+            const CutOffFinder& find_cut_off = nullptr);
 
 // Fills in the next state, under the lease, and given the replicas as they are then.
 using StateChange = std::function<void(State& next, Tenure& tenure, const Survey& found)>;

@@ -6,6 +6,7 @@
 namespace maka::store {
 
 // `config` is the client's. Nothing is opened until a ticket is spent.
-std::unique_ptr<transfer::Remote> open_store_remote(const git::Config& config);
+// `local` is null outside a repository.
+std::unique_ptr<transfer::Remote> open_store_remote(const git::Config& config, const git::Repository* local);
 
 } // namespace maka::store

@@ -141,7 +141,8 @@ def test_other_formats(each_git, option):
         box.run("git", "clone", url, f"clone{len(prefix)}")
         box.fsck(box.path / f"clone{len(prefix)}")
     if "sha256" in option:
-        expect_named(box.git(work, "push", store.create("old"), "main", ok=False), "hash-mismatch")
+        store.with_clone("old", "old")
+        expect_named(box.git(work, "push", store.url("old"), "main", ok=False), "hash-mismatch")
 
 
 def test_large_transfers_give_each_replica_its_own_copy(box, store):

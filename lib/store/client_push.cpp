@@ -1,0 +1,193 @@
+#include "store/client_push.h"
+
+#include "platform/log.h"
+#include "platform/text.h"
+#include "store/cargo.h"
+#include "store/client_read.h"
+#include "store/history.h"
+#include "store/object_rules.h"
+#include "store/shallow_push.h"
+#include "transfer/progress.h"
+
+namespace maka::store {
+namespace {
+
+using git::ObjectId;
+
+std::vector<ObjectId> new_values_of(const std::vector<transfer::RefUpdate>& pending) {
+    std::vector<ObjectId> ids;
+    for (const transfer::RefUpdate& update : pending) {
+        if (update.to) {
+            ids.push_back(*update.to);
+        }
+    }
+    return ids;
+}
+
+std::vector<Update> updates_for(const std::vector<transfer::RefUpdate>& pending, transfer::Endpoint& local) {
+    const std::vector<Tip> tips = describe_tips(local, new_values_of(pending));
+    auto tip = tips.begin();
+    std::vector<Update> updates;
+    for (const transfer::RefUpdate& update : pending) {
+        Update& added = updates.emplace_back(Update{update.name, update.from, std::nullopt, update.action});
+        if (update.to) {
+            added.to = tip->target;
+            added.names_commit = (tip++)->is_commit;
+        }
+    }
+    return updates;
+}
+
+void settle(transfer::PushPlan& plan, const Judgement& judgement) {
+    for (const transfer::RefUpdate& update : plan.pending()) {
+        const auto rejected = judgement.rejected.find(update.name);
+        if (rejected == judgement.rejected.end()) {
+            continue;
+        }
+        const auto& [message, refusal] = rejected->second;
+        if (refusal) {
+            plan.refuse(update.name, *refusal);
+        } else {
+            plan.settle(update.name, {false, std::string(message.empty() ? update.lost_race() : message)});
+        }
+    }
+    for (const Change& change : judgement.accepted) {
+        plan.settle(change.name, {true});
+    }
+}
+
+// A replica on this host tells best what need not be sent, but the push does not depend on it.
+std::shared_ptr<const Cargo> collect_beside_replica(Store& store, const Survey& found,
+                                                    transfer::Endpoint& local, const Order& order) {
+    try {
+        if (const std::optional<git::Repository> holder = first_replica_here(store, found)) {
+            return collect_cargo(local, &*holder, order);
+        }
+    } catch (const Error& error) {
+        log::debug("holdings", {{"cause", error.what()}});
+    }
+    return collect_cargo(local, nullptr, order);
+}
+
+// Of two first pushes that race, the one that sets the hash last wins, and the other never sets it again. So
+// they cannot keep undoing each other.
+Survey give_hash_of(const git::Repository& local, Store& store, const Survey& listed) {
+    change_state(store, listed.name, [&](State& next, Tenure&, const Survey& found) {
+        expect_same_identity(listed, found);
+        if (!awaits_first_push(store, found)) {
+            transfer::expect_same_hash(listed.name, next.hash, local);
+        }
+        next.hash = local.hash;
+    });
+    Survey found = survey_for_push(store, listed.name);
+    expect_same_identity(listed, found);
+    return found;
+}
+
+Pushed send_and_commit(Store& store, const Survey& found, const std::vector<Update>& updates,
+                       transfer::Endpoint& local, bool atomic, bool shows_progress) {
+    std::optional<transfer::Progress> progress;
+    std::shared_ptr<const Cargo> cargo;
+    const Supplier supplier = [&](const Order& order) {
+        cargo =
+            cargo ? collect_cargo(local, nullptr, order) : collect_beside_replica(store, found, local, order);
+        progress.emplace(shows_progress, transfer::Direction::push, cargo->count());
+        return cargo;
+    };
+    const CutOffFinder find_cut_off = [&](const Survey& now, const std::vector<ObjectId>& tips) {
+        git::IdSet cut_off = cut_off_tips(store, now, local.repository, tips);
+        if (!cut_off.empty()) {
+            log::failure(history_does_not_join(found.name, "this clone is shallow"));
+        }
+        return cut_off;
+    };
+    try {
+        Pushed pushed = push(store, found, updates, atomic, supplier, find_cut_off);
+        if (progress) {
+            progress->finish(cargo->bytes_unloaded);
+        }
+        return pushed;
+    } catch (const Error& error) {
+        // A rival first push may have changed the hash, which the replicas report in many ways.
+        if (error.fault() != Fault::outcome_unknown && found.expect_refs().tips().empty()) {
+            transfer::expect_same_hash(found.name,
+                                       expect_repository(found.name, store.find(found.name)).state.hash,
+                                       local.repository);
+        }
+        throw;
+    }
+}
+
+void follow_up_on(const Pushed& pushed, Store& store, const Survey& found) {
+    const RefTable& before = found.expect_refs();
+    const std::vector<Change>& accepted = pushed.judgement.accepted;
+    const auto branch = std::ranges::find_if(
+        accepted, [](const Change& change) { return change.to && change.name.starts_with("refs/heads/"); });
+    if (before.snapshot().empty() && branch != accepted.end() &&
+        std::ranges::count(accepted, before.head(), &Change::name) == 0) {
+        log::hint(concat("the default branch ", quote(before.head()),
+                         " does not exist; to name another, run: git maka head <store> ", found.name, " ",
+                         shell_word(branch->name)));
+    }
+    if (!pushed.shortfall.empty()) {
+        log::warning(concat("the push is safe on a majority, but not on every replica (", pushed.shortfall,
+                            "); see: git maka status <store>"));
+    }
+    try {
+        if (!pushed.untidy.empty()) {
+            log::debug("maintenance", {{"node", pushed.untidy}});
+            store.ask_one(pushed.untidy,
+                          [name = found.name](Node& node) { return node.upkeep().compact(name, {}); });
+        }
+    } catch (const Error& error) {
+        log::warning(concat("node ", quote(pushed.untidy), " could not pack its objects: ", error.what()));
+    }
+}
+
+} // namespace
+
+bool awaits_first_push(Store& store, const Survey& found) {
+    const State& state = found.record.state;
+    if (!found.expect_refs().snapshot().empty()) {
+        return false;
+    }
+    if (state.generation == 1) {
+        return true;
+    }
+    NodeNames nodes;
+    for (const Replica& replica : found.replicas) {
+        if (replica.is_usable()) {
+            nodes.push_back(replica.node);
+        }
+    }
+    return std::ranges::all_of(history_of(store, found.name, state, nodes, SIZE_MAX), [](const Event& event) {
+        return concerns_one_replica(event.entry) || new_tips(event.entry.note.changes).empty();
+    });
+}
+
+void push_for_client(Store& store, Survey found, transfer::Endpoint& local, transfer::PushPlan& plan,
+                     const transfer::PushOptions& options) {
+    const std::vector<transfer::RefUpdate> pending = plan.pending();
+    const std::vector<Update> updates = updates_for(pending, local);
+    if (options.dry_run) {
+        return settle(plan, judge_push(found, updates, plan.is_atomic()));
+    }
+    if (!passes_fsck(store, found, local.repository, new_values_of(pending))) {
+        for (const transfer::RefUpdate& update : pending) {
+            plan.settle(update.name, {false, "unpacker error"});
+        }
+        return;
+    }
+    if (found.record.state.hash != local.repository.hash) {
+        const Judgement judgement = judge_push(found, updates, plan.is_atomic());
+        if (new_tips(judgement.accepted).empty()) {
+            return settle(plan, judgement);
+        }
+        found = give_hash_of(local.repository, store, found);
+    }
+    const Pushed pushed = send_and_commit(store, found, updates, local, plan.is_atomic(), options.progress);
+    settle(plan, pushed.judgement);
+    follow_up_on(pushed, store, found);
+}
+
+} // namespace maka::store

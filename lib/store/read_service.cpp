@@ -1,0 +1,23 @@
+#include "store/read_service.h"
+
+#include "store/served_archive.h"
+#include "store/served_fetch.h"
+#include "store/snapshot_repository.h"
+
+namespace maka::store {
+
+void serve_reads(const git::Repository& replica, const RefTable& refs, std::string_view service,
+                 ReadClient& client) {
+    const SnapshotRepository snapshot(replica, refs);
+    while (const std::optional<std::string> request = client.next_request()) {
+        HeldAnswer answer(client);
+        if (service == "upload-pack") {
+            answer_fetch(snapshot.repository(), refs, *request, answer);
+        } else {
+            answer_archive(snapshot.repository(), *request, answer);
+        }
+        answer.release();
+    }
+}
+
+} // namespace maka::store
