@@ -124,11 +124,6 @@ Json Connection::call(Json request, const Attachments& attachments) {
             if (attachments.receive) {
                 attachments.receive(wire, result);
             }
-            if (attachments.relays) {
-                std::ignore = child_.value().take_errors(); // The login's banner and warnings.
-                child_.value().relay();
-                platform::write_standard_error(without_ssh_debugging(child_.value().take_errors()));
-            }
             return std::move(result);
         }
     } catch (const Json::exception& error) {

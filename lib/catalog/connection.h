@@ -18,8 +18,6 @@ public:
     struct Attachments {
         std::function<void(Wire&)> send = nullptr;
         std::function<void(Wire&, const nlohmann::json& result)> receive = nullptr;
-        // After the result the program is joined to this process's standard input and output, for good.
-        bool relays = false;
     };
 
     // If the program fails, or is silent for `patience`, calls throw `failure` and name it as `shown`.

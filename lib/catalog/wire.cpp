@@ -50,6 +50,16 @@ void Wire::send_file(const platform::File& file) {
     }
 }
 
+void Wire::send_pieces(std::string_view bytes) {
+    for (std::size_t start = 0; start < bytes.size(); start += longest_piece) {
+        send_frame(piece_frame, bytes.substr(start, longest_piece));
+    }
+}
+
+void Wire::end_pieces() {
+    send_frame(piece_frame, {});
+}
+
 void Wire::send_beat() {
     send_frame(beat_frame, {});
     flush();
@@ -138,13 +148,19 @@ Json Wire::receive() {
 }
 
 void Wire::receive_file(const platform::File* file) {
+    receive_pieces([file](std::string_view piece) {
+        if (file != nullptr) {
+            file->write(piece);
+        }
+    });
+}
+
+void Wire::receive_pieces(const std::function<void(std::string_view)>& take) {
     while (const std::optional<std::string> piece = receive_frame(piece_frame, longest_piece)) {
         if (piece->empty()) {
             return;
         }
-        if (file != nullptr) {
-            file->write(*piece);
-        }
+        take(*piece);
     }
     hung_up();
 }

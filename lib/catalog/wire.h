@@ -30,6 +30,9 @@ public:
     // These may hold bytes back until `flush`, or until something is received.
     void send(nlohmann::json document);
     void send_file(const platform::File& file);
+    // A stream of unknown length: any number of the first, and then the second.
+    void send_pieces(std::string_view bytes);
+    void end_pieces();
     // Says that the work goes on.
     void send_beat();
     void flush();
@@ -40,6 +43,7 @@ public:
     nlohmann::json receive();
     // Null throws the content away.
     void receive_file(const platform::File* file);
+    void receive_pieces(const std::function<void(std::string_view)>& take);
 
 private:
     void send_frame(char kind, std::string_view content);

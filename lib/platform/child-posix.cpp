@@ -3,11 +3,9 @@
 #include "platform/error.h"
 #include "platform/posix.h"
 #include "platform/pulse.h"
-#include "platform/scheduler.h"
 
 #include <array>
 #include <fcntl.h>
-#include <memory>
 #include <poll.h>
 #include <sys/socket.h>
 #include <sys/wait.h>
@@ -37,20 +35,6 @@ std::size_t send_some(const File& socket, std::string_view data, int flags) {
     return static_cast<std::size_t>(count);
 }
 
-void forward_standard_input(const File& socket) {
-    try {
-        std::array<char, 65536> buffer;
-        while (const std::size_t count = standard_input().read_some(buffer)) {
-            for (std::string_view rest(buffer.data(), count); !rest.empty();) {
-                rest.remove_prefix(send_some(socket, rest, 0));
-            }
-        }
-    } catch (const Error&) {
-        return; // The child has hung up, which the other direction reports.
-    }
-    ::shutdown(socket.descriptor(), SHUT_WR);
-}
-
 // Collects it, and those that were left earlier, if they have ended.
 void leave_child(int id) {
     static std::vector<int> left;
@@ -74,7 +58,6 @@ Child::Child(const Command& command, Duration patience) : patience_(patience) {
 }
 
 Child::~Child() {
-    ::shutdown(input_.descriptor(), SHUT_RDWR); // A relay may still have it open.
     leave_child(id_);
 }
 
@@ -138,23 +121,6 @@ void Child::write(std::string_view data) const {
             fail(std::make_error_code(std::errc::broken_pipe), "write to", input_.path());
         }
         data.remove_prefix(send_some(input_, data, MSG_DONTWAIT));
-    }
-}
-
-void Child::relay() const {
-    patience_ *= 20;
-    const int copy = ::fcntl(input_.descriptor(), F_DUPFD_CLOEXEC, 0);
-    check(error_of(copy), "connect to", input_.path());
-    system_scheduler().start(
-        [socket = std::make_shared<File>(copy, input_.path())] { forward_standard_input(*socket); });
-    std::array<char, 65536> buffer;
-    // A script around an ssh that stays for other sessions keeps the output open.
-    while (wait_until_ready(output_, POLLIN, standard_output().descriptor())) {
-        const std::size_t count = read_some(buffer);
-        if (count == 0) {
-            return;
-        }
-        standard_output().write({buffer.data(), count});
     }
 }
 

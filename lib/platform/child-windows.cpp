@@ -32,10 +32,6 @@ bool Child::wait_for_output() const {
     refuse_child(output_.path());
 }
 
-void Child::relay() const {
-    refuse_child(output_.path());
-}
-
 std::string Child::take_errors() const {
     refuse_child(output_.path());
 }

@@ -24,11 +24,6 @@ public:
     // Waits until there is something to read. False if the child hangs up instead.
     [[nodiscard]] bool wait_for_output() const;
 
-    // Joins the child to this process's standard input and output, until it hangs up or nobody reads that
-    // output any more. A silence may then be this side's doing, so it takes twenty times the patience to
-    // fail.
-    void relay() const;
-
     // The end of what it has written to its standard error since the last call.
     [[nodiscard]] std::string take_errors() const;
     // How it has ended. Nothing if it still runs; one that has hung up is given a moment to end.
@@ -46,7 +41,7 @@ private:
     File output_{File::closed, {}};
     File errors_{File::closed, {}};
     int id_ = 0;
-    mutable Duration patience_ = {};
+    Duration patience_ = {};
     mutable std::string last_errors_;
 };
 

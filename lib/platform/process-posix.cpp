@@ -2,6 +2,7 @@
 // confuses signals with exit codes, so those two jobs are done here.
 #include "platform/process.h"
 
+#include "platform/broken_pipe.h"
 #include "platform/error.h"
 #include "platform/file.h"
 #include "platform/path.h"
@@ -91,10 +92,7 @@ void signal_processes(const std::vector<ProcessInfo>& processes, int signal) {
 
 // A child may end without reading its input; its exit status says whether that matters.
 void feed(File pipe, std::string_view input) {
-    sigset_t broken_pipe;
-    sigemptyset(&broken_pipe);
-    sigaddset(&broken_pipe, SIGPIPE);
-    ::pthread_sigmask(SIG_BLOCK, &broken_pipe, nullptr);
+    survive_broken_pipes();
     try {
         pipe.write(input);
     } catch (const Error&) {

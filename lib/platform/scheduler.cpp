@@ -1,5 +1,7 @@
 #include "platform/scheduler.h"
 
+#include "platform/supervisor.h"
+
 #include <boost/algorithm/hex.hpp>
 
 #include <array>
@@ -62,6 +64,7 @@ Scheduler& system_scheduler() {
 
 void exit_process(int code) {
     if (running_tasks > 0) {
+        release_caller(code);
         std::_Exit(code);
     }
     std::exit(code);

@@ -8,6 +8,7 @@
 #include "store/json.h"
 #include "store/names.h"
 #include "store/parcel.h"
+#include "store/read_relay.h"
 
 namespace maka::store {
 namespace {
@@ -123,11 +124,10 @@ private:
             throw Error(Fault::bad_request, concat("there is no service ", quote(service)));
         }
         return {[] { return Json(); }, false,
-                [this, service, refs = field<RefTable>("refs"),
-                 protocol = field<std::int64_t>("protocol")](Wire& wire) {
-                    wire.flush();
-                    node_.serve(name_, refs, service, protocol);
-                    return false;
+                [this, service, refs = field<RefTable>("refs")](Wire& wire) {
+                    serve_relayed_reads(
+                        wire, [&](ReadClient& client) { node_.serve(name_, refs, service, client); });
+                    return true;
                 }};
     }
 

@@ -1,6 +1,5 @@
 #include "store/local_node.h"
 
-#include "git/programs.h"
 #include "platform/durable.h"
 #include "platform/machine.h"
 #include "platform/path.h"
@@ -13,9 +12,9 @@
 #include "store/journal.h"
 #include "store/names.h"
 #include "store/node_files.h"
+#include "store/read_service.h"
 #include "store/replica_tidying.h"
 #include "store/reserve.h"
-#include "store/snapshot_repository.h"
 
 #include <algorithm>
 
@@ -216,15 +215,9 @@ std::optional<git::Repository> LocalNode::open_here(const std::string& name) {
     return files(name).open();
 }
 
-int LocalNode::serve(const std::string& name, const RefTable& refs, const std::string& service,
-                     std::int64_t protocol) {
-    const SnapshotRepository snapshot(files(name).open(), refs);
-    platform::Command command = git::service_command(snapshot.repository(), service, {});
-    command.input.reset();
-    if (service == "upload-pack" && protocol > 0) {
-        command.environment["GIT_PROTOCOL"] = concat("version=", protocol);
-    }
-    return platform::run(command).shell_code();
+void LocalNode::serve(const std::string& name, const RefTable& refs, const std::string& service,
+                      ReadClient& client) {
+    serve_reads(files(name).open(), refs, service, client);
 }
 
 } // namespace maka::store

@@ -36,8 +36,8 @@ public:
     void lend(const std::string& lender, const std::string& name, const Destination& copy) override;
     Reply discard(const std::string& name, const Token& token, const Token& newest) override;
     std::optional<git::Repository> open_here(const std::string& name) override;
-    int serve(const std::string& name, const RefTable& refs, const std::string& service,
-              std::int64_t protocol) override;
+    void serve(const std::string& name, const RefTable& refs, const std::string& service,
+               ReadClient& client) override;
 
 private:
     [[nodiscard]] std::string stamp_path() const;

@@ -62,6 +62,7 @@ struct ReplicaView {
 };
 
 class Cargo;
+class ReadClient;
 
 struct Order {
     enum class Scope {
@@ -227,10 +228,9 @@ public:
 
     // For reading its objects in this process; nothing for a node on another host.
     virtual std::optional<git::Repository> open_here(const std::string& name) = 0;
-    // Runs "upload-pack" or "upload-archive" on exactly `refs`, on this process's standard input and output.
-    // Returns the exit code.
-    virtual int serve(const std::string& name, const RefTable& refs, const std::string& service,
-                      std::int64_t protocol) = 0;
+    // As `serve_reads`.
+    virtual void serve(const std::string& name, const RefTable& refs, const std::string& service,
+                       ReadClient& client) = 0;
 };
 
 class Node {

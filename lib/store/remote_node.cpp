@@ -2,6 +2,7 @@
 
 #include "store/json.h"
 #include "store/parcel.h"
+#include "store/read_relay.h"
 
 namespace maka::store {
 namespace {
@@ -112,11 +113,14 @@ public:
 
     std::optional<git::Repository> open_here(const std::string& /*name*/) override { return std::nullopt; }
 
-    int serve(const std::string& name, const RefTable& refs, const std::string& service,
-              std::int64_t protocol) override {
-        exchange("serve", name, {{"refs", refs}, {"service", service}, {"protocol", protocol}},
-                 {.relays = true});
-        return 0; // Git's own protocol tells the client if it was cut short.
+    void serve(const std::string& name, const RefTable& refs, const std::string& service,
+               ReadClient& client) override {
+        std::optional<Error> failure;
+        exchange("serve", name, {{"refs", refs}, {"service", service}},
+                 {.receive = [&](Wire& wire, const Json&) { failure = relay_reads(wire, client); }});
+        if (failure) {
+            throw Error(*failure);
+        }
     }
 
 private:

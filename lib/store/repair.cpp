@@ -214,9 +214,15 @@ Survey restore_quorum(Tenure& tenure) {
     };
     std::ranges::stable_sort(found.replicas, std::greater(), generation);
     for (Replica& replica : found.replicas) {
-        if (found.refs && replica.condition == Condition::behind) {
-            mend_from_peers(tenure, found, replica,
-                            {.effort = found.has_quorum() ? Effort::only_small : Effort::any});
+        if (!found.refs || replica.condition != Condition::behind) {
+            continue;
+        }
+        if (found.has_quorum()) {
+            // A frozen disk is behind too, and answers every read.
+            tenure.store().hurry(
+                [&] { mend_from_peers(tenure, found, replica, {.effort = Effort::only_small}); });
+        } else {
+            mend_from_peers(tenure, found, replica, {});
         }
     }
     if (!found.refs || !found.has_quorum()) {

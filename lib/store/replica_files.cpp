@@ -269,7 +269,8 @@ std::optional<RefTable> ReplicaFiles::read_staged_refs(const State& intent) {
 
 bool ReplicaFiles::has_objects(const Destination& copy, const std::vector<git::ObjectId>& tips,
                                const RefTable& trusted) {
-    return is_complete(open(copy), tips, trusted);
+    // A proposal that changes the hash has no tips, and `open` would refuse it.
+    return (tips.empty() && !copy.is_rebuild) || is_complete(open(copy), tips, trusted);
 }
 
 std::string ReplicaFiles::obstacle_among(const std::vector<std::string>& locks) {
@@ -329,6 +330,8 @@ void ReplicaFiles::drop_intent() {
 
 void ReplicaFiles::install_refs(const StoredState& intent) {
     if (applied_hash_.value_or(intent.state.hash) != intent.state.hash) {
+        // First, since `deliver` goes by it.
+        platform::replace_file_durably(file("config"), replica_config_for(intent.state.hash));
         // Git would take what failed pushes have left for damage.
         set_aside("objects");
         lay_out_replica(path_, intent.state.hash, intent.state.head);

@@ -182,6 +182,16 @@ std::shared_ptr<Node> Store::node(const std::string& name) {
     return node;
 }
 
+void Store::hurry(const std::function<void()>& work) {
+    const auto restore = [before = std::tuple(timeouts_, rests_failed_nodes_, resting_nodes_)](Store* store) {
+        std::tie(store->timeouts_, store->rests_failed_nodes_, store->resting_nodes_) = before;
+    };
+    const std::unique_ptr<Store, decltype(restore)> hurried(this, restore);
+    timeouts_.node = std::min(timeouts_.node, timeouts_.grace);
+    rests_failed_nodes_ = true;
+    work();
+}
+
 Answers<std::any> Store::ask_each(const NodeNames& nodes,
                                   std::function<std::any(Node&, const std::string&)> call,
                                   const Enough<std::any>& enough) {

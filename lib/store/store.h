@@ -98,6 +98,10 @@ public:
     // ten times as long has passed.
     void rest_failed_nodes() { rests_failed_nodes_ = true; }
 
+    // For work that can be done without: a node that makes no progress for the grace is not asked again in
+    // it.
+    void hurry(const std::function<void()>& work);
+
     // Calls the nodes at once, each as `call(node, its_name)`. A call may outlast this one, so `call` must
     // own all that it uses.
     template <typename Call, typename Value = std::invoke_result_t<Call, Node&, const std::string&>>

@@ -149,8 +149,8 @@ public:
     }
     Compacted compact(const std::string& /*name*/, const Compaction& /*how*/) override { not_simulated(); }
     std::optional<git::Repository> open_here(const std::string& /*name*/) override { not_simulated(); }
-    int serve(const std::string& /*name*/, const RefTable& /*refs*/, const std::string& /*service*/,
-              std::int64_t /*protocol*/) override {
+    void serve(const std::string& /*name*/, const RefTable& /*refs*/, const std::string& /*service*/,
+               store::ReadClient& /*client*/) override {
         not_simulated();
     }
 
