@@ -36,7 +36,8 @@ public:
                          });
         for_repositories(
             "bad", "with a replica that takes no pushes",
-            "Its disk is full, or a lock file or hook is in the way. This says which:", command("status"),
+            "Its disk is full or read-only, or a lock file or hook is in the way. This says which:",
+            command("status"),
             [](const RepositoryHealth& one) { return one.survey.count(Condition::read_only) > 0; });
         for (const store::NodeHealth& node : health.nodes) {
             for_node(directory, node);

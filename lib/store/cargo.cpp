@@ -170,11 +170,13 @@ std::optional<transfer::ObjectList> walk_short_lines(Endpoint& holder, const Ord
     return walk_objects(holder, holdings, order.wanted, transfer::longest_walk_in_process);
 }
 
-void deliver(const Cargo& cargo, const git::Repository& destination) {
+void deliver(const Cargo& cargo, const git::Repository& destination,
+             const std::function<void()>& before_install) {
     git::IncomingObjects incoming(destination);
     cargo.unload(incoming, replica_unpack_limit);
     cargo.bytes_unloaded = incoming.size();
     expect_hash_unchanged(destination);
+    before_install();
     platform::SyncBatch syncs;
     incoming.install(syncs);
 }

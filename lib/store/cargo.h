@@ -27,8 +27,10 @@ public:
 
 constexpr std::size_t replica_unpack_limit = 100;
 
-// Gives the repository its own, checked, durable copy.
-void deliver(const Cargo& cargo, const git::Repository& destination);
+// Gives the repository its own, checked, durable copy. Nothing is left of it if `before_install` throws.
+void deliver(
+    const Cargo& cargo, const git::Repository& destination,
+    const std::function<void()>& before_install = [] {});
 
 // `holder`, if not null, is a repository that has all that `order.held` reaches; it makes the answer tighter.
 // Null if the order was only for a small job, and this is not one.

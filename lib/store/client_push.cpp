@@ -133,14 +133,21 @@ void follow_up_on(const Pushed& pushed, Store& store, const Survey& found) {
         log::warning(concat("the push is safe on a majority, but not on every replica (", pushed.shortfall,
                             "); see: git maka status <store>"));
     }
+    std::string due;
+    for (const auto& [node, receipt] : pushed.receipts) {
+        due = receipt.is_compaction_due ? node : due;
+        if (!receipt.lack_of_room.empty()) {
+            log::warning(concat("the disk of node ", quote(node), " ", receipt.lack_of_room,
+                                "; see: git maka status <store>"));
+        }
+    }
     try {
-        if (!pushed.untidy.empty()) {
-            log::debug("maintenance", {{"node", pushed.untidy}});
-            store.ask_one(pushed.untidy,
-                          [name = found.name](Node& node) { return node.upkeep().compact(name, {}); });
+        if (!due.empty()) {
+            log::debug("maintenance", {{"node", due}});
+            store.ask_one(due, [name = found.name](Node& node) { return node.upkeep().compact(name, {}); });
         }
     } catch (const Error& error) {
-        log::warning(concat("node ", quote(pushed.untidy), " could not pack its objects: ", error.what()));
+        log::warning(concat("node ", quote(due), " could not pack its objects: ", error.what()));
     }
 }
 

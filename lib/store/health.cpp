@@ -48,10 +48,13 @@ void drop_details(Replica& replica) {
 void mark_if_read_only(Replica& replica, const std::vector<NodeHealth>& nodes) {
     const auto node =
         std::ranges::find_if(nodes, [&](const NodeHealth& one) { return one.entry.name == replica.node; });
-    const bool is_full = node != nodes.end() && node->room() == Room::none;
-    if (replica.is_usable() && (is_full || !replica.view.obstacle.empty())) {
+    const std::string cause = node == nodes.end()                ? ""
+                              : node->facts.is_mounted_read_only ? "its disk is mounted read-only"
+                              : node->room() == Room::none ? "its disk " + lack_of_room(node->facts.space)
+                                                           : replica.view.obstacle;
+    if (replica.is_usable() && !cause.empty()) {
         replica.condition = Condition::read_only;
-        replica.note = is_full ? "its disk " + lack_of_room(node->facts.space) : replica.view.obstacle;
+        replica.note = cause;
     }
 }
 

@@ -52,10 +52,11 @@ NLOHMANN_JSON_SERIALIZE_ENUM(Compaction::Depth, {{Compaction::Depth::look, "look
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Stamp, store, name, identity, replicas, zone, weight)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(CatalogNotice, place, settings)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(NodeFacts, stamp, device, space, last_epoch_of_removal, is_on_blank_disk,
-                                   notice, stamp_damage)
+                                   notice, stamp_damage, is_mounted_read_only)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Note, kind, author, changes)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(JournalEntry, state, note, time)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Destination, identity, hash, is_rebuild)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Receipt, is_compaction_due, lack_of_room)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Proposal, next, changes, author)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Reply, kind, detail)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Compaction, depth, prune_after)

@@ -96,11 +96,16 @@ std::shared_ptr<const Cargo> LocalNode::collect(const std::string& name, const O
     return collect_cargo(source, nullptr, order);
 }
 
-bool LocalNode::receive(const std::string& name, const Destination& destination, const Cargo& cargo) {
+Receipt LocalNode::receive(const std::string& name, const Destination& destination, const Cargo& cargo) {
     const git::Repository replica = files(name).open(destination);
-    (cargo.count() > 0 ? expect_room_for_objects : expect_room_for_refs)(entry_.location);
-    deliver(cargo, replica);
-    return is_compaction_due(replica);
+    platform::Space space;
+    const auto expect_room = [&] {
+        space = platform::space_at(entry_.location);
+        (cargo.count() > 0 ? expect_room_for_objects : expect_room_for_refs)(entry_.location, space);
+    };
+    expect_room();
+    deliver(cargo, replica, expect_room);
+    return {is_compaction_due(replica), lack_of_room(space)};
 }
 
 Reply LocalNode::prepare(const std::string& name, const Proposal& proposal) {
@@ -141,6 +146,8 @@ NodeFacts LocalNode::describe() {
     facts.space = platform::space_at(nearest);
     facts.device =
         concat(platform::boot_identity(), ":", platform::status_of(nearest).value().identity.device);
+    facts.is_mounted_read_only = platform::check_access(nearest, platform::Access::change_directory) ==
+                                 std::errc::read_only_file_system;
     facts.last_epoch_of_removal = last_epoch_of_removal(entry_.location);
     // Further up, or in memory, it is more likely the place where an automounter makes mount points.
     const bool is_its_place =

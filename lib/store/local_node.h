@@ -19,7 +19,7 @@ public:
     ReplicaView inspect(const std::string& name, Detail detail) override;
     std::string check_objects(const std::string& name) override;
     std::shared_ptr<const Cargo> collect(const std::string& name, const Order& order) override;
-    bool receive(const std::string& name, const Destination& destination, const Cargo& cargo) override;
+    Receipt receive(const std::string& name, const Destination& destination, const Cargo& cargo) override;
     Reply prepare(const std::string& name, const Proposal& proposal) override;
     std::optional<State> apply(const std::string& name, const std::string& transaction) override;
     Reply restore(const std::string& name, const Restoration& restoration) override;

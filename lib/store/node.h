@@ -90,6 +90,12 @@ struct Destination {
     bool is_rebuild = false;
 };
 
+struct Receipt {
+    bool is_compaction_due = false;
+    // What is wrong if the node's disk is nearly full.
+    std::string lack_of_room = {};
+};
+
 struct Proposal {
     State next;
     std::vector<Change> changes;
@@ -158,6 +164,8 @@ struct NodeFacts {
     std::optional<CatalogNotice> notice = std::nullopt;
     // Why the stamp, which is there, cannot be read.
     std::string stamp_damage = {};
+    // As a filesystem is remounted after an error.
+    bool is_mounted_read_only = false;
 };
 
 // Why refs changed, for the replica's journal.
@@ -247,8 +255,8 @@ public:
     virtual std::string check_objects(const std::string& name) = 0;
     virtual std::shared_ptr<const Cargo> collect(const std::string& name, const Order& order) = 0;
 
-    // Adds objects, which no ref names yet. True if routine compaction is due.
-    virtual bool receive(const std::string& name, const Destination& destination, const Cargo& cargo) = 0;
+    // Adds objects, which no ref names yet. Throws `disk_full` if they would use the node's reserve.
+    virtual Receipt receive(const std::string& name, const Destination& destination, const Cargo& cargo) = 0;
 
     // These are durable when they return; replica_protocol.h has their rules.
     virtual Reply prepare(const std::string& name, const Proposal& proposal) = 0;

@@ -72,10 +72,9 @@ void expect_in_service(const std::string& name, const State& state) {
     }
 }
 
-// Returns the nodes that have the objects, and marks the others as down. Names one that is `untidy`, if any
-// is.
+// Returns the nodes that have the objects, and marks the others as down.
 NodeNames send_objects(Store& store, Survey& found, const std::vector<Change>& changes,
-                       const Supplier& supplier, std::string& untidy) {
+                       const Supplier& supplier, std::map<std::string, Receipt>& receipts) {
     const State& state = found.record.state;
     const std::vector<git::ObjectId> tips = new_tips(changes);
     if (tips.empty()) {
@@ -84,19 +83,15 @@ NodeNames send_objects(Store& store, Survey& found, const std::vector<Change>& c
     const std::shared_ptr<const Cargo> cargo = supplier({tips, found.expect_refs()});
     const auto send = [name = found.name, destination = Destination{state.identity, state.hash}, cargo](
                           Node& node, const std::string&) { return node.receive(name, destination, *cargo); };
-    const Enough<bool> enough{
+    const Enough<Receipt> enough{
         .suffice = [&](const NodeNames& voters) { return voters.size() >= state.majority(); }};
-    Answers<bool> answers = store.ask(nodes_where(found, may_vote), send, enough);
+    Answers<Receipt> answers = store.ask(nodes_where(found, may_vote), send, enough);
     // Pruning takes away the temporary files of a transfer that is under way.
     const auto has_io_error = [](const auto& failure) { return failure.second.fault() == Fault::io_error; };
     if (answers.values.size() < state.majority() && std::ranges::any_of(answers.failures, has_io_error)) {
         answers = store.ask(nodes_where(found, may_vote), send, enough);
     }
     for (Replica& replica : found.replicas) {
-        if (const auto is_due = answers.values.find(replica.node);
-            is_due != answers.values.end() && is_due->second) {
-            untidy = replica.node;
-        }
         if (const auto failure = answers.failures.find(replica.node); failure != answers.failures.end()) {
             const Fault fault = failure->second.fault();
             // The client's objects are at fault, unless most replicas could take them.
@@ -107,6 +102,7 @@ NodeNames send_objects(Store& store, Survey& found, const std::vector<Change>& c
             replica = Replica::down(replica.node, failure->second);
         }
     }
+    receipts = answers.values;
     if (answers.values.size() < state.majority()) {
         found.fail_for_quorum("could not take the objects on a majority of its replicas");
     }
@@ -214,8 +210,8 @@ Pushed push(Store& store, Survey listed, std::vector<Update> updates, bool atomi
         if (first.accepted.empty()) {
             return {std::move(first)};
         }
-        std::string untidy;
-        const NodeNames supplied = send_objects(store, listed, first.accepted, supplier, untidy);
+        std::map<std::string, Receipt> receipts;
+        const NodeNames supplied = send_objects(store, listed, first.accepted, supplier, receipts);
         std::vector<Update> sent = updates;
         std::erase_if(sent, [&](const Update& update) { return first.rejected.contains(update.name); });
 
@@ -235,7 +231,7 @@ Pushed push(Store& store, Survey listed, std::vector<Update> updates, bool atomi
                 with_absentees(commit(tenure, supplied, next, judgement.accepted), listed, supplied);
             if (attempt.is_committed) {
                 tenure.release();
-                return {std::move(judgement), attempt.describe(), untidy};
+                return {std::move(judgement), attempt.describe(), receipts};
             }
             // Members that came up, or were added, after the objects went out may make the majority next
             // time.

@@ -18,8 +18,8 @@ struct Pushed {
     Judgement judgement;
     // Which members lack it, and why; empty if all have it.
     std::string shortfall = {};
-    // A node whose replica is due for routine compaction, if any.
-    std::string untidy = {};
+    // By node, if objects were sent.
+    std::map<std::string, Receipt> receipts = {};
 };
 
 // Throws `repository_replaced` unless both are of one repository.

@@ -49,10 +49,13 @@ public:
         return parcel;
     }
 
-    bool receive(const std::string& name, const Destination& destination, const Cargo& cargo) override {
+    Receipt receive(const std::string& name, const Destination& destination, const Cargo& cargo) override {
         const OutgoingParcel parcel(cargo, destination.hash, Recipient::host, scratch());
-        return exchange("receive", name, {{"copy", destination}},
-                        {.send = [&](Wire& wire) { parcel.send(wire); }}) == true;
+        Receipt receipt;
+        exchange(
+            "receive", name, {{"copy", destination}},
+            {[&](Wire& wire) { parcel.send(wire); }, [&](Wire&, const Json& sent) { sent.get_to(receipt); }});
+        return receipt;
     }
 
     Reply prepare(const std::string& name, const Proposal& proposal) override {

@@ -42,8 +42,8 @@ std::string ballast_path(const std::string& directory) {
     return platform::join(directory, "maka-ballast");
 }
 
-void expect_free(const std::string& directory, std::uint64_t (*least)(Space)) {
-    if (const Space space = platform::space_at(directory); usable(space) < least(space)) {
+void expect_free(const std::string& directory, Space space, std::uint64_t least) {
+    if (usable(space) < least) {
         throw Error(Fault::disk_full, concat("the disk of ", quote(directory), " ", lack_of_room(space)),
                     room_hint);
     }
@@ -69,12 +69,12 @@ std::string lack_of_room(Space space) {
                                readable_size(reserve_size(space)), " is kept for upkeep"));
 }
 
-void expect_room_for_objects(const std::string& directory) {
-    expect_free(directory, reserve_size);
+void expect_room_for_objects(const std::string& directory, Space space) {
+    expect_free(directory, space, reserve_size(space));
 }
 
-void expect_room_for_refs(const std::string& directory) {
-    expect_free(directory, ballast_size);
+void expect_room_for_refs(const std::string& directory, Space space) {
+    expect_free(directory, space, ballast_size(space));
 }
 
 void keep_ballast(const std::string& directory) {

@@ -26,8 +26,8 @@ constexpr const char* room_hint =
 
 // Each throws `disk_full`: the first once the reserve is reached, and the second once only the ballast is
 // left.
-void expect_room_for_objects(const std::string& directory);
-void expect_room_for_refs(const std::string& directory);
+void expect_room_for_objects(const std::string& directory, platform::Space space);
+void expect_room_for_refs(const std::string& directory, platform::Space space);
 
 // Makes the ballast in `directory`, unless it is there or room is short. It never fails.
 void keep_ballast(const std::string& directory);

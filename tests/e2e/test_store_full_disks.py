@@ -5,7 +5,7 @@ import shutil
 
 import pytest
 from outcomes import expect_refusal
-from power_cut import small_disk
+from power_cut import remount_read_only, small_disk
 from specimens import noise
 from stores import Store
 
@@ -109,3 +109,12 @@ def test_a_disk_that_runs_out_of_inodes_is_full_too(box, store):
     box.commit(work)
     expect_refusal(box.git(work, "push", ok=False), "disk-full")
     purge(box, store)
+
+
+def test_a_disk_that_has_gone_read_only_is_not_healthy(box, store):
+    work = store.with_clone()
+    remount_read_only(box.path / "disk-b")
+    assert store.states() == {"a": "current", "b": "read-only", "c": "current"}
+    remount_read_only(box.path / "disk-c")
+    assert store.maka("status", ok=False).returncode == 3
+    box.git(work, "fetch")

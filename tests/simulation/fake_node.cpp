@@ -85,11 +85,11 @@ public:
         });
     }
 
-    bool receive(const std::string& name, const Destination& destination, const Cargo& cargo) override {
+    Receipt receive(const std::string& name, const Destination& destination, const Cargo& cargo) override {
         return call(name,
                     [destination, objects = dynamic_cast<const FakeCargo&>(cargo).objects](FakeDisk& disk) {
                         disk.objects_of(destination) |= objects;
-                        return false;
+                        return Receipt();
                     });
     }
 

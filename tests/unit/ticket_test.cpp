@@ -17,6 +17,7 @@ using admission::Purpose;
 constexpr std::string_view preamble = R"(
 #include "admission/gate.h"
 #include "store/founding.h"
+#include "store/recover_store.h"
 #include "transfer/fetch_hand_over.h"
 #include "transfer/push.h"
 using namespace maka;
