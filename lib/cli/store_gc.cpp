@@ -3,6 +3,7 @@
 #include "cli/subcommands.h"
 #include "platform/text.h"
 #include "store/life_cycle.h"
+#include "store/pruning.h"
 
 namespace maka::cli {
 namespace {
@@ -13,7 +14,8 @@ using store::Condition;
 
 void pack_replica(store::Store& store, const std::string& name, const std::string& node,
                   const Compaction& how, Batch& batch) {
-    const store::Compacted result = store.node(node)->upkeep().compact(name, how);
+    const store::Compacted result = how.prune_after ? prune_replica(store, name, node, how)
+                                                    : store.node(node)->upkeep().compact(name, how);
     const bool has_work = result.loose_objects > 0 || result.packs > 1 || how.prune_after;
     if (!result.is_busy &&
         (how.depth == Compaction::Depth::routine ? result.bytes_after != result.bytes_before : has_work)) {
@@ -33,29 +35,58 @@ void pack_replica(store::Store& store, const std::string& name, const std::strin
     }
 }
 
-} // namespace
+// Whether the repository, or its replica on the node, has gone since `found`.
+bool has_moved_on(store::Store& store, const store::Survey& found, const std::string& node) {
+    const store::State now = store.find(found.name).value_or(store::Record()).state;
+    return now.is_gone || now.identity != found.record.state.identity || !now.has_member(node);
+}
 
-void pack_one(store::Store& store, const std::string& name, const Compaction& how, Batch& batch,
-              const store::StoreHealth* scan) {
-    for (const store::Replica& replica : survey(store, name, store::Goal::report).replicas) {
+// False if a replica has failed.
+bool pack_replicas(store::Store& store, const store::Survey& found, const Compaction& how, Batch& batch,
+                   const store::StoreHealth* scan) {
+    bool is_done = true;
+    for (const store::Replica& replica : found.replicas) {
         try {
             if (replica.condition == Condition::down && (scan == nullptr || !scan->is_down(replica.node))) {
-                throw Error(Fault::node_down, replica.note);
+                throw Error(Fault::node_down, replica.note, "run the command again once the node is back");
             }
             // What is not current is left as it is for `repair`: it may hold the only copy of something.
-            if (replica.is_usable() || replica.condition == Condition::ahead) {
-                pack_replica(store, name, replica.node, how, batch);
+            if (replica.is_usable() || replica.condition == Condition::ahead ||
+                (how.prune_after && batch.is_dry_run() && replica.condition == Condition::behind &&
+                 replica.view.is_consistent())) {
+                pack_replica(store, found.name, replica.node, how, batch);
+            } else if (how.prune_after) {
+                throw Error(
+                    Fault::bad_request,
+                    concat("it is ", name_of(replica.condition), ", so it was not pruned: ", replica.note),
+                    "mend it, and prune again: git maka repair <store>");
             }
         } catch (const Error& error) {
-            batch.report_failure(name, Error(error.fault(),
-                                             concat("on node ", quote(replica.node), ": ", error.what()),
-                                             error.hint()));
+            if (how.prune_after ||
+                (error.fault() != Fault::repository_replaced && !has_moved_on(store, found, replica.node))) {
+                is_done = false;
+                batch.report_failure(found.name,
+                                     Error(error.fault(),
+                                           concat("on node ", quote(replica.node), ": ", error.what()),
+                                           error.hint()));
+            }
         }
+    }
+    return is_done;
+}
+
+void prune_one(store::Store& store, const std::string& name, const Compaction& how, Batch& batch) {
+    if (batch.is_dry_run()) {
+        pack_replicas(store, survey(store, name, store::Goal::report), how, batch, nullptr);
+        return;
+    }
+    const store::Survey found = begin_pruning(store, name);
+    if (pack_replicas(store, found, how, batch, nullptr)) {
+        confirm_pruned(store, found, how.prune_after.value());
     }
 }
 
-void clear_leftovers(store::Store& store, Batch& batch) {
-    const store::Leftovers leftovers = find_leftovers(store);
+void clear(store::Store& store, const store::Leftovers& leftovers, Batch& batch) {
     batch.for_each("Finishing", leftovers.leaving, [&](const std::string& name) {
         if (batch.is_dry_run() || finish_leaving(store, name)) {
             batch.report(name, "cleared", "what a rename or removal left");
@@ -68,11 +99,41 @@ void clear_leftovers(store::Store& store, Batch& batch) {
     }
 }
 
+// Old copies are not pruned, so each must go. One waits for every member to be current, as they now are.
+void expect_no_old_copies(store::Store& store, const std::optional<std::string>& only, Batch& batch) {
+    clear(store, find_leftovers(store, only), batch);
+    const store::Leftovers left = find_leftovers(store, only);
+    const auto fail = [&](const std::string& name, const std::string& problem) {
+        batch.report_failure(name, Error(Fault::node_down, problem, "prune again once every node is up"));
+    };
+    for (const std::string& name : left.leaving) {
+        fail(name, "what its rename or removal left was not pruned");
+    }
+    for (const auto& [name, node] : left.strays) {
+        fail(name, concat("its old copy on node ", quote(node), " was not pruned"));
+    }
+    // A member's failure has been reported.
+    for (const auto& [node, error] : batch.has_failure() ? decltype(left.unseen)() : left.unseen) {
+        fail(node, concat("the node may have an old copy that was not pruned: ", error.what()));
+    }
+}
+
+} // namespace
+
+void pack_one(store::Store& store, const std::string& name, const Compaction& how, Batch& batch,
+              const store::StoreHealth* scan) {
+    pack_replicas(store, survey(store, name, store::Goal::report), how, batch, scan);
+}
+
+void clear_leftovers(store::Store& store, Batch& batch) {
+    clear(store, find_leftovers(store), batch);
+}
+
 int gc(const Arguments& arguments) {
     StoreCommand command(R"(usage: git maka gc <store> [<repo>] [--prune [--keep-days <days>]]
 
 Packs each repository, one replica at a time, while pushes go on. For a whole store it also finishes
-renames, purges and moves that were cut off.)");
+renames, purges and moves that were cut off. With --prune it fails unless every copy is pruned.)");
     command
         .flag("prune", "drop old journal entries, and the objects that no ref, intent or kept entry reaches")
         .option("keep-days", "<days>", "with --prune: how long journal entries are kept (default 90)")
@@ -93,8 +154,12 @@ renames, purges and moves that were cut off.)");
     if (!command.repository()) {
         clear_leftovers(store, batch);
     }
-    batch.for_each("Packing", repository_names(store, command.repository()),
-                   [&](const std::string& name) { pack_one(store, name, how, batch); });
+    batch.for_each("Packing", repository_names(store, command.repository()), [&](const std::string& name) {
+        how.prune_after ? prune_one(store, name, how, batch) : pack_one(store, name, how, batch);
+    });
+    if (how.prune_after && !batch.is_dry_run()) {
+        expect_no_old_copies(store, command.repository(), batch);
+    }
     return batch.finish();
 }
 

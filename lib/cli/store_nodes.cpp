@@ -4,6 +4,8 @@
 #include "cli/subcommands.h"
 #include "platform/text.h"
 #include "store/health.h"
+#include "store/history.h"
+#include "store/life_cycle.h"
 #include "store/nodes.h"
 #include "store/placement.h"
 
@@ -11,26 +13,99 @@ namespace maka::cli {
 namespace {
 
 using admission::Action;
-using Planner = store::Move (*)(const catalog::Settings&, const store::State&);
+using Planner = std::function<store::Move(const store::State&)>;
 
-void move_all(store::Store& store, const catalog::Settings& settings, Planner plan, Batch& batch) {
-    std::vector<std::string> names;
-    for (const auto& [name, record] : select_records(store, std::nullopt)) {
-        if (!plan(settings, record.state).empty()) {
-            names.push_back(name);
+// Another command may change the repository, or the nodes, at any step.
+constexpr int most_rounds = 5;
+
+// False if the repository has changed too much for the plan.
+bool move_one(store::Store& store, const std::string& name, const Planner& plan, Batch& batch) {
+    const store::State state = store::expect_repository(name, store.find(name)).state;
+    // One that is being renamed takes no other change.
+    if (!batch.is_dry_run() && !state.moved_to.empty() &&
+        store::departed_members(store.settings(), state).empty()) {
+        finish_leaving(store, name);
+        return false;
+    }
+    const store::Move move = plan(state);
+    if (move.empty()) {
+        return true;
+    }
+    if (!batch.is_dry_run()) {
+        move_replicas(store, name, move);
+    }
+    batch.report(name, "moved",
+                 concat("from ", move.leaving.empty() ? "nowhere" : joined(move.leaving),
+                        move.joining.empty() ? "" : " to ", joined(move.joining)),
+                 {{"from", move.leaving}, {"to", move.joining}});
+    return true;
+}
+
+// Plans anew for what is renamed, moved or called off meanwhile. False if a repository has failed.
+bool move_all(store::Store& store, const Planner& plan, Batch& batch) {
+    store.rest_failed_nodes();
+    std::set<std::string> failed;
+    bool is_outdated = true;
+    for (int round = 1; std::exchange(is_outdated, false); ++round) {
+        std::vector<std::string> names;
+        for (const auto& [name, record] : select_records(store, std::nullopt)) {
+            if (!failed.contains(name) && !plan(record.state).empty()) {
+                names.push_back(name);
+            }
+        }
+        batch.for_each("Moving", names, [&](const std::string& name) {
+            try {
+                is_outdated = !move_one(store, name, plan, batch) || is_outdated;
+            } catch (const Error& error) {
+                const Fault fault = error.fault();
+                if (round >= most_rounds ||
+                    (fault != Fault::repository_missing && fault != Fault::repository_replaced &&
+                     fault != Fault::repository_exists)) {
+                    failed.insert(name);
+                    throw;
+                }
+                is_outdated = true;
+            }
+        });
+    }
+    return failed.empty();
+}
+
+// An old copy there may have the only copy of a commit that the log names.
+void rescue_old_copies(store::Store& store, const std::string& node) {
+    for (const auto& [name, place] : find_leftovers(store).strays) {
+        if (place == node && !discard_stray(store, name, node)) {
+            rescue_history(store, survey(store, name, store::Goal::write), node);
         }
     }
-    store.rest_failed_nodes();
-    batch.for_each("Moving", names, [&](const std::string& name) {
-        const store::Move move = plan(settings, store::expect_repository(name, store.find(name)).state);
-        if (!batch.is_dry_run()) {
-            move_replicas(store, name, move);
+}
+
+// True once the node is out of the store. Until then a command that began earlier may give it a replica.
+bool drain(store::Store& store, const std::string& node, Batch& batch) {
+    // One that has left the store already may still be a member.
+    const bool has_left = has_departed(store, node);
+    const auto mark = [&](catalog::Settings& settings) { settings = store::with_draining(settings, node); };
+    catalog::Settings planned = store.settings();
+    if (!has_left) {
+        batch.is_dry_run() ? mark(planned) : store.change_settings(mark);
+    }
+    const Planner plan = [&](const store::State& state) {
+        return store::move_off_draining(batch.is_dry_run() ? planned : store.settings(), state);
+    };
+    for (int round = 0; round < most_rounds; ++round) {
+        const bool has_moved_all = move_all(store, plan, batch);
+        if (batch.is_dry_run()) {
+            return true;
         }
-        batch.report(name, "moved",
-                     concat("from ", move.leaving.empty() ? "nowhere" : joined(move.leaving),
-                            move.joining.empty() ? "" : " to ", joined(move.joining)),
-                     {{"from", move.leaving}, {"to", move.joining}});
-    });
+        if (!has_moved_all && is_member_of_any(store, node)) {
+            return false;
+        }
+        rescue_old_copies(store, node);
+        if (retire_node(store, node)) {
+            return true;
+        }
+    }
+    return false;
 }
 
 } // namespace
@@ -87,12 +162,7 @@ Moves a node's replicas to the others while pushes go on, and then takes it out 
     const std::string& name = command.operands()[1];
     store::Store store = command.open(Action::write);
     Batch batch(command);
-    if (!batch.is_dry_run()) {
-        store.change_settings(
-            [&](catalog::Settings& settings) { settings = store::with_draining(settings, name); });
-    }
-    move_all(store, store::with_draining(store.settings(), name), store::move_off_draining, batch);
-    if (batch.is_dry_run() || retire_node(store, name)) {
+    if (drain(store, name, batch)) {
         batch.report(name, "drained", "the node is no longer part of the store");
     } else {
         batch.report_failure(name, Error(Fault::node_down, "the node still keeps replicas",
@@ -110,7 +180,9 @@ Moves replicas to where the nodes' weights and zones place them, while pushes go
     }
     store::Store store = command.open(Action::write);
     Batch batch(command);
-    move_all(store, catalog::Settings(store.settings()), store::move_to_placement, batch);
+    move_all(
+        store, [&](const store::State& state) { return store::move_to_placement(store.settings(), state); },
+        batch);
     return batch.finish();
 }
 

@@ -9,8 +9,11 @@
 #include "platform/temporary_directory.h"
 #include "platform/text.h"
 #include "store/cargo.h"
+#include "store/history.h"
+#include "store/integrity.h"
 #include "store/inventory.h"
 #include "store/journal.h"
+#include "store/retention.h"
 
 #include <algorithm>
 
@@ -35,81 +38,140 @@ void expect_room(const git::Repository& replica, std::uint64_t bytes) {
         throw Error(Fault::disk_full,
                     concat("packing ", quote(replica.layout.git_dir), " may need ", readable_size(bytes),
                            ", and its disk has only ", readable_size(free), " free"),
-                    "free some space there, or move replicas away with 'git maka node add' and 'rebalance'");
+                    "free some space there, or add a node and then run: git maka rebalance <store>");
     }
 }
 
-// Durably. Adds the stems of the new packs to `written`.
-void write_pack(const git::Repository& replica, std::string object_lines, std::set<std::string>& written) {
-    if (object_lines.empty()) {
-        return;
-    }
-    const std::string directory = join(replica.layout.object_dir, "pack");
-    // Git leaves its unfinished pack behind if it fails. Only one process packs a replica at a time.
-    const std::string workshop = join(replica.layout.object_dir, "tmp_objdir-packing");
-    platform::remove_tree(workshop);
-    check(platform::make_directory(workshop), "create", workshop);
-    platform::Command command =
-        git::git_command(replica, {"pack-objects", "--all-progress", "--delta-base-offset",
-                                   "--index-version=2", join(directory, "pack")});
-    command.environment["GIT_OBJECT_DIRECTORY"] = workshop;
-    command.environment["GIT_ALTERNATE_OBJECT_DIRECTORIES"] = git::c_quote(replica.layout.object_dir);
-    command.input = std::move(object_lines);
-    std::string output;
-    try {
-        output = run_with_progress(std::move(command), replica);
-    } catch (const Error&) {
-        platform::remove_tree(workshop);
-        throw;
-    }
-    platform::remove_tree(workshop);
-    platform::SyncBatch syncs;
-    syncs.add(directory);
-    const std::size_t known = written.size();
-    for (const std::string_view line : split(output, '\n')) {
-        if (const auto name = ObjectId::parse(line, replica.hash)) {
-            const std::string& stem = *written.insert(concat(directory, "/pack-", name->hex())).first;
-            syncs.add(stem + ".pack");
-            syncs.add(stem + ".idx");
+// Tells whether the replica is still the one that it was. The directory is held open, or a new one could get
+// its inode number.
+class Pin {
+public:
+    explicit Pin(const ReplicaFiles& files) : path_(files.path()), directory_(platform::File::open(path_)) {}
+
+    void expect_in_place() const {
+        const auto now = platform::status_of(path_);
+        if (directory_ ? !now || now->identity != directory_->status().identity : now.has_value()) {
+            throw Error(Fault::repository_replaced, concat(quote(path_), " was removed or rebuilt meanwhile"),
+                        "run the command again");
         }
     }
-    if (written.size() == known) {
-        throw Error(Fault::git_failed, "'git pack-objects' named no new pack");
+
+    // What `work` finds, or fails at, counts only if the replica has stayed.
+    template <typename Work>
+    auto guard(const Work& work) const {
+        try {
+            return work();
+        } catch (const Error&) {
+            expect_in_place();
+            throw;
+        }
     }
-    syncs.flush();
-}
 
-// The newest always stays: readers may be at the state before it.
-std::vector<JournalEntry> unexpired(std::vector<JournalEntry> entries, std::int64_t cutoff) {
-    const auto is_kept = [&](const JournalEntry& entry) {
-        return entry.time > cutoff || &entry == &entries.back();
-    };
-    entries.erase(entries.begin(), std::ranges::find_if(entries, is_kept));
-    return entries;
-}
+private:
+    std::string path_;
+    std::optional<platform::File> directory_;
+};
 
-// All that must not be pruned.
-std::vector<ObjectId> roots_of(ReplicaFiles& files, const git::Repository& replica,
-                               const std::vector<JournalEntry>& journal) {
-    const ReplicaView view = replica::inspect(files, Detail::refs);
-    if (!view.refs || !view.problem.empty()) {
-        throw Error(Fault::damaged_ref, concat("the refs of ", quote(files.path()), " cannot be read"),
-                    "run 'git maka repair'");
+// Where new packs are written: on the replica's disk but outside it, since git makes any directory that it
+// misses. The caller holds the compaction lock.
+class Workshop {
+public:
+    explicit Workshop(const ReplicaFiles& files)
+        : directory_(cleared(join(files.incoming_directory(), "packing"))) {}
+
+    void write_pack(const git::Repository& replica, std::string object_lines) {
+        if (object_lines.empty()) {
+            return;
+        }
+        platform::Command command =
+            git::git_command(replica, {"pack-objects", "--all-progress", "--delta-base-offset",
+                                       "--index-version=2", join(directory_.path(), "new")});
+        command.environment["GIT_OBJECT_DIRECTORY"] = directory_.path();
+        command.environment["GIT_ALTERNATE_OBJECT_DIRECTORIES"] = git::c_quote(replica.layout.object_dir);
+        command.input = std::move(object_lines);
+        const std::string output = run_with_progress(std::move(command), replica);
+        platform::SyncBatch syncs;
+        const std::size_t known = names_.size();
+        for (const std::string_view line : split(output, '\n')) {
+            if (const auto name = ObjectId::parse(line, replica.hash)) {
+                const std::string stem = stem_of(*names_.insert(name->hex()).first);
+                syncs.add(stem + ".pack");
+                syncs.add(stem + ".idx");
+            }
+        }
+        if (names_.size() == known) {
+            throw Error(Fault::git_failed, "'git pack-objects' named no new pack");
+        }
+        syncs.flush();
+    }
+
+    // Durably, under the replica's lock. Returns the packs' stems there.
+    [[nodiscard]] std::set<std::string> install(const git::Repository& replica) const {
+        const std::string directory = join(replica.layout.object_dir, "pack");
+        platform::make_directories_durably(directory);
+        std::set<std::string> stems;
+        for (const std::string& name : names_) {
+            const std::string& stem = *stems.insert(concat(directory, "/pack-", name)).first;
+            for (const char* extension : {".pack", ".idx"}) {
+                check(platform::rename_file(stem_of(name) + extension, stem + extension), "create",
+                      stem + extension);
+            }
+        }
+        check(platform::sync_path(directory), "sync", directory);
+        return stems;
+    }
+
+private:
+    // Of what killed packers have left.
+    static std::string cleared(std::string parent) {
+        platform::remove_tree(parent);
+        platform::make_directories_durably(parent);
+        return parent;
+    }
+
+    [[nodiscard]] std::string stem_of(const std::string& name) const {
+        return concat(directory_.path(), "/new-", name);
+    }
+
+    platform::TemporaryDirectory directory_;
+    std::set<std::string> names_;
+};
+
+// The replica's refs, and the entries of its journal that stay.
+struct Retained {
+    ReplicaView view;
+    std::vector<JournalEntry> journal;
+    std::size_t expired_entries = 0;
+
+    Retained(ReplicaFiles& files, std::int64_t cutoff) : view(replica::inspect(files, Detail::refs)) {
+        if (!view.refs || !view.problem.empty()) {
+            throw Error(Fault::damaged_ref, concat("the refs of ", quote(files.path()), " cannot be read"),
+                        "git maka repair <store>");
+        }
+        std::vector<JournalEntry> all = read_journal(files.journal_path());
+        const std::size_t count = all.size();
+        journal = unexpired(std::move(all), view, cutoff);
+        expired_entries = count - journal.size();
+    }
+};
+
+// All that must not be pruned, beyond what is `packed`.
+std::vector<ObjectId> roots_of(const git::Repository& replica, const ReplicaView& view,
+                               const std::vector<JournalEntry>& journal, const git::IdSet& packed) {
+    std::vector<ObjectId> roots;
+    for (const std::optional<RefTable>& refs : {view.refs, view.intended_refs}) {
+        std::ranges::copy_if(refs ? refs->tips() : std::vector<ObjectId>(), std::back_inserter(roots),
+                             [&](const ObjectId& id) { return !packed.contains(id); });
     }
     git::IdSet named;
     for (const JournalEntry& entry : journal) {
-        for (const Change& change : entry.note.changes) {
-            for (const std::optional<Target>& target : {change.from, change.to}) {
-                named.insert(target.value_or(Target{ObjectId(replica.hash)}).id);
-            }
-        }
+        add_named(entry, named);
     }
-    // A replica that was rebuilt never had what its journal's older entries name.
-    std::vector<ObjectId> roots = present_in(replica, {named.begin(), named.end()});
-    for (const std::optional<RefTable>& refs : {view.refs, view.intended_refs}) {
-        const std::vector<ObjectId> tips = refs ? refs->tips() : std::vector<ObjectId>();
-        roots.insert(roots.end(), tips.begin(), tips.end());
-    }
+    erase_if(named, [&](const ObjectId& id) { return packed.contains(id) || id.hash() != replica.hash; });
+    // A replica may never have had what its journal's older entries name.
+    const std::vector<ObjectId> present =
+        named.empty() ? std::vector<ObjectId>() : present_in(replica, {named.begin(), named.end()});
+    roots.insert(roots.end(), present.begin(), present.end());
     return roots;
 }
 
@@ -126,6 +188,68 @@ void remove_replaced(const git::Repository& replica, const Inventory& replaced,
         platform::remove_file(git::loose_path(replica.layout.object_dir, id));
     }
     platform::remove_file(join(replica.layout.object_dir, "pack/multi-pack-index"));
+    platform::remove_tree(join(replica.layout.object_dir, "tmp_objdir-packing")); // Of an earlier release.
+}
+
+// With no time to keep, not even a clock that was ahead may save an entry.
+std::int64_t cutoff_for(std::int64_t prune_after) {
+    return prune_after > 0 ? platform::wall_time().seconds - prune_after : INT64_MAX;
+}
+
+Compacted compact_pinned(ReplicaFiles& files, const Compaction& how, const Pin& pin) {
+    const bool only_looks = how.depth == Compaction::Depth::look;
+    const std::optional<platform::PathLock> alone = only_looks ? std::nullopt : files.try_lock_compaction();
+    const git::Repository replica = files.open();
+    Inventory found(replica);
+    Compacted result{found.loose.size(), found.packs.size(), 0,
+                     found.bytes(),      found.bytes(),      !only_looks && !alone};
+
+    const bool prunes = how.prune_after && how.depth != Compaction::Depth::routine;
+    const std::int64_t cutoff = prunes ? cutoff_for(*how.prune_after) : INT64_MIN;
+    if (how.depth == Compaction::Depth::routine) {
+        found.leave_out_large_packs();
+    }
+    if (prunes && only_looks) {
+        result.expired_entries = Retained(files, cutoff).expired_entries;
+    }
+    if (!alone || (!prunes && found.loose.empty() && found.packs.size() <= 1)) {
+        return result;
+    }
+
+    Workshop workshop(files);
+    // What is left after pruning may fit where the whole would not.
+    if (prunes) {
+        std::ranges::for_each(found.temporary_files, platform::remove_file);
+    } else {
+        expect_room(replica, found.bytes());
+    }
+    std::vector<ObjectId> roots;
+    if (how.depth == Compaction::Depth::full) {
+        const Retained before(files, cutoff);
+        roots = roots_of(replica, before.view, prunes ? before.journal : std::vector<JournalEntry>(), {});
+    }
+    workshop.write_pack(replica, (roots.empty() ? "" : reachable_lines(replica, revision_lines(roots))) +
+                                     (prunes ? "" : revision_lines(found.ids(replica.hash))));
+
+    files.lock();
+    pin.expect_in_place();
+    if (files.open().hash != replica.hash) {
+        throw Error(Fault::repository_replaced, concat(quote(files.path()), " took another hash meanwhile"),
+                    "run the command again");
+    }
+    if (prunes) {
+        const Retained now(files, cutoff);
+        if (const auto newer = roots_of(replica, now.view, now.journal, {roots.begin(), roots.end()});
+            !newer.empty()) {
+            workshop.write_pack(replica,
+                                reachable_lines(replica, revision_lines(newer) + revision_lines(roots, "^")));
+        }
+        replace_journal(files.journal_path(), now.journal);
+        result.expired_entries = now.expired_entries;
+    }
+    remove_replaced(replica, found, workshop.install(replica));
+    result.bytes_after = Inventory(replica).bytes();
+    return result;
 }
 
 } // namespace
@@ -140,59 +264,23 @@ bool is_compaction_due(const git::Repository& replica) {
 }
 
 Compacted compact(ReplicaFiles& files, const Compaction& how) {
-    const bool only_looks = how.depth == Compaction::Depth::look;
-    const std::optional<platform::PathLock> alone = only_looks ? std::nullopt : files.try_lock_compaction();
-    const git::Repository replica = files.open();
-    Inventory found(replica);
-    Compacted result{found.loose.size(), found.packs.size(), 0,
-                     found.bytes(),      found.bytes(),      !only_looks && !alone};
+    const Pin pin(files);
+    return pin.guard([&] { return compact_pinned(files, how, pin); });
+}
 
-    const bool prunes = how.prune_after && how.depth != Compaction::Depth::routine;
-    const std::int64_t cutoff =
-        platform::wall_time().seconds - std::max<std::int64_t>(how.prune_after.value_or(0), 0);
-    std::vector<JournalEntry> journal =
-        prunes ? read_journal(files.journal_path()) : std::vector<JournalEntry>();
-    result.expired_entries = journal.size();
-    journal = unexpired(std::move(journal), cutoff);
-    result.expired_entries -= journal.size();
-    if (how.depth == Compaction::Depth::routine) {
-        found.leave_out_large_packs();
-    }
-    if (!alone || (!prunes && found.loose.empty() && found.packs.size() <= 1)) {
-        return result;
-    }
+std::string find_damage_in(ReplicaFiles& files) {
+    // Packing moves objects, which `git fsck` would take for missing.
+    const platform::PathLock no_compaction = files.lock_compaction();
+    const Pin pin(files);
+    std::string damage = pin.guard([&] { return find_damage(files.open()); });
+    pin.expect_in_place();
+    return damage;
+}
 
-    // What is left after pruning may fit where the whole would not.
-    if (prunes) {
-        std::ranges::for_each(found.temporary_files, platform::remove_file);
-    } else {
-        expect_room(replica, found.bytes());
-    }
-    std::set<std::string> written;
-    const std::vector<ObjectId> roots =
-        how.depth == Compaction::Depth::full ? roots_of(files, replica, journal) : std::vector<ObjectId>();
-    write_pack(replica,
-               (roots.empty() ? "" : reachable_lines(replica, revision_lines(roots))) +
-                   (prunes ? "" : revision_lines(found.ids(replica.hash))),
-               written);
-
-    files.lock();
-    if (files.open().identity != replica.identity) {
-        throw Error(Fault::repository_replaced,
-                    concat(quote(files.path()), " was rebuilt while it was being packed"));
-    }
-    if (prunes) {
-        journal = unexpired(read_journal(files.journal_path()), cutoff);
-        const git::IdSet packed(roots.begin(), roots.end());
-        std::vector<ObjectId> newer = roots_of(files, replica, journal);
-        std::erase_if(newer, [&](const ObjectId& id) { return packed.contains(id); });
-        write_pack(replica, reachable_lines(replica, revision_lines(newer) + revision_lines(roots, "^")),
-                   written);
-        replace_journal(files.journal_path(), journal);
-    }
-    remove_replaced(replica, found, written);
-    result.bytes_after = Inventory(replica).bytes();
-    return result;
+bool is_left_by_late_writer(const std::string& path) {
+    return !platform::exists(join(path, "HEAD")) && platform::is_directory(path) &&
+           std::ranges::all_of(platform::list_directory(path, 2),
+                               [](const platform::DirectoryEntry& entry) { return entry.name == "objects"; });
 }
 
 void lend_objects(ReplicaFiles& files, const git::Repository& copy) {

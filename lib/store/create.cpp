@@ -20,11 +20,21 @@ void expect_unused(const Tenure& tenure, const State& state, const std::string& 
     }
     if (view.fence > tenure.token() || (!is_known && ((view.applied && view.applied->generation > 1) ||
                                                       view.intent || !view.problem.empty()))) {
-        throw Error(
-            Fault::repository_exists,
-            concat("node ", quote(node), " holds a repository ", quote(tenure.name()),
-                   " that the catalog does not know"),
-            "if the catalog was lost or restored, run 'git maka recover'; otherwise choose another name");
+        throw Error(Fault::repository_exists,
+                    concat("node ", quote(node), " holds a repository ", quote(tenure.name()),
+                           " that the catalog does not know"),
+                    "choose another name, unless the catalog was lost or restored: then 'recover' brings "
+                    "that one back");
+    }
+}
+
+// It has written replicas under the new name, and no record yet.
+void expect_no_rename_to(Store& store, const std::string& name) {
+    for (const auto& [other, record] : store.records()) {
+        if (!record.state.is_gone && record.state.moved_to == name) {
+            throw Error(Fault::repository_exists, concat(quote(other), " is being renamed to ", quote(name)),
+                        "choose another name; to finish a rename that was cut off: git maka gc <store>");
+        }
     }
 }
 
@@ -40,6 +50,11 @@ std::string establish(Tenure& tenure, State state, const RefTable& refs, const s
 
     // Every node, since a lost record may have had other members.
     auto views = store.ask(store.node_names(), [name](Node& node, const std::string&) {
+        ReplicaView view = node.inspect(name, Detail::checksums);
+        if (view.applied || view.problem.empty()) {
+            return view;
+        }
+        node.apply(name, ""); // Taking the lock sets aside what a late writer has left.
         return node.inspect(name, Detail::checksums);
     });
     std::map<std::string, std::string> fingerprints;
@@ -105,14 +120,21 @@ std::string create(Store& store, const std::string& name, const Seed& seed) {
                       .generation = 1,
                       .checksum = seed.refs.checksum(),
                       .placement_key = name};
-    std::string shortfall =
-        establish(tenure, state, seed.refs, "create", [name, cargo](Node& node, const Destination& copy) {
-            if (cargo) {
-                node.receive(name, copy, *cargo);
-            }
-        });
-    tenure.release();
-    return shortfall;
+    try {
+        std::string shortfall =
+            establish(tenure, state, seed.refs, "create", [name, cargo](Node& node, const Destination& copy) {
+                if (cargo) {
+                    node.receive(name, copy, *cargo);
+                }
+            });
+        tenure.release();
+        return shortfall;
+    } catch (const Error& error) {
+        if (error.fault() == Fault::repository_exists) {
+            expect_no_rename_to(store, name);
+        }
+        throw;
+    }
 }
 
 } // namespace maka::store

@@ -2,14 +2,168 @@
 
 #include <algorithm>
 
-#include "git/history.h"
 #include "platform/log.h"
 #include "platform/text.h"
 
 namespace maka::store {
+namespace {
+
+using git::ObjectId;
+
+// What the log names, apart from the tips of the refs.
+git::IdSet overwritten_in(const std::vector<Event>& events, const RefTable& refs) {
+    git::IdSet ids;
+    for (const Event& event : events) {
+        add_named(event.entry, ids);
+    }
+    erase_if(ids, [&](const ObjectId& id) { return id.hash() != refs.hash(); });
+    for (const ObjectId& tip : refs.tips()) {
+        ids.erase(tip);
+    }
+    return ids;
+}
+
+// Takes those that the node has, with all that they reach, out of `ids`, and returns them.
+std::vector<ObjectId> take_held(Store& store, const std::string& name, const std::string& node,
+                                const Destination& copy, const RefTable& refs, git::IdSet& ids) {
+    if (ids.empty()) {
+        return {};
+    }
+    std::vector<ObjectId> held =
+        store.ask_one(node, [name, copy, refs, asked = std::vector(ids.begin(), ids.end())](Node& opened) {
+            return opened.upkeep().find_complete(name, copy, asked, refs);
+        });
+    std::erase_if(held, [&](const ObjectId& id) { return ids.erase(id) == 0; });
+    return held;
+}
+
+// A replica that is behind lacks some of what the record's refs reach, so it goes by its own.
+std::vector<ObjectId> take_held_by_witness(Store& store, const std::string& name, const std::string& node,
+                                           const State& state, git::IdSet& ids) {
+    const ReplicaView view =
+        store.ask_one(node, [name](Node& opened) { return opened.inspect(name, Detail::refs); });
+    if (!view.applied || view.applied->identity != state.identity || view.applied->hash != state.hash) {
+        return {};
+    }
+    return take_held(store, name, node, {state.identity, state.hash},
+                     view.is_consistent() ? view.refs.value() : RefTable(state.hash, state.head), ids);
+}
+
+// False if the order was only for a small job, and this is not one.
+bool copy_between(Store& store, const std::string& name, const std::string& from, const std::string& to,
+                  const Destination& copy, const Order& order) {
+    if (order.wanted.empty()) {
+        return true;
+    }
+    const auto cargo = store.ask_one(from, [=](Node& source) { return source.collect(name, order); });
+    if (cargo) {
+        store.ask_one(to, [=](Node& target) { return target.receive(name, copy, *cargo); });
+    }
+    return cargo != nullptr;
+}
+
+void warn_of_failure(const std::string& name, const std::string& between, const Error& error) {
+    log::warning(
+        concat("the history of ", quote(name), " could not be copied ", between, ": ", error.what()));
+}
+
+bool carry_commits(Store& store, const std::string& name, const std::string& node, const Carriage& carriage,
+                   const std::vector<Event>& events) {
+    const State& state = carriage.state;
+    const Destination copy{state.identity, state.hash, carriage.is_rebuild};
+    git::IdSet lacking = overwritten_in(events, carriage.refs);
+    take_held(store, name, node, copy, carriage.refs, lacking);
+    for (const std::string& witness : carriage.witnesses) {
+        if (lacking.empty() || (witness == node && !carriage.is_rebuild)) {
+            continue;
+        }
+        try {
+            git::IdSet rest = lacking;
+            const Order order{take_held_by_witness(store, name, witness, state, rest), carriage.refs,
+                              carriage.only_if_small};
+            if (!copy_between(store, name, witness, node, copy, order)) {
+                return false;
+            }
+            lacking = std::move(rest);
+        } catch (const Error& error) {
+            warn_of_failure(name, concat("from ", witness, " to ", node), error);
+        }
+    }
+    return true;
+}
+
+// The commits go first, so that the log never names one that is still on its way.
+bool carry_events(Store& store, const std::string& name, const std::string& node, const Carriage& carriage,
+                  const std::vector<Event>& events) {
+    try {
+        if (!carry_commits(store, name, node, carriage, events)) {
+            return false;
+        }
+    } catch (const Error& error) {
+        warn_of_failure(name, "to " + node, error);
+    }
+    std::vector<JournalEntry> entries;
+    for (const Event& event : events) {
+        if (event.node.empty()) {
+            entries.push_back(event.entry);
+        }
+    }
+    try {
+        if (!entries.empty()) {
+            const Destination copy{carriage.state.identity, carriage.state.hash, carriage.is_rebuild};
+            store.ask_one(node, [=](Node& target) {
+                target.upkeep().extend_journal(name, copy, entries);
+                return true;
+            });
+        }
+    } catch (const Error& error) {
+        warn_of_failure(name, "to " + node, error);
+    }
+    return true;
+}
+
+NodeNames members_that_are_up(const Survey& found) {
+    NodeNames nodes;
+    for (const Replica& replica : found.replicas) {
+        if (replica.condition != Condition::down) {
+            nodes.insert(replica.is_usable() ? nodes.begin() : nodes.end(), replica.node);
+        }
+    }
+    return nodes;
+}
+
+NodeNames heirs_of(const Survey& found, const std::string& leaving) {
+    NodeNames nodes;
+    for (const Replica& replica : found.replicas) {
+        if (replica.is_usable() && replica.node != leaving) {
+            nodes.push_back(replica.node);
+        }
+    }
+    return nodes;
+}
+
+} // namespace
 
 bool concerns_one_replica(const JournalEntry& entry) {
     return entry.note.kind == "repair" || entry.note.kind == "move";
+}
+
+std::tuple<Token, std::uint64_t, bool> place_in_history(const JournalEntry& entry) {
+    return {entry.state.token, entry.state.generation, concerns_one_replica(entry)};
+}
+
+bool is_journal_of(const std::string& identity, const std::vector<JournalEntry>& journal) {
+    return !journal.empty() && journal.back().state.identity == identity;
+}
+
+void add_named(const JournalEntry& entry, git::IdSet& ids) {
+    for (const Change& change : entry.note.changes) {
+        for (const std::optional<Target>& target : {change.from, change.to}) {
+            if (target) {
+                ids.insert(target->id);
+            }
+        }
+    }
 }
 
 std::vector<Event> history_of(Store& store, const std::string& name, const State& state,
@@ -22,6 +176,8 @@ std::vector<Event> history_of(Store& store, const std::string& name, const State
     if (journals.values.empty() && !journals.failures.empty()) {
         throw Error(journals.failures.begin()->second);
     }
+    std::erase_if(journals.values,
+                  [&](const auto& journal) { return !is_journal_of(state.identity, journal.second); });
     // A replica prepares only what follows a decided state, and is restored only to one.
     std::set<std::string> decided{state.transaction};
     for (const auto& [node, entries] : journals.values) {
@@ -39,49 +195,63 @@ std::vector<Event> history_of(Store& store, const std::string& name, const State
             }
         }
     }
-    std::ranges::stable_sort(events, std::greater(), [](const Event& event) {
-        return std::pair(event.entry.state.token, !event.node.empty());
-    });
+    std::ranges::stable_sort(events, std::greater(),
+                             [](const Event& event) { return place_in_history(event.entry); });
     events.resize(std::min(events.size(), most));
     return events;
 }
 
-void carry_history(Store& store, const std::string& name, const State& state, const RefTable& refs,
-                   const NodeNames& witnesses, const std::string& node, bool has_journal) {
-    std::vector<JournalEntry> entries;
-    git::IdSet overwritten;
-    for (Event& event : history_of(store, name, state, witnesses, SIZE_MAX)) {
-        if (concerns_one_replica(event.entry)) {
-            continue;
-        }
-        for (const Change& change : event.entry.note.changes) {
-            if (change.from) {
-                overwritten.insert(change.from->id);
-            }
-        }
-        entries.push_back(std::move(event.entry));
+bool carry_history(Store& store, const std::string& name, const std::string& node, const Carriage& carriage) {
+    const std::uint64_t after = carriage.after_generation;
+    if (after >= carriage.state.generation) {
+        return true;
     }
-    std::ranges::reverse(entries);
-    const Destination copy{state.identity, state.hash, true};
-    if (!entries.empty() && !has_journal) {
-        store.ask_one(node, [=](Node& target) {
-            target.upkeep().start_journal(name, copy, entries);
-            return true;
-        });
+    // Each transaction may be followed by a repair of every other replica.
+    const std::size_t most =
+        after == 0 ? SIZE_MAX : (carriage.state.generation - after) * carriage.state.members.size();
+    std::vector<Event> events;
+    try {
+        events = history_of(store, name, carriage.state, carriage.witnesses, most);
+    } catch (const Error& error) {
+        warn_of_failure(name, "to " + node, error);
     }
-    const Order order{.wanted = {overwritten.begin(), overwritten.end()},
-                      .held = refs,
-                      .scope = Order::Scope::where_present};
-    for (auto witness = witnesses.begin(); !overwritten.empty() && witness != witnesses.end(); ++witness) {
-        try {
-            const auto cargo =
-                store.ask_one(*witness, [=](Node& source) { return source.collect(name, order); });
-            store.ask_one(node, [=](Node& target) { return target.receive(name, copy, *cargo); });
-            return;
-        } catch (const Error& error) {
-            log::warning(concat("the overwritten commits of ", quote(name), " could not be copied from ",
-                                *witness, ": ", error.what()));
+    std::erase_if(events, [&](const Event& event) { return event.entry.state.generation <= after; });
+    return carry_events(store, name, node, carriage, events);
+}
+
+void share_history(Store& store, const Survey& found, const std::string& leaving) {
+    const Carriage carriage{found.record.state, found.expect_refs(), members_that_are_up(found)};
+    const std::vector<Event> events =
+        history_of(store, found.name, carriage.state, carriage.witnesses, SIZE_MAX);
+    for (const std::string& node : heirs_of(found, leaving)) {
+        carry_events(store, found.name, node, carriage, events);
+    }
+}
+
+void rescue_history(Store& store, const Survey& found, const std::string& leaving) {
+    const std::string& name = found.name;
+    const State& state = found.record.state;
+    const RefTable& refs = found.expect_refs();
+    const Destination copy{state.identity, state.hash};
+    const NodeNames heirs = heirs_of(found, leaving);
+    git::IdSet lacking =
+        overwritten_in(history_of(store, name, state, members_that_are_up(found), SIZE_MAX), refs);
+    for (const std::string& node : heirs) {
+        take_held(store, name, node, copy, refs, lacking);
+    }
+    if (lacking.empty()) {
+        return;
+    }
+    try {
+        const Order order{take_held_by_witness(store, name, leaving, state, lacking), refs};
+        for (const std::string& node : heirs) {
+            copy_between(store, name, leaving, node, copy, order);
         }
+    } catch (const Error& error) {
+        throw Error(error.fault(),
+                    concat("node ", quote(leaving), " may have the only copy of a commit that the log of ",
+                           quote(name), " names: ", error.what()),
+                    concat("mend what is named, and run the command again; if it is damage: ", mending_hint));
     }
 }
 

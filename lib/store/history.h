@@ -1,7 +1,8 @@
 // What has happened to a repository, from its replicas' journals.
 #pragma once
 
-#include "store/store.h"
+#include "git/history.h"
+#include "store/survey.h"
 
 namespace maka::store {
 
@@ -22,14 +23,42 @@ struct Event {
 // A repair or a move, which is not a transaction.
 bool concerns_one_replica(const JournalEntry& entry);
 
+// Sorts entries by age.
+std::tuple<Token, std::uint64_t, bool> place_in_history(const JournalEntry& entry);
+// False for the journal of an earlier repository of the same name.
+bool is_journal_of(const std::string& identity, const std::vector<JournalEntry>& journal);
+// Adds the old and new values of its refs.
+void add_named(const JournalEntry& entry, git::IdSet& ids);
+
 // From the journals of `nodes`: at most `most`, newest first. A transaction that was prepared and never
 // decided is left out.
 std::vector<Event> history_of(Store& store, const std::string& name, const State& state,
                               const NodeNames& nodes, std::size_t most);
 
-// Gives the copy that is being built on `node` the commits that pushes have overwritten, and unless it
-// `has_journal` the journal too, so that both outlive the `witnesses`. `refs` are those of `state`.
-void carry_history(Store& store, const std::string& name, const State& state, const RefTable& refs,
-                   const NodeNames& witnesses, const std::string& node, bool has_journal);
+constexpr std::string_view mending_hint = "git maka verify <store> --objects; git maka repair <store>";
+
+struct Carriage {
+    // A decided state, and its refs, whose objects the target has.
+    State state;
+    RefTable refs;
+    NodeNames witnesses;
+    // To the copy that is being built, instead of the replica.
+    bool is_rebuild = false;
+    // The target has the history up to this generation.
+    std::uint64_t after_generation = 0;
+    bool only_if_small = false;
+};
+
+// Gives `node` the journal entries that it lacks and the commits that they name, each from any witness that
+// has it. What cannot be copied is only a warning, since the refs matter more. False if it was only to do a
+// small job, and this is not one.
+bool carry_history(Store& store, const std::string& name, const std::string& node, const Carriage& carriage);
+
+// Does that for each usable replica but the one on `leaving`, from all that are up.
+void share_history(Store& store, const Survey& found, const std::string& leaving = {});
+
+// Sees to it that the replica on `leaving`, which need not be a member, can go: it copies each commit that
+// the log names and only that replica has to the usable others. Throws if it cannot.
+void rescue_history(Store& store, const Survey& found, const std::string& leaving);
 
 } // namespace maka::store

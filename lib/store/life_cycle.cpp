@@ -3,6 +3,7 @@
 #include "platform/log.h"
 #include "platform/text.h"
 #include "store/create.h"
+#include "store/history.h"
 #include "store/names.h"
 #include "store/push.h"
 
@@ -31,44 +32,119 @@ void change_frozen(Store& store, const std::string& name, const State& frozen,
     });
 }
 
-// Throws `repository_exists` if another repository has the name, in the catalog or on a node.
-void establish_successor(Store& store, const std::string& name, const Survey& old) {
-    const State& frozen = old.record.state;
-    Tenure tenure(store, frozen.moved_to);
-    const std::optional<Record> there = tenure.find_record();
-    if (!there || (there->state.is_gone && there->state.identity != frozen.successor)) {
-        // The new name is also free if another has finished this rename, and the repository has moved on.
-        const std::optional<Record> here = store.find(name);
-        expect_unchanged(name, expect_repository(name, here).state, frozen);
-        State state = frozen;
-        state.identity = std::exchange(state.successor, {});
-        state.former_name = std::exchange(state.moved_to, {}).starts_with(removed_prefix) ? name : "";
-        state.removal = state.former_name.empty() ? Token() : tenure.token();
-        ++state.generation;
-        const auto lend = [name, to = frozen.moved_to](Node& node, const Destination& copy) {
-            node.upkeep().lend(name, to, copy);
-        };
-        if (const std::string shortfall =
-                establish(tenure, state, old.expect_refs(), "rename", lend, old.record.damaged);
-            !shortfall.empty()) {
-            log::warning(concat("not every replica has the new name yet (", shortfall,
-                                "); 'git maka repair' sees to that"));
+// All but those that `recover` was told are lost.
+NodeNames nodes_in_place(Store& store) {
+    NodeNames nodes;
+    for (const catalog::NodeEntry& node : store.settings().nodes) {
+        if (!node.location.empty()) {
+            nodes.push_back(node.name);
         }
     }
-    tenure.release();
-    if (tenure.find_record().value().state.identity != frozen.successor) {
-        name_is_taken(frozen.moved_to);
-    }
+    return nodes;
 }
 
-bool discard_on(Tenure& tenure, const NodeNames& nodes) {
+bool discard_on(Tenure& tenure, const NodeNames& nodes, const Token& newest) {
     const auto replies = tenure.store().ask(
-        nodes,
-        [name = tenure.name(), token = tenure.token(), newest = tenure.find_record().value().state.token](
-            Node& node, const std::string&) { return node.upkeep().discard(name, token, newest); });
+        nodes, [name = tenure.name(), token = tenure.token(), newest](Node& node, const std::string&) {
+            return node.upkeep().discard(name, token, newest);
+        });
     return replies.failures.empty() && std::ranges::all_of(replies.values, [](const auto& reply) {
                return reply.second.kind == Reply::Kind::done;
            });
+}
+
+// `tenure` is on the new name, which is free.
+void establish_successor(Tenure& tenure, const Survey& old) {
+    const std::string& name = old.name;
+    const State& frozen = old.record.state;
+    // The new name is also free if another has finished this rename, and the repository has moved on.
+    const std::optional<Record> here = tenure.store().find(name);
+    expect_unchanged(name, expect_repository(name, here).state, frozen);
+    State state = frozen;
+    state.identity = std::exchange(state.successor, {});
+    state.former_name = std::exchange(state.moved_to, {}).starts_with(removed_prefix) ? name : "";
+    state.removal = state.former_name.empty() ? Token() : tenure.token();
+    ++state.generation;
+    const auto lend = [name, frozen](Node& node, const Destination& copy) {
+        if (node.inspect(name, Detail::states).applied.value_or(State()).identity != frozen.identity) {
+            throw Error(Fault::missing_object, "it has no replica of this repository");
+        }
+        node.upkeep().lend(name, frozen.moved_to, copy);
+    };
+    if (const std::string shortfall =
+            establish(tenure, state, old.expect_refs(), "rename", lend, old.record.damaged);
+        !shortfall.empty()) {
+        log::warning(concat("not every replica has the new name yet (", shortfall,
+                            "); to see to that: git maka repair <store>"));
+    }
+}
+
+// The replicas that an earlier try wrote under the new name would block it for good. One that has moved on
+// is left for `recover`.
+void discard_unfinished(Tenure& tenure, const State& frozen) {
+    const auto views =
+        tenure.store().ask(frozen.members, [name = tenure.name()](Node& node, const std::string&) {
+            return node.inspect(name, Detail::states);
+        });
+    NodeNames nodes;
+    Token newest;
+    for (const auto& [node, view] : views.values) {
+        if (view.applied && view.applied->identity == frozen.successor) {
+            if (view.intent || view.applied->generation != frozen.generation + 1) {
+                return;
+            }
+            nodes.push_back(node);
+            newest = std::max(newest, view.applied->token);
+        }
+    }
+    discard_on(tenure, nodes, newest);
+}
+
+// If another repository has the new name, in the catalog or on a node, it calls the rename off and throws
+// `repository_exists`. The new name's lease keeps others from going on with it meanwhile.
+void take_new_name(Store& store, const Survey& old) {
+    const State& frozen = old.record.state;
+    Tenure tenure(store, frozen.moved_to);
+    const std::optional<Record> there = tenure.find_record();
+    const bool is_free = !there || there->state.is_gone;
+    try {
+        if (!there || there->state.identity != frozen.successor) {
+            if (!is_free) {
+                name_is_taken(frozen.moved_to);
+            }
+            establish_successor(tenure, old);
+        }
+    } catch (const Error& error) {
+        if (error.fault() == Fault::repository_exists) {
+            change_frozen(store, old.name, frozen, [&](State& next) {
+                if (store.find(frozen.moved_to) != there || !tenure.is_valid()) {
+                    tenure.fail_for_lost_lease();
+                }
+                next.moved_to = next.successor = "";
+            });
+            if (is_free) {
+                discard_unfinished(tenure, frozen);
+            }
+        }
+        throw;
+    }
+    tenure.release();
+}
+
+void finish_renaming(Store& store, const std::string& name, const State& seen) {
+    try {
+        const Survey old = survey_for_push(store, name);
+        const State& frozen = old.record.state;
+        expect_unchanged(name, frozen, seen);
+        take_new_name(store, old);
+        change_frozen(store, name, frozen, [](State& next) { next.is_gone = true; });
+    } catch (const Error&) {
+        // Another may have finished it meanwhile.
+        if (const std::optional<Record> now = store.find(name);
+            now && !now->state.is_gone && now->state.identity == seen.identity) {
+            throw;
+        }
+    }
 }
 
 // The marked replicas go last, and only if every node is there: until then they tell `recover` that an
@@ -78,25 +154,22 @@ bool sweep(Store& store, const std::string& name) {
     if (!tenure.find_record() || !tenure.find_record()->state.is_gone) {
         return true;
     }
-    NodeNames nodes;
-    for (const catalog::NodeEntry& node : store.settings().nodes) {
-        if (!node.location.empty()) {
-            nodes.push_back(node.name);
-        }
-    }
-    const auto views = store.ask(nodes, [name, marker = tenure.find_record().value().state.transaction](
-                                            Node& node, const std::string&) {
-        node.apply(name, marker); // Its writer may have died just after the decision.
+    const State marker = tenure.find_record().value().state;
+    const auto views = store.ask(nodes_in_place(store), [name, marker](Node& node, const std::string&) {
+        node.apply(name, marker.transaction); // Its writer may have died just after the decision.
+        node.upkeep().abandon(name, {marker.identity, marker.hash, true});
         return node.inspect(name, Detail::states);
     });
     NodeNames marked;
     NodeNames unmarked;
     for (const auto& [node, view] : views.values) {
-        if (view.applied || !view.problem.empty()) {
+        // A member with no replica gets the fence, since one may still be on its way there.
+        if (view.applied || !view.problem.empty() || marker.has_member(node)) {
             (view.applied && view.applied->is_gone ? marked : unmarked).push_back(node);
         }
     }
-    if (discard_on(tenure, unmarked) && views.failures.empty() && discard_on(tenure, marked)) {
+    if (discard_on(tenure, unmarked, marker.token) && views.failures.empty() &&
+        discard_on(tenure, marked, marker.token)) {
         tenure.erase_record();
     }
     tenure.release();
@@ -117,21 +190,7 @@ void finish_arriving(Store& store, const State& state) {
 bool finish_leaving(Store& store, const std::string& name) {
     const std::optional<Record> record = store.find(name);
     if (record && !record->state.is_gone && !record->state.moved_to.empty()) {
-        const Survey old = survey_for_push(store, name);
-        const State& frozen = old.record.state;
-        if (frozen.moved_to.empty()) {
-            return true;
-        }
-        try {
-            establish_successor(store, name, old);
-        } catch (const Error& error) {
-            if (error.fault() == Fault::repository_exists &&
-                store.find(frozen.moved_to).value_or(Record()).state.identity != frozen.successor) {
-                change_frozen(store, name, frozen, [](State& next) { next.moved_to = next.successor = ""; });
-            }
-            throw;
-        }
-        change_frozen(store, name, frozen, [](State& next) { next.is_gone = true; });
+        finish_renaming(store, name, record->state);
     }
     return sweep(store, name);
 }
@@ -149,15 +208,21 @@ void rename(Store& store, const std::string& from, const std::string& to, bool d
     }
     if (record.value().state.moved_to != to) {
         finish_arriving(store, record->state);
-        change_state(store, from, [&](State& next, Tenure& /*tenure*/, const Survey& /*found*/) {
+        change_state(store, from, [&](State& next, Tenure& /*tenure*/, const Survey& found) {
             expect_unchanged(from, next, record->state);
             if (next.moved_to.empty()) {
+                // Each replica gets the new name from its own files, and those that cannot are discarded.
+                share_history(store, found);
                 next.moved_to = to;
                 next.successor = store.scheduler().unique_name();
             }
         });
     }
     finish_leaving(store, from);
+    if (const std::optional<Record> now = store.find(from);
+        now && !now->state.is_gone && now->state.identity == record->state.identity) {
+        name_is_taken(to); // So another has called it off.
+    }
 }
 
 void remove(Store& store, const std::string& name, bool dry_run) {
@@ -180,28 +245,40 @@ std::vector<std::string> removed_as(Store& store, const std::string& name) {
 
 void purge(Store& store, const std::string& name) {
     const State found = expect_repository(name, store.find(name)).state;
+    // It may have its new name already, or replicas under it.
+    if (!found.moved_to.empty()) {
+        throw Error(Fault::bad_request,
+                    concat(quote(found.former_name), " is being brought back as ", quote(found.moved_to)),
+                    "if that command was cut off, finish it with: git maka gc <store>");
+    }
     finish_arriving(store, found);
     change_state(store, name, [&](State& next, Tenure& /*tenure*/, const Survey& /*found*/) {
         expect_unchanged(name, next, found);
         next.is_gone = true;
     });
     if (!sweep(store, name)) {
-        log::warning("a node is away, so the data goes only at a later 'git maka gc'");
+        log::warning("a node is away, so the data goes only once it is back, with: git maka gc <store>");
     }
 }
 
-Leftovers find_leftovers(Store& store) {
-    const std::map<std::string, Record> records = store.records();
+Leftovers find_leftovers(Store& store, const std::optional<std::string>& only) {
+    std::map<std::string, Record> records = store.records();
+    if (only) {
+        const std::string first_name = expect_repository(*only, store.find(*only)).state.placement_key;
+        std::erase_if(records,
+                      [&](const auto& entry) { return entry.second.state.placement_key != first_name; });
+    }
     Leftovers leftovers;
     for (const auto& [name, record] : records) {
         if (record.state.is_gone || !record.state.moved_to.empty()) {
             leftovers.leaving.push_back(name);
         }
     }
+    auto listings =
+        store.ask(nodes_in_place(store), [](Node& one, const std::string&) { return one.repositories(); });
+    leftovers.unseen = std::move(listings.failures);
     // One that the catalog does not know is never a stray: it may be all that `recover` has.
-    for (const auto& [node, names] :
-         store.ask(store.node_names(), [](Node&one, const std::string&) { return one.repositories(); })
-             .values) {
+    for (const auto& [node, names] : listings.values) {
         for (const std::string& name : names) {
             if (const auto record = records.find(name); record != records.end() &&
                                                         !record->second.state.is_gone &&
@@ -216,10 +293,15 @@ Leftovers find_leftovers(Store& store) {
 bool discard_stray(Store& store, const std::string& name, const std::string& node) {
     try {
         Tenure tenure(store, name);
-        const Survey found = survey(store, name, tenure.record(), Goal::report);
+        Survey found = survey(store, name, tenure.record(), Goal::report);
+        finish_pending(store, found);
         const bool is_spare = found.record == tenure.record() && !found.record.state.has_member(node) &&
                               found.count(Condition::current) == found.replicas.size();
-        const bool is_gone = is_spare && discard_on(tenure, {node});
+        if (is_spare) {
+            found.refs = find_refs(store, found);
+            rescue_history(store, found, node);
+        }
+        const bool is_gone = is_spare && discard_on(tenure, {node}, found.record.state.token);
         tenure.release();
         return is_gone;
     } catch (const Error& error) {

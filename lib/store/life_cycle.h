@@ -23,14 +23,18 @@ struct Leftovers {
     std::vector<std::string> leaving;
     // Repository and node, for `discard_stray`.
     std::vector<std::pair<std::string, std::string>> strays;
+    // By node: why it could not be searched.
+    std::map<std::string, Error> unseen;
 };
-Leftovers find_leftovers(Store& store);
+// With `only`, those of the repositories that began under the same name as that one: its earlier names are
+// among them.
+Leftovers find_leftovers(Store& store, const std::optional<std::string>& only = std::nullopt);
 
 // Finishes a rename or purge that was cut off, or had to leave a node out. True if nothing is left of it.
 bool finish_leaving(Store& store, const std::string& name);
 
-// Removes a replica from a node that is not a member, provided that every member is current. A failure is
-// only a warning. True if it is gone.
+// Removes a replica from a node that is not a member, provided that every member is current and it has no
+// commit of the log that they lack. A failure is only a warning. True if it is gone.
 bool discard_stray(Store& store, const std::string& name, const std::string& node);
 
 } // namespace maka::store

@@ -24,7 +24,7 @@ NodeEntry& node_named(Settings& settings, const std::string& name) {
     const auto found = std::ranges::find(settings.nodes, name, &NodeEntry::name);
     if (found == settings.nodes.end()) {
         throw Error(Fault::bad_name, concat("the store has no node ", quote(name)),
-                    "'git maka status <store>' lists them");
+                    "to see those that it has: git maka status <store>");
     }
     return *found;
 }
@@ -52,13 +52,45 @@ void expect_dispensable(Store& store, const std::string& name) {
             throw Error(Fault::bad_request,
                         concat("node ", quote(name), " is up, and ", quote(found.name),
                                " would have no quorum without it"),
-                        "run 'git maka repair' first, or move its replicas away with 'git maka node drain'");
+                        concat("to move its replicas away instead: git maka node drain <store> ", name));
+        }
+    }
+}
+
+// Whoever takes a repository's lease after this reads the settings as they are now, or later ones.
+void wait_for_lease_holders(Store& store) {
+    for (const auto& [key, holder] : store.catalog().holders()) {
+        if (key.starts_with(record_prefix)) {
+            try {
+                store.lease(key)->release();
+            } catch (const Error& error) {
+                if (error.fault() != Fault::lease_timeout) {
+                    throw;
+                }
+                throw Error(
+                    error.fault(),
+                    concat("a command that is under way may still give the node a replica: ", error.what()),
+                    "run the command again once that one has ended");
+            }
+            ++store.progress();
         }
     }
 }
 
 Store::NodeOpener opener_of(Store& store) {
     return [&store](const NodeEntry& entry) { return store.open_node(entry); };
+}
+
+// One that has left the store while a record names it comes back with its replicas.
+void take_in(Store& store, const std::string& store_directory, Settings& settings, NodeEntry node) {
+    const std::optional<Stamp> stamp =
+        has_departed(store, node.name) ? store.open_node(node)->upkeep().describe().stamp : std::nullopt;
+    if (stamp && stamp->store == settings.store && stamp->name == node.name) {
+        settings.nodes.push_back({node.name, node.location, stamp->identity, stamp->zone, stamp->weight});
+        return;
+    }
+    expect_fresh_nodes(store_directory, settings, {node}, opener_of(store));
+    settings.nodes.push_back(stamp_node(settings, std::move(node), opener_of(store)));
 }
 
 } // namespace
@@ -185,14 +217,17 @@ void add_node(Store& store, const std::string& store_directory, const NodeEntry&
             *known = {node.name, node.location, known->identity, node.zone, node.weight};
             return;
         }
-        expect_fresh_nodes(store_directory, settings, {node}, opener_of(store));
-        settings.nodes.push_back(stamp_node(settings, node, opener_of(store)));
+        take_in(store, store_directory, settings, node);
     });
 }
 
 void replace_node(Store& store, const std::string& store_directory, const std::string& name,
                   const std::string& location) {
     store.change_settings([&](Settings& settings) {
+        if (has_departed(store, name)) {
+            take_in(store, store_directory, settings, {name, location, ""});
+            return;
+        }
         NodeEntry& node = node_named(settings, name);
         NodeEntry next = node;
         next.location = location;
@@ -217,23 +252,45 @@ Settings with_draining(Settings settings, const std::string& name) {
         throw Error(Fault::bad_request,
                     concat("without ", quote(name), ", ", settings.replicas, " replicas would not fit on ",
                            left, " node(s)"),
-                    "first run 'git maka node add'");
+                    "add another node first");
     }
     return settings;
 }
 
-bool retire_node(Store& store, const std::string& name) {
-    const auto keeps_it = [&](const auto& entry) {
-        return !entry.second.state.is_gone && entry.second.state.has_member(name);
-    };
-    if (std::ranges::any_of(store.records(), keeps_it)) {
-        return false;
-    }
-    store.change_settings([&](Settings& settings) {
-        std::erase_if(settings.nodes,
-                      [&](const NodeEntry& node) { return node.name == name && node.is_draining; });
+bool is_member_of_any(Store& store, const std::string& node) {
+    return std::ranges::any_of(store.records(), [&](const auto& entry) {
+        return !entry.second.state.is_gone && entry.second.state.has_member(node);
     });
-    return true;
+}
+
+bool retire_node(Store& store, const std::string& name) {
+    // The long wait comes first, so that it holds up no other change to the settings.
+    wait_for_lease_holders(store);
+    bool is_off = false;
+    store.change_settings([&](Settings& settings) {
+        const auto node = std::ranges::find(settings.nodes, name, &NodeEntry::name);
+        if (node != settings.nodes.end() && !node->is_draining) {
+            throw Error(Fault::bad_request, concat("the drain of ", quote(name), " has been called off"));
+        }
+        wait_for_lease_holders(store);
+        is_off = !is_member_of_any(store, name);
+        if (is_off && node != settings.nodes.end()) {
+            settings.nodes.erase(node);
+        }
+    });
+    return is_off;
+}
+
+NodeNames departed_members(const Settings& settings, const State& state) {
+    NodeNames departed = state.members;
+    std::erase_if(departed, [&](const std::string& node) {
+        return std::ranges::count(settings.nodes, node, &NodeEntry::name) > 0;
+    });
+    return departed;
+}
+
+bool has_departed(Store& store, const std::string& name) {
+    return std::ranges::count(store.node_names(), name) == 0 && is_member_of_any(store, name);
 }
 
 } // namespace maka::store

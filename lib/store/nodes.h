@@ -28,7 +28,14 @@ void replace_node(Store& store, const std::string& store_directory, const std::s
 
 // The settings as they are once the node takes no more replicas. Throws if too few would be left.
 catalog::Settings with_draining(catalog::Settings settings, const std::string& name);
+bool is_member_of_any(Store& store, const std::string& node);
 // Takes a drained node off the list, unless it is still some repository's member. True if it is off.
+// It waits for the commands that may have chosen the node before its drain began.
 bool retire_node(Store& store, const std::string& name);
+
+// The members that are not nodes of the store. Earlier releases could leave such a record behind. A move
+// replaces them, and `add_node` and `replace_node` take one in again.
+NodeNames departed_members(const catalog::Settings& settings, const State& state);
+bool has_departed(Store& store, const std::string& name);
 
 } // namespace maka::store

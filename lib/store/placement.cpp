@@ -3,7 +3,9 @@
 #include "git/hasher.h"
 #include "git/id_table.h"
 #include "platform/text.h"
+#include "store/history.h"
 #include "store/life_cycle.h"
+#include "store/nodes.h"
 #include "store/push.h"
 
 #include <algorithm>
@@ -64,16 +66,47 @@ void expect_members(const std::string& name, const State& state, const NodeNames
     }
 }
 
+// It goes by settings that were read under the lease, which `retire_node` relies on.
+void fill_joining(Tenure& tenure, const Survey& found, const std::string& node,
+                  std::optional<RefTable> preloaded) {
+    const std::vector<NodeEntry>& nodes = tenure.store().settings().nodes;
+    if (const auto entry = std::ranges::find(nodes, node, &NodeEntry::name);
+        entry == nodes.end() || entry->is_draining) {
+        throw Error(Fault::repository_replaced, concat("node ", quote(node), " has been drained meanwhile"),
+                    "run the command again");
+    }
+    Replica joining{node, Condition::behind};
+    mend_from_peers(tenure, found, joining, {.kind = "move", .preloaded = std::move(preloaded)});
+    if (!joining.is_usable()) {
+        throw Error(Fault::node_down,
+                    concat("node ", quote(node), " could not take ", quote(found.name), ": ", joining.note),
+                    "mend what is named, and run the command again");
+    }
+}
+
+// Whether a prune has dropped the entry that followed `earlier`, and with it perhaps some of its commits.
+bool is_pruned_since(Store& store, const Survey& found, const State& earlier) {
+    const State& state = found.record.state;
+    if (state.generation <= earlier.generation) {
+        return false;
+    }
+    const std::vector<Event> events = history_of(store, found.name, state, state.members, SIZE_MAX);
+    return !events.empty() && events.back().entry.state.generation > earlier.generation + 1;
+}
+
 void add_member(Store& store, const std::string& name, const NodeNames& members, const std::string& node) {
-    const std::optional<RefTable> preloaded = preload(store, survey(store, name, Goal::write), node, false);
+    const Survey earlier = survey(store, name, Goal::write);
+    std::optional<RefTable> preloaded = preload(store, earlier, node, false);
     change_state(store, name, [&](State& next, Tenure& tenure, const Survey& found) {
         expect_members(name, next, members);
-        Replica joining{node, Condition::behind};
-        mend_from_peers(tenure, found, joining, {.kind = "move", .preloaded = preloaded});
-        if (!joining.is_usable()) {
-            throw Error(Fault::node_down,
-                        concat("node ", quote(node), " could not take ", quote(name), ": ", joining.note));
+        if (is_pruned_since(store, found, earlier.record.state)) {
+            preloaded.reset();
+            store.ask_one(node, [name, copy = Destination{next.identity, next.hash, true}](Node& opened) {
+                opened.upkeep().abandon(name, copy);
+                return true;
+            });
         }
+        fill_joining(tenure, found, node, preloaded);
         next.members.push_back(node);
     });
 }
@@ -85,7 +118,7 @@ void remove_member(Store& store, const std::string& name, const NodeNames& membe
         !problem.empty()) {
         throw Error(Fault::damaged_object,
                     concat("the new copy of ", quote(name), " on ", quote(newest), " is damaged: ", problem),
-                    "run 'git maka verify --objects' and 'git maka repair', then this again");
+                    concat("mend it, and run the command again: ", mending_hint));
     }
     change_state(store, name, [&](State& next, Tenure& /*tenure*/, const Survey& found) {
         expect_members(name, next, members);
@@ -94,9 +127,50 @@ void remove_member(Store& store, const std::string& name, const NodeNames& membe
             })) {
             found.fail_for_quorum("keeps its old copy until the new one is current");
         }
+        share_history(store, found, node);
+        if (std::ranges::find(found.replicas, node, &Replica::node)->condition != Condition::down) {
+            rescue_history(store, found, node);
+        }
         std::erase(next.members, node);
     });
     discard_stray(store, name, node);
+}
+
+// They can never vote again, so it needs no majority of the old members: as for a repair, one current replica
+// is enough.
+void replace_departed(Store& store, const std::string& name) {
+    repair(store, name);
+    Tenure tenure(store, name);
+    Survey found = survey(store, name, tenure.record(), Goal::report);
+    finish_pending(store, found);
+    found.refs = find_refs(store, found);
+    const NodeNames departed = departed_members(store.settings(), found.record.state);
+    if (found.record != tenure.record()) {
+        tenure.fail_for_lost_lease();
+    }
+    if (departed.empty()) {
+        return;
+    }
+    if (!found.refs) {
+        throw Error(Fault::no_quorum,
+                    concat(quote(name), " has no current replica, unless on ", joined(departed),
+                           ", which left the store"),
+                    "take such a node in again: give its name and its old directory to 'git maka node add'");
+    }
+    State next = tenure.next_state();
+    std::erase_if(next.members,
+                  [&](const std::string& node) { return std::ranges::count(departed, node) > 0; });
+    for (const std::string& node : move_off_draining(store.settings(), next).joining) {
+        fill_joining(tenure, found, node, std::nullopt);
+        next.members.push_back(node);
+    }
+    const Attempt attempt = commit(tenure, next.members, next, {});
+    tenure.release();
+    if (!attempt.is_committed) {
+        throw Error(Fault::no_quorum,
+                    concat("too few nodes could take ", quote(name), " (", attempt.describe(), ")"),
+                    "mend what is named, and run the command again");
+    }
 }
 
 } // namespace
@@ -114,9 +188,21 @@ Move move_off_draining(const catalog::Settings& settings, const State& state) {
 }
 
 void move_replicas(Store& store, const std::string& name, Move move) {
-    NodeNames members = expect_repository(name, store.find(name)).state.members;
+    const State before = expect_repository(name, store.find(name)).state;
+    NodeNames members = before.members;
+    if (!departed_members(store.settings(), before).empty()) {
+        NodeNames target = move.joining;
+        std::ranges::copy_if(members, std::back_inserter(target), [&](const std::string& node) {
+            return std::ranges::count(move.leaving, node) == 0;
+        });
+        replace_departed(store, name);
+        const State after = expect_repository(name, store.find(name)).state;
+        members = after.members;
+        move = move_between(after, target);
+    }
     while (!move.empty()) {
-        if (!move.leaving.empty() && members.size() > store.settings().replicas) {
+        if (!move.leaving.empty() && members.size() > store.settings().replicas &&
+            std::ranges::count(members, move.leaving.back()) > 0) {
             remove_member(store, name, members, move.leaving.back());
             std::erase(members, move.leaving.back());
             move.leaving.pop_back();

@@ -22,7 +22,9 @@ Move move_to_placement(const catalog::Settings& settings, const State& state);
 Move move_off_draining(const catalog::Settings& settings, const State& state);
 
 // Changes one member at a time, each as a transaction on a majority of both the old and the new list. An old
-// copy goes only after the new one has passed `git fsck`. It can be killed, and planned and run again.
+// copy goes only after the new one has passed `git fsck`, and the others have the commits that the log names.
+// Members that have left the store are replaced first, all at once. It can be killed, and planned and run
+// again.
 void move_replicas(Store& store, const std::string& name, Move move);
 
 } // namespace maka::store

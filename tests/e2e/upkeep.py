@@ -4,11 +4,15 @@ import contextlib
 import hashlib
 import itertools
 import signal
+import sys
 import threading
 from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
 
 from specimens import add_history
 from tracing import run_traced
+
+INTERRUPT = [sys.executable, "-S", Path(__file__).with_name("interrupt.py")]
 
 
 def kill_again_and_again(
@@ -92,6 +96,11 @@ def actions(results):
 
 def members(store):
     return {item["name"]: set(item["members"]) for item in store.json("list")["repositories"]}
+
+
+def logged_commits(store, repository="app"):
+    changes = [change for entry in store.json("log", repository)["entries"] for change in entry["changes"]]
+    return {change[side] for change in changes for side in ("from", "to")} - {None}
 
 
 def replicas_on_disk(store):

@@ -1,0 +1,107 @@
+#include "store/pruning.h"
+
+#include "platform/machine.h"
+#include "platform/text.h"
+#include "store/history.h"
+#include "store/repair.h"
+
+#include <algorithm>
+
+namespace maka::store {
+namespace {
+
+// The replica has applied the record that this lease was granted on, so the intent's own lease has ended
+// without deciding it.
+void drop_stale_intent(Tenure& tenure, const std::string& node) {
+    tenure.store().catalog().confirm_durable();
+    const Reply reply = tenure.store().ask_one(node, [name = tenure.name(), token = tenure.token()](
+                                                         Node& opened) { return opened.fence(name, token); });
+    if (reply.kind != Reply::Kind::done) {
+        tenure.fail_for_lost_lease();
+    }
+}
+
+} // namespace
+
+Survey begin_pruning(Store& store, const std::string& name) {
+    // Rebuilding a replica sets a copy aside that is never pruned, so that is left to the user.
+    const auto is_broken = [](const Replica& replica) {
+        return replica.condition == Condition::damaged || !replica.view.problem.empty();
+    };
+    if (const Survey found = survey(store, name, Goal::report);
+        found.count(Condition::behind) > 0 && std::ranges::none_of(found.replicas, is_broken)) {
+        repair(store, name);
+    }
+    Tenure tenure(store, name);
+    Survey found = survey(store, name, tenure.record(), Goal::report);
+    if (found.record != tenure.record() || !found.is_settled) {
+        tenure.fail_for_lost_lease();
+    }
+    finish_pending(store, found);
+    found.refs = found.count(Condition::behind) > 0 ? find_refs(store, found) : std::nullopt;
+    const State& state = found.record.state;
+    for (Replica& replica : found.replicas) {
+        if (replica.condition == Condition::behind && found.refs && !is_broken(replica)) {
+            mend_from_peers(tenure, found, replica, {.effort = Effort::only_small});
+        } else if (replica.condition == Condition::current && replica.view.intent &&
+                   replica.view.intent != state) {
+            drop_stale_intent(tenure, replica.node);
+        }
+    }
+    const auto answers = store.ask(store.node_names(), [name, state](Node& node, const std::string&) {
+        node.upkeep().abandon(name, {state.identity, state.hash, true});
+        return true;
+    });
+    // The caller reports the nodes that are down.
+    for (const auto& [node, error] : answers.failures) {
+        if (error.fault() != Fault::node_down) {
+            throw Error(error.fault(), concat("on node ", quote(node), ": ", error.what()),
+                        "run the command again");
+        }
+    }
+    tenure.release();
+    return found;
+}
+
+Compacted prune_replica(Store& store, const std::string& name, const std::string& node,
+                        const Compaction& how) {
+    platform::Scheduler& scheduler = store.scheduler();
+    const platform::Duration deadline = scheduler.now() + store.timeouts().node;
+    while (true) {
+        if (const Compacted result = store.node(node)->upkeep().compact(name, how); !result.is_busy) {
+            return result;
+        }
+        if (scheduler.now() > deadline) {
+            throw Error(Fault::io_error, "another process is packing or checking it, so it was not pruned",
+                        "run the command again once that has ended");
+        }
+        scheduler.wait_until([] { return false; }, scheduler.now() + store.timeouts().read_grace());
+    }
+}
+
+void confirm_pruned(Store& store, const Survey& begun, std::int64_t prune_after) {
+    const State& before = begun.record.state;
+    // The nodes go by their own clocks.
+    constexpr std::int64_t most_skew = 86'400;
+    const auto is_overdue = [&](const JournalEntry& entry) {
+        return entry.state.generation < before.generation &&
+               (prune_after == 0 || entry.time < platform::wall_time().seconds - prune_after - most_skew);
+    };
+    // History is copied under the lease, so this waits for a copy that is under way.
+    Tenure tenure(store, begun.name);
+    const State now = tenure.record().state;
+    tenure.release();
+    bool has_copy = now.identity != before.identity || now.members != before.members || !now.moved_to.empty();
+    for (const std::string& node : has_copy ? NodeNames() : now.members) {
+        const std::vector<JournalEntry> journal = store.ask_one(
+            node, [name = begun.name](Node& opened) { return opened.upkeep().journal(name, SIZE_MAX); });
+        has_copy = has_copy || std::ranges::any_of(journal, is_overdue);
+    }
+    if (has_copy) {
+        throw Error(Fault::repository_replaced,
+                    concat(quote(begun.name), " was renamed, moved or repaired while it was being pruned"),
+                    "run the command again");
+    }
+}
+
+} // namespace maka::store

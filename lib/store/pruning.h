@@ -1,0 +1,22 @@
+// Pruning a repository so that no member keeps what was to go: `begin_pruning`, then `prune_replica` for each
+// usable replica, then `confirm_pruned`. Pushes go on meanwhile.
+#pragma once
+
+#include "store/survey.h"
+
+namespace maka::store {
+
+// Catches up the replicas that are behind, and drops what would keep old objects or bring them back: intents
+// that can no longer be decided, and new copies that were never finished. Returns the replicas as they then
+// are.
+Survey begin_pruning(Store& store, const std::string& name);
+
+// Waits a while for another process that packs or checks the replica, and throws if that goes on.
+Compacted prune_replica(Store& store, const std::string& name, const std::string& node,
+                        const Compaction& how);
+
+// Throws `repository_replaced` if a rename, move or repair since `begun` may have made a copy of what was
+// pruned.
+void confirm_pruned(Store& store, const Survey& begun, std::int64_t prune_after);
+
+} // namespace maka::store

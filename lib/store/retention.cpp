@@ -1,0 +1,89 @@
+#include "store/retention.h"
+
+#include "git/history.h"
+#include "platform/text.h"
+#include "store/cargo.h"
+#include "store/history.h"
+#include "store/integrity.h"
+#include "store/journal.h"
+
+#include <algorithm>
+
+namespace maka::store {
+namespace {
+
+using git::ObjectId;
+
+// Its old values are one replica's, which may have been far behind.
+bool tells_of_catching_up(const JournalEntry& entry) {
+    return concerns_one_replica(entry) || entry.note.kind == "recover";
+}
+
+// By halving, since nearly always all of them are.
+void add_complete(const git::Repository& replica, const std::vector<ObjectId>& ids, const RefTable& trusted,
+                  std::vector<ObjectId>& complete) {
+    if (is_complete(replica, ids, trusted)) {
+        complete.insert(complete.end(), ids.begin(), ids.end());
+    } else if (ids.size() > 1) {
+        const auto middle = ids.begin() + std::ssize(ids) / 2;
+        add_complete(replica, {ids.begin(), middle}, trusted, complete);
+        add_complete(replica, {middle, ids.end()}, trusted, complete);
+    }
+}
+
+} // namespace
+
+void extend_journal(ReplicaFiles& files, const Destination& copy, const std::vector<JournalEntry>& entries) {
+    files.lock();
+    files.open(copy);
+    std::vector<JournalEntry> journal = read_journal(files.journal_path());
+    if (copy.is_rebuild && !is_journal_of(copy.identity, journal)) {
+        journal.clear();
+    }
+    std::set<std::string> known;
+    for (const JournalEntry& entry : journal) {
+        if (!concerns_one_replica(entry)) {
+            known.insert(entry.state.transaction);
+        }
+    }
+    std::ranges::copy_if(entries, std::back_inserter(journal), [&](const JournalEntry& entry) {
+        return known.insert(entry.state.transaction).second;
+    });
+    std::ranges::stable_sort(journal, {}, place_in_history);
+    replace_journal(copy.is_rebuild ? files.journal_path(copy) : files.journal_path(), journal);
+}
+
+std::vector<JournalEntry> unexpired(std::vector<JournalEntry> journal, const ReplicaView& view,
+                                    std::int64_t cutoff) {
+    const auto is_present = [&](const JournalEntry& entry) {
+        return !concerns_one_replica(entry) && (view.applied == entry.state || view.intent == entry.state);
+    };
+    std::vector<JournalEntry> kept;
+    git::IdSet expired;
+    for (JournalEntry& entry : journal) {
+        // A late repair must not give a commit a longer life than the push that overwrote it.
+        if (tells_of_catching_up(entry)) {
+            std::erase_if(entry.note.changes, [&](const Change& change) {
+                return change.from && (entry.time <= cutoff || expired.contains(change.from->id));
+            });
+        }
+        if (entry.time > cutoff || is_present(entry)) {
+            kept.push_back(std::move(entry));
+        } else {
+            add_named(entry, expired);
+        }
+    }
+    return kept;
+}
+
+std::vector<ObjectId> complete_in(const git::Repository& replica, const std::vector<ObjectId>& ids,
+                                  const RefTable& trusted) {
+    if (is_complete(replica, ids, trusted)) {
+        return ids;
+    }
+    std::vector<ObjectId> complete;
+    add_complete(replica, present_in(replica, ids), trusted, complete);
+    return complete;
+}
+
+} // namespace maka::store
