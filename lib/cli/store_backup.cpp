@@ -61,7 +61,7 @@ Reads a backup into a store, such as a new one. It never overwrites a repository
     names = names.empty() ? store::backed_up_names(directory) : names;
     if (names.empty()) {
         throw Error(Fault::bad_request, concat(quote(directory), " holds no backup"),
-                    "name the directory that 'git maka backup' wrote to");
+                    "name the directory that a backup was written to");
     }
     Batch batch(command);
     batch.for_each("Restoring", names, [&](const std::string& name) {

@@ -115,7 +115,8 @@ int add_node(const Arguments& arguments) {
         R"(usage: git maka node add <store> <name>=<location> [--zone <zone>] [--weight <weight>]
 
 Adds a node. New repositories use it at once, and 'git maka rebalance' moves its share of the others there.
-For a node that the store has, it sets the zone and weight, and calls off a drain.)");
+For a node that the store has, it sets the zone and weight, and calls off a drain. One that has left
+the store while a repository still names it comes back with its replicas.)");
     command.option("zone", "<zone>", "nodes that may fail together share a zone")
         .option("weight", "<weight>", "its share of the replicas (default 1)");
     if (command.parse(arguments, 2, 2)) {

@@ -277,12 +277,6 @@ std::string find_damage_in(ReplicaFiles& files) {
     return damage;
 }
 
-bool is_left_by_late_writer(const std::string& path) {
-    return !platform::exists(join(path, "HEAD")) && platform::is_directory(path) &&
-           std::ranges::all_of(platform::list_directory(path, 2),
-                               [](const platform::DirectoryEntry& entry) { return entry.name == "objects"; });
-}
-
 void lend_objects(ReplicaFiles& files, const git::Repository& copy) {
     files.lock();
     const git::Repository replica = files.open();

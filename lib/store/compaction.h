@@ -15,10 +15,6 @@ Compacted compact(ReplicaFiles& files, const Compaction& how);
 // Like `find_damage`, but throws `repository_replaced` if the replica is removed or rebuilt meanwhile.
 std::string find_damage_in(ReplicaFiles& files);
 
-// Whether the directory has nothing but `objects`: all that a writer leaves which its replica's removal has
-// overtaken.
-bool is_left_by_late_writer(const std::string& path);
-
 // Gives `copy` the files of all of the replica's objects, as hard links where the filesystem has them.
 void lend_objects(ReplicaFiles& files, const git::Repository& copy);
 

@@ -23,8 +23,7 @@ void expect_unused(const Tenure& tenure, const State& state, const std::string& 
         throw Error(Fault::repository_exists,
                     concat("node ", quote(node), " holds a repository ", quote(tenure.name()),
                            " that the catalog does not know"),
-                    "choose another name, unless the catalog was lost or restored: then 'recover' brings "
-                    "that one back");
+                    "choose another name; if the catalog was lost or restored, see: git maka recover -h");
     }
 }
 

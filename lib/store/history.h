@@ -35,7 +35,7 @@ void add_named(const JournalEntry& entry, git::IdSet& ids);
 std::vector<Event> history_of(Store& store, const std::string& name, const State& state,
                               const NodeNames& nodes, std::size_t most);
 
-constexpr std::string_view mending_hint = "git maka verify <store> --objects; git maka repair <store>";
+constexpr std::string_view mending_hint = "git maka verify <store> --objects || git maka repair <store>";
 
 struct Carriage {
     // A decided state, and its refs, whose objects the target has.

@@ -293,10 +293,9 @@ Leftovers find_leftovers(Store& store, const std::optional<std::string>& only) {
 bool discard_stray(Store& store, const std::string& name, const std::string& node) {
     try {
         Tenure tenure(store, name);
-        Survey found = survey(store, name, tenure.record(), Goal::report);
-        finish_pending(store, found);
-        const bool is_spare = found.record == tenure.record() && !found.record.state.has_member(node) &&
-                              found.count(Condition::current) == found.replicas.size();
+        Survey found = survey_under(tenure, Goal::report);
+        const bool is_spare =
+            !found.record.state.has_member(node) && found.count(Condition::current) == found.replicas.size();
         if (is_spare) {
             found.refs = find_refs(store, found);
             rescue_history(store, found, node);

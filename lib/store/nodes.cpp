@@ -177,7 +177,7 @@ void expect_fresh_nodes(const std::string& store_directory, const Settings& sett
                 Fault::bad_request,
                 concat(quote(node.location), " is the node ", quote(facts.stamp->name),
                        " of a store already"),
-                "'git maka recover' brings a store back from its nodes; otherwise choose an empty directory");
+                "choose an empty directory; to bring a store back from its nodes, see: git maka recover -h");
         }
         by_device[facts.device].push_back(node.name);
     }
@@ -252,7 +252,7 @@ Settings with_draining(Settings settings, const std::string& name) {
         throw Error(Fault::bad_request,
                     concat("without ", quote(name), ", ", settings.replicas, " replicas would not fit on ",
                            left, " node(s)"),
-                    "add another node first");
+                    "add another node first; see: git maka node add -h");
     }
     return settings;
 }

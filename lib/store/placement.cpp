@@ -141,13 +141,9 @@ void remove_member(Store& store, const std::string& name, const NodeNames& membe
 void replace_departed(Store& store, const std::string& name) {
     repair(store, name);
     Tenure tenure(store, name);
-    Survey found = survey(store, name, tenure.record(), Goal::report);
-    finish_pending(store, found);
+    Survey found = survey_under(tenure, Goal::report);
     found.refs = find_refs(store, found);
     const NodeNames departed = departed_members(store.settings(), found.record.state);
-    if (found.record != tenure.record()) {
-        tenure.fail_for_lost_lease();
-    }
     if (departed.empty()) {
         return;
     }
@@ -155,7 +151,7 @@ void replace_departed(Store& store, const std::string& name) {
         throw Error(Fault::no_quorum,
                     concat(quote(name), " has no current replica, unless on ", joined(departed),
                            ", which left the store"),
-                    "take such a node in again: give its name and its old directory to 'git maka node add'");
+                    "add such a node again, with its old name and directory; see: git maka node add -h");
     }
     State next = tenure.next_state();
     std::erase_if(next.members,

@@ -33,11 +33,7 @@ Survey begin_pruning(Store& store, const std::string& name) {
         repair(store, name);
     }
     Tenure tenure(store, name);
-    Survey found = survey(store, name, tenure.record(), Goal::report);
-    if (found.record != tenure.record() || !found.is_settled) {
-        tenure.fail_for_lost_lease();
-    }
-    finish_pending(store, found);
+    Survey found = survey_under(tenure, Goal::report);
     found.refs = found.count(Condition::behind) > 0 ? find_refs(store, found) : std::nullopt;
     const State& state = found.record.state;
     for (Replica& replica : found.replicas) {

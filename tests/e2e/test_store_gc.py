@@ -74,14 +74,14 @@ def test_prune_keeps_a_push_that_is_decided_and_not_yet_applied(box):
     assert store.expect_sound() == {"refs/heads/main": commit}
 
 
-def test_a_replica_that_is_not_current_is_left_alone(box):
+def test_packing_leaves_a_replica_that_is_not_current_alone(box):
     store = Store(box)
     work = store.with_clone()
     with store.without("c"):
         store.push_commit(work)
         report = store.json("gc", "--prune", ok=False)
     assert sorted(item["action"] for item in report["results"]) == ["failed", "pruned", "pruned"]
-    store.maka("gc", "--prune", "--keep-days", "0")
+    store.maka("gc")
     assert loose_count(store.replica("c")) == 3 and not packs_of(store.replica("c"))
 
 

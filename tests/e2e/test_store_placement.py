@@ -4,17 +4,21 @@ from collections import Counter
 
 import pytest
 from stores import Store
-from upkeep import dry_run, expect_refusals, kill_again_and_again, members, push_load, replicas_on_disk
+from upkeep import (
+    add_node,
+    dry_run,
+    expect_refusals,
+    kill_again_and_again,
+    members,
+    push_load,
+    replicas_on_disk,
+)
 
 
 def fill(store, count):
     for number in range(count):
         store.create(f"team/r{number}")
     return members(store)
-
-
-def add_node(store, name, *options):
-    store.maka("node add", f"{name}={store.node(name)}", *options)
 
 
 def moves(results):

@@ -3,16 +3,43 @@
 import contextlib
 import hashlib
 import itertools
+import json
+import os
+import shutil
 import signal
 import sys
+import tempfile
 import threading
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
-from specimens import add_history
+from fault_run import signal_each
+from sandbox import expect_no_crash
+from specimens import add_history, write_script
 from tracing import run_traced
 
 INTERRUPT = [sys.executable, "-S", Path(__file__).with_name("interrupt.py")]
+
+
+def kill_at(box, step, *command, program="git-remote-maka", **more):
+    """False if the command had fewer steps, and succeeded."""
+    result = box.run(*INTERRUPT, program, step, "kill", *command, ok=None, **more)
+    assert "struck" in result.stdout or result.returncode == 0, result.stderr
+    return "struck" in result.stdout
+
+
+@contextlib.contextmanager
+def stopped_at(box, step, *command, program="git-remote-maka", **more):
+    """Yields the command's process, and the id of the one that is stopped, or None if it had fewer steps."""
+    with box.start(*INTERRUPT, program, step, "stop", *command, **more) as process:
+        words = process.stdout.readline().split()
+        stopped = int(words[1]) if words[:1] == ["struck"] else None
+        try:
+            yield process, stopped
+        finally:
+            signal_each([stopped] if stopped else [], signal.SIGCONT)
+            process.errors = process.communicate(timeout=60)[1]
+            expect_no_crash(process.errors)
 
 
 def kill_again_and_again(
@@ -103,6 +130,39 @@ def logged_commits(store, repository="app"):
     return {change[side] for change in changes for side in ("from", "to")} - {None}
 
 
+def expect_logged_commits(store, repository="app"):
+    """A new clone can fetch each commit that the log names. Returns them."""
+    commits = logged_commits(store, repository)
+    if commits:
+        fresh = store.box.init(tempfile.mkdtemp(dir=store.box.path), "--bare")
+        store.box.git(fresh, "fetch", store.url(repository), *commits)
+    return commits
+
+
+def add_node(store, name, *options):
+    store.maka("node add", f"{name}={store.node(name)}", *options)
+
+
+@contextlib.contextmanager
+def held_in_git(store, program, subcommand, *arguments):
+    """Yields the command's process while its first `git <program>` is about to start."""
+    box, gate = store.box, Path(tempfile.mkdtemp(dir=store.box.path))
+    for name in ("reached", "go"):
+        os.mkfifo(gate / name)
+    wait = f"mkdir {gate}/once 2>/dev/null && echo >{gate}/reached && read -r _ <{gate}/go"
+    git = shutil.which("git", path=box.env["PATH"])
+    write_script(gate / "git", f'case "$*" in "{program}"*) {wait};; esac\nexec {git} "$@"')
+    command = ["git-maka", *store.command(subcommand, *arguments)[2:]]
+    with box.start(*command, env={"PATH": f"{gate}:{box.env['PATH']}"}) as process:
+        box.run("cat", gate / "reached")
+        try:
+            yield process
+        finally:
+            (gate / "go").write_text("\n")
+            process.errors = process.communicate(timeout=120)[1]
+            expect_no_crash(process.errors)
+
+
 def replicas_on_disk(store):
     """Like `members`, by what the nodes' directories hold."""
     found = {}
@@ -112,6 +172,18 @@ def replicas_on_disk(store):
             if not name.startswith(".maka"):
                 found.setdefault(name, set()).add(node.name.removeprefix(f"{store.path.name}-"))
     return found
+
+
+def reseal(text, change):
+    """The document as `change` leaves it, with a checksum that fits."""
+    document = json.loads(text)
+    del document["sha256"]
+    body = json.dumps(change(document), separators=(",", ":"))[:-1]
+    return f'{body},"sha256":"{hashlib.sha256(body.encode()).hexdigest()}"}}\n'
+
+
+def rewrite_documents(path, change):
+    path.write_text("".join(reseal(line, change) for line in path.read_text().splitlines() if line))
 
 
 def expect_refusals(store, *cases):

@@ -10,7 +10,7 @@ from collections import Counter
 from fault_run import signal_each
 from sandbox import expect_no_crash
 from stores import settings
-from upkeep import INTERRUPT, logged_commits, members, replicas_on_disk
+from upkeep import INTERRUPT, add_node, expect_logged_commits, members, replicas_on_disk
 
 # A repository keeps to the names of its kind, and only the expendable ones are purged, or pruned to the last
 # entry. So nothing at all may go missing from the others.
@@ -19,7 +19,7 @@ EXPENDABLE = ["scratch", "tmp/one"]
 # So that a dead or stopped holder costs little time.
 HURRIED = settings({"maka.leaseLifetime": 400, "maka.nodeTimeout": 1500, "maka.nodeGrace": 300})
 # A stopped process may hold a lock that the others wait for, so it is resumed after this many seconds.
-LONGEST_STOP = 2
+LONGEST_STOP = 1
 # About as many as each has. One that is to be struck at a later step gets through.
 STEPS = {"push": 70, "create": 110, "rename": 280, "remove": 280, "gc": 120, "watch": 150, "move": 350}
 
@@ -66,9 +66,9 @@ class UpkeepRun:
         fitting = [name for name in pool if name in likely]
         return self.chance.choice(fitting if fitting and self.chance.random() < 0.9 else pool)
 
-    def push(self, name):
+    def push(self, name, branch="main"):
         ref, overwritten = self.unique("refs/tags/push-"), self.new_commit()
-        refspecs = [f"{self.new_commit()}:{ref}", f"+{overwritten}:refs/heads/main"]
+        refspecs = [f"{self.new_commit()}:{ref}", f"+{overwritten}:refs/heads/{branch}"]
 
         def note():
             if name in PRECIOUS:
@@ -87,13 +87,14 @@ class UpkeepRun:
             self.box.git(self.client, "push", source, f"{self.new_commit()}:{refs[0]}")
             return self.maka("create", name, "--from", source)
 
-        return Command("create", words, lambda: self.acknowledged_refs.update(refs if name in PRECIOUS else []))
+        return Command(
+            "create", words, lambda: self.acknowledged_refs.update(refs if name in PRECIOUS else [])
+        )
 
     def drain(self):
         nodes = self.nodes()
         if len(nodes) < 5:
-            fresh = self.unique("n")
-            self.store.maka("node add", f"{fresh}={self.store.node(fresh)}")
+            add_node(self.store, self.unique("n"))
         node = self.chance.choice(nodes)
 
         def take_away():
@@ -102,11 +103,12 @@ class UpkeepRun:
 
         return Command("move", lambda: self.maka("node drain", node), take_away)
 
-    def invent(self):
+    def invent(self, subject, live, removed):
+        """Mostly a command on the repository `subject`."""
         chance = self.chance
-        pool = chance.choice([PRECIOUS, PRECIOUS, EXPENDABLE])
-        live, removed = self.names(), self.names("--removed")
-        name, free = self.pick(pool, live), self.pick(pool, set(pool) - set(live))
+        pool = PRECIOUS if subject in PRECIOUS else EXPENDABLE
+        name = subject if chance.random() < 0.8 else self.pick(pool, live)
+        free = self.pick(pool, set(pool) - set(live))
 
         def plain(kind, *words):
             return lambda: Command(kind, lambda: self.maka(*words))
@@ -121,10 +123,18 @@ class UpkeepRun:
                 plain("rename", "rename", name, free),
                 plain("rename", "rename", name, free),
                 plain("remove", "remove", name),
-                plain("remove", "remove", self.pick(pool, removed), "--undo", "--as", free),
-                plain("remove", "remove", self.pick(EXPENDABLE, removed), "--purge"),
                 plain("gc", "gc", *chance.choice([[], [name], ["--prune"]])),
-                plain("gc", "gc", self.pick(EXPENDABLE, live), "--prune", "--keep-days", "0"),
+                *(
+                    [plain("remove", "remove", self.pick(pool, removed), "--undo", "--as", free)] * 2
+                    if set(pool) & set(removed)
+                    else []
+                ),
+                *(
+                    [plain("remove", "remove", self.pick(pool, removed), "--purge")] * 2
+                    if pool is EXPENDABLE and set(pool) & set(removed)
+                    else []
+                ),
+                *([plain("gc", "gc", name, "--prune", "--keep-days", "0")] * 3 if pool is EXPENDABLE else []),
                 plain("move", "rebalance"),
                 plain("watch", "watch", "--once"),
             ]
@@ -151,9 +161,14 @@ class UpkeepRun:
     def play_round(self):
         """One command is stopped or killed, and the others start at that moment."""
         chance = self.chance
-        live = self.names() or PRECIOUS
-        first, *others = [self.invent() for _ in range(chance.randint(2, 3))]
-        others += [self.push(chance.choice(live)) for _ in range(2)]
+        subject = self.ensure(chance.choice([PRECIOUS, PRECIOUS, EXPENDABLE]))
+        # So that a replica misses a commit that only the log keeps.
+        with self.store.without(chance.choice(self.nodes())):
+            for _ in range(chance.randint(0, 2)):
+                self.run_alone(self.push(subject))
+        live, removed = self.names(), self.names("--removed")
+        first, *others = [self.invent(subject, live, removed) for _ in range(chance.randint(2, 3))]
+        others += [self.push(subject), self.push(self.pick(PRECIOUS, live), "other")]
         words = {command: command.words() for command in (first, *others)}
         away = [chance.choice(self.nodes())] if chance.random() < 0.25 else []
         print("round without", away)
@@ -179,19 +194,36 @@ class UpkeepRun:
         assert all(set(item["members"]) <= nodes for item in self.repositories())
 
     def repositories(self):
-        return [*self.store.json("list")["repositories"], *self.store.json("list", "--removed")["repositories"]]
+        return [
+            *self.store.json("list")["repositories"],
+            *self.store.json("list", "--removed")["repositories"],
+        ]
+
+    def run_alone(self, command):
+        self.start(command, command.words())
+        self.finish(command)
+
+    def ensure(self, pool):
+        """The name of a repository of this kind, which it imports if there is none."""
+        live = [name for name in self.names() if name in pool]
+        name = self.chance.choice(live or pool)
+        if not live:
+            self.run_alone(self.import_as(name))
+        return name
 
     def run(self, rounds):
-        for name in (PRECIOUS[0], EXPENDABLE[0]):
-            command = self.import_as(name)
-            self.box.run(*command.words())
-            command.on_success()
         for _ in range(rounds):
             self.play_round()
 
     def run_again(self):
         """Another command may have taken a name or a node since, but nothing else is an excuse."""
-        excuses = ("repository-exists", "repository-missing", "has no node", "would not fit", "is being brought")
+        excuses = (
+            "repository-exists",
+            "repository-missing",
+            "has no node",
+            "would not fit",
+            "is being brought",
+        )
         for command in self.cut_off:
             result = self.box.run(*command.words(), ok=None)
             print("again", result.returncode, *result.args, result.stderr)
@@ -213,10 +245,7 @@ class UpkeepRun:
         refs, logged = Counter(), set()
         for name in placed:
             refs.update(ref for ref in store.expect_sound(name) if ref.startswith("refs/tags/"))
-            if commits := logged_commits(store, name):
-                fresh = self.box.init(self.unique("fetched-"), "--bare")
-                self.box.git(fresh, "fetch", store.url(name), *commits)
-                logged |= commits
+            logged |= expect_logged_commits(store, name)
         assert set(refs.values()) <= {1}, "a repository has two names"
         assert self.acknowledged_refs <= set(refs) and self.acknowledged_commits <= logged
 

@@ -1,0 +1,28 @@
+#include "store/unfinished.h"
+
+#include "platform/filesystem.h"
+#include "platform/path.h"
+#include "platform/temporary_directory.h"
+
+#include <algorithm>
+
+namespace maka::store {
+
+void abandon_copy(ReplicaFiles& files, const Destination& copy) {
+    if (const std::string path(platform::parent_of(files.journal_path(copy))); platform::exists(path)) {
+        files.lock();
+        platform::remove_tree(path);
+    }
+}
+
+void set_late_objects_aside(const ReplicaFiles& files) {
+    const std::string& path = files.path();
+    if (!platform::exists(platform::join(path, "HEAD")) && platform::is_directory(path) &&
+        std::ranges::all_of(platform::list_directory(path, 2),
+                            [](const platform::DirectoryEntry& entry) { return entry.name == "objects"; })) {
+        files.set_aside("objects");
+        platform::remove_empty_directory(path); // If the writer is still at it, the next holder tries again.
+    }
+}
+
+} // namespace maka::store
