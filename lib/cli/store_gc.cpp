@@ -155,7 +155,11 @@ renames, purges and moves that were cut off. With --prune it fails unless every 
         clear_leftovers(store, batch);
     }
     batch.for_each("Packing", repository_names(store, command.repository()), [&](const std::string& name) {
-        how.prune_after ? prune_one(store, name, how, batch) : pack_one(store, name, how, batch);
+        if (how.prune_after) {
+            prune_one(store, name, how, batch);
+        } else if (const auto record = store.find(name); record && !record->state.is_gone) {
+            pack_one(store, name, how, batch);
+        }
     });
     if (how.prune_after && !batch.is_dry_run()) {
         expect_no_old_copies(store, command.repository(), batch);

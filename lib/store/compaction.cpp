@@ -168,11 +168,25 @@ std::vector<ObjectId> roots_of(const git::Repository& replica, const ReplicaView
         add_named(entry, named);
     }
     erase_if(named, [&](const ObjectId& id) { return packed.contains(id) || id.hash() != replica.hash; });
-    // A replica may never have had what its journal's older entries name.
-    const std::vector<ObjectId> present =
-        named.empty() ? std::vector<ObjectId>() : present_in(replica, {named.begin(), named.end()});
-    roots.insert(roots.end(), present.begin(), present.end());
+    // A replica may never have had what its journal's older entries name, or only a part.
+    const std::vector<ObjectId> complete =
+        complete_in(replica, {named.begin(), named.end()}, view.refs.value());
+    roots.insert(roots.end(), complete.begin(), complete.end());
     return roots;
+}
+
+// Stems. Their packs have no index yet, or none any more since their removal was cut off.
+std::vector<std::string> unindexed_packs(const git::Repository& replica) {
+    constexpr std::string_view extension = ".pack";
+    const std::string directory = join(replica.layout.object_dir, "pack");
+    std::vector<std::string> stems;
+    for (const auto& [name, kind] : platform::list_directory(directory)) {
+        if (const std::string stem = join(directory, name.substr(0, name.rfind('.')));
+            name.ends_with(extension) && !platform::exists(stem + ".idx")) {
+            stems.push_back(stem);
+        }
+    }
+    return stems;
 }
 
 void remove_replaced(const git::Repository& replica, const Inventory& replaced,
@@ -217,6 +231,7 @@ Compacted compact_pinned(ReplicaFiles& files, const Compaction& how, const Pin& 
     }
 
     Workshop workshop(files);
+    const std::vector<std::string> unindexed = prunes ? unindexed_packs(replica) : std::vector<std::string>();
     // What is left after pruning may fit where the whole would not.
     if (prunes) {
         std::ranges::for_each(found.temporary_files, platform::remove_file);
@@ -246,6 +261,12 @@ Compacted compact_pinned(ReplicaFiles& files, const Compaction& how, const Pin& 
         }
         replace_journal(files.journal_path(), now.journal);
         result.expired_entries = now.expired_entries;
+    }
+    // By now a live writer has added the index.
+    for (const std::string& stem : unindexed) {
+        if (!platform::exists(stem + ".idx")) {
+            found.packs.emplace_back(0, stem);
+        }
     }
     remove_replaced(replica, found, workshop.install(replica));
     result.bytes_after = Inventory(replica).bytes();

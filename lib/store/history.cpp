@@ -104,7 +104,7 @@ bool carry_events(Store& store, const std::string& name, const std::string& node
     }
     std::vector<JournalEntry> entries;
     for (const Event& event : events) {
-        if (event.node.empty()) {
+        if (event.node.empty() && (carriage.is_rebuild || std::ranges::count(event.holders, node) == 0)) {
             entries.push_back(event.entry);
         }
     }
@@ -186,12 +186,17 @@ std::vector<Event> history_of(Store& store, const std::string& name, const State
         }
     }
     std::vector<Event> events;
+    std::map<std::string, std::size_t> positions;
     for (auto& [node, entries] : journals.values) {
         for (JournalEntry& entry : entries) {
             if (concerns_one_replica(entry)) {
                 events.push_back({std::move(entry), node});
-            } else if (decided.erase(entry.state.transaction) > 0) {
-                events.push_back({std::move(entry)});
+            } else if (decided.contains(entry.state.transaction)) {
+                const auto [position, is_new] = positions.try_emplace(entry.state.transaction, events.size());
+                if (is_new) {
+                    events.push_back({std::move(entry)});
+                }
+                events[position->second].holders.push_back(node);
             }
         }
     }

@@ -10,6 +10,8 @@ struct Event {
     JournalEntry entry;
     // For a repair, which concerns one replica; otherwise empty.
     std::string node = {};
+    // Otherwise, the nodes whose journals have it.
+    NodeNames holders = {};
 
     // "push", "settings", or the note's own kind.
     [[nodiscard]] std::string_view kind() const {

@@ -44,6 +44,7 @@ Survey begin_pruning(Store& store, const std::string& name) {
             drop_stale_intent(tenure, replica.node);
         }
     }
+    tenure.release();
     const auto answers = store.ask(store.node_names(), [name, state](Node& node, const std::string&) {
         node.upkeep().abandon(name, {state.identity, state.hash, true});
         return true;
@@ -55,7 +56,6 @@ Survey begin_pruning(Store& store, const std::string& name) {
                         "run the command again");
         }
     }
-    tenure.release();
     return found;
 }
 

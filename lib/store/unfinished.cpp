@@ -9,9 +9,13 @@
 namespace maka::store {
 
 void abandon_copy(ReplicaFiles& files, const Destination& copy) {
-    if (const std::string path(platform::parent_of(files.journal_path(copy))); platform::exists(path)) {
-        files.lock();
-        platform::remove_tree(path);
+    // The second is where an earlier release built it.
+    for (const std::string& path : {files.rebuilding_path(copy),
+                                    files.own_directory("rebuilding", copy.identity), files.trash_path()}) {
+        if (platform::exists(path)) {
+            files.lock();
+            platform::remove_tree(path);
+        }
     }
 }
 

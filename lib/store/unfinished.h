@@ -5,7 +5,7 @@
 
 namespace maka::store {
 
-// Removes the copy that is being rebuilt, if there is one.
+// Removes what there is of the copy that is being rebuilt, and of a replica whose deletion was cut off.
 void abandon_copy(ReplicaFiles& files, const Destination& copy);
 
 // A late writer makes the replica's directory anew, with nothing but `objects`, which would block the name.

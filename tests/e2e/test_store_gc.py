@@ -9,19 +9,11 @@ from power_cut import small_disk
 from specimens import add_history, loose_file, noise, overwrite, packs_of
 from stores import QUICK, Store, settings
 from tracing import run_traced
-from upkeep import actions, dry_run, expect_refusals, kill_again_and_again, push_load
+from upkeep import actions, dry_run, expect_refusals, holders, kill_again_and_again, push_load
 
 
 def loose_count(replica):
     return len(list(replica.glob("objects/??/*")))
-
-
-def holders(store, object_id):
-    """The nodes on which stock git finds the object."""
-    results = {
-        node: store.box.git(store.replica(node), "cat-file", "-e", object_id, ok=None) for node in "abc"
-    }
-    return "".join(node for node, result in results.items() if result.returncode == 0)
 
 
 def force_away(store, work):
@@ -43,14 +35,14 @@ def test_only_prune_drops_objects_and_only_once_the_journal_has_let_go(box):
     assert actions(dry_run(store, "gc")) == [("app", "packed")] * 3
     assert {item["node"] for item in store.json("gc", "app")["results"]} == set("abc")
     assert all(loose_count(path) == 0 and len(packs_of(path)) == 1 for path in map(store.replica, "abc"))
-    assert (holders(store, lost), holders(store, stray)) == ("abc", "a")
+    assert (holders(store, lost), holders(store, stray)) == (list("abc"), ["a"])
     assert store.maka("gc").stdout == "nothing to do\n"
 
     store.maka("gc", "--prune")
-    assert (holders(store, lost), holders(store, stray)) == ("abc", "")
+    assert (holders(store, lost), holders(store, stray)) == (list("abc"), [])
     assert all(item["expired_entries"] > 0 for item in dry_run(store, "gc", "--prune", "--keep-days", "0"))
     store.maka("gc", "--prune", "--keep-days", "0")
-    assert holders(store, lost) == "" and store.expect_sound() == refs
+    assert holders(store, lost) == [] and store.expect_sound() == refs
     assert len(store.json("log", "app")["entries"]) == 1
 
 

@@ -5,24 +5,18 @@ import shutil
 
 import pytest
 from outcomes import hinted_commands
-from specimens import loose_file, swap_content
+from specimens import loose_file, packs_of, swap_content
 from stores import QUICK, Store, settings, use_fake_ssh
-from upkeep import add_node, expect_logged_commits, held_in_git, kill_at, members, rewrite_documents
-
-PRUNE_ALL = ["--prune", "--keep-days", "0"]
-
-
-def holders(store, commit, repository="app"):
-    """Every copy in which stock git finds it, whole or half built."""
-    copies = [
-        *store.parent.glob(f"store-*/{repository}.git"),
-        *store.parent.glob("store-*/.maka/rebuilding/*"),
-    ]
-    return sorted(
-        path.relative_to(store.parent).parts[0].removeprefix("store-")
-        for path in copies
-        if store.box.run("git", "--git-dir", path, "cat-file", "-e", commit, ok=None).returncode == 0
-    )
+from upkeep import (
+    PRUNE_ALL,
+    add_node,
+    expect_logged_commits,
+    held_in_git,
+    holders,
+    kill_at,
+    members,
+    rewrite_documents,
+)
 
 
 def overwrite_tip(store, work):
@@ -202,14 +196,29 @@ def test_prune_fails_until_an_old_copy_is_gone(box, left_by):
     assert holders(store, secret) == holders(store, secret, name) == []
 
 
-def test_prune_drops_a_copy_that_was_never_finished(box):
+def test_prune_drops_what_killed_commands_have_left(box):
     store = Store(box)
     _, secret = secret_missed_by_c(store)
+    store.maka("gc")
     identity = store.json("list")["repositories"][0]["identity"]
     add_node(store, "d")
-    shutil.copytree(store.replica("a"), store.node("d") / f".maka/rebuilding/{identity}-sha1")
+    (pack,) = packs_of(store.replica("a"))
+    shutil.copy(pack, pack.with_stem("pack-" + "0" * 40))
+    for place in (f"rebuilding/{identity}-sha1", "discarded/app"):
+        shutil.copytree(store.replica("a"), store.node("d") / ".maka" / place)
     store.maka("gc", "app", *PRUNE_ALL)
     assert holders(store, secret) == []
+    assert len(list(store.parent.glob("store-*/**/*.pack"))) == 3
+
+
+def test_prune_is_not_stopped_by_a_commit_that_a_replica_has_only_part_of(box):
+    store = Store(box)
+    work = store.with_clone()
+    commit = store.push_commit(work)
+    loose_file(store.replica("a"), box.out(work, "rev-parse", "HEAD^{tree}")).unlink()
+    overwrite_tip(store, work)
+    store.maka("gc", "--prune")
+    assert holders(store, commit) == ["b", "c"]
 
 
 def test_prune_drops_a_push_that_was_prepared_and_never_decided(box):

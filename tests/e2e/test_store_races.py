@@ -5,7 +5,7 @@ import sqlite3
 
 import pytest
 from outcomes import hinted_commands
-from stores import Store, settings
+from stores import Store, settings, use_fake_ssh
 from upkeep import add_node, held_in_git, kill_at, members, replicas_on_disk, reseal, stopped_at
 from upkeep_run import UpkeepRun, wanted_seeds
 
@@ -18,7 +18,8 @@ def node_names(store):
 
 @pytest.mark.parametrize("seed", wanted_seeds(2))
 def test_upkeep_under_random_faults(box, seed):
-    run = UpkeepRun(Store(box, "abcd"), seed)
+    prefixes = [use_fake_ssh(box), "", "ssh://host", ""] if seed % 4 == 1 else ""
+    run = UpkeepRun(Store(box, "abcd", prefix=prefixes), seed)
     run.run(rounds=6)
     run.check()
 

@@ -19,6 +19,7 @@ from specimens import add_history, write_script
 from tracing import run_traced
 
 INTERRUPT = [sys.executable, "-S", Path(__file__).with_name("interrupt.py")]
+PRUNE_ALL = ["--prune", "--keep-days", "0"]
 
 
 def kill_at(box, step, *command, program="git-remote-maka", **more):
@@ -139,8 +140,21 @@ def expect_logged_commits(store, repository="app"):
     return commits
 
 
+def holders(store, commit, repository="app"):
+    """Every copy in which stock git finds it, whole or half built."""
+    copies = [
+        *store.parent.glob(f"store-*/{repository}.git"),
+        *store.parent.glob("store-*/.maka/rebuilding/*"),
+    ]
+    return sorted(
+        path.relative_to(store.parent).parts[0].removeprefix("store-")
+        for path in copies
+        if store.box.run("git", "--git-dir", path, "cat-file", "-e", commit, ok=None).returncode == 0
+    )
+
+
 def add_node(store, name, *options):
-    store.maka("node add", f"{name}={store.node(name)}", *options)
+    store.maka("node add", f"{name}={store.location(name)}", *options)
 
 
 @contextlib.contextmanager

@@ -10,7 +10,7 @@ from collections import Counter
 from fault_run import signal_each
 from sandbox import expect_no_crash
 from stores import settings
-from upkeep import INTERRUPT, add_node, expect_logged_commits, members, replicas_on_disk
+from upkeep import INTERRUPT, PRUNE_ALL, add_node, expect_logged_commits, holders, members, replicas_on_disk
 
 # A repository keeps to the names of its kind, and only the expendable ones are purged, or pruned to the last
 # entry. So nothing at all may go missing from the others.
@@ -66,8 +66,8 @@ class UpkeepRun:
         fitting = [name for name in pool if name in likely]
         return self.chance.choice(fitting if fitting and self.chance.random() < 0.9 else pool)
 
-    def push(self, name, branch="main"):
-        ref, overwritten = self.unique("refs/tags/push-"), self.new_commit()
+    def push(self, name, branch="main", commit=None):
+        ref, overwritten = self.unique("refs/tags/push-"), commit or self.new_commit()
         refspecs = [f"{self.new_commit()}:{ref}", f"+{overwritten}:refs/heads/{branch}"]
 
         def note():
@@ -134,7 +134,7 @@ class UpkeepRun:
                     if pool is EXPENDABLE and set(pool) & set(removed)
                     else []
                 ),
-                *([plain("gc", "gc", name, "--prune", "--keep-days", "0")] * 3 if pool is EXPENDABLE else []),
+                *([plain("gc", "gc", name, *PRUNE_ALL)] * 5 if pool is EXPENDABLE else []),
                 plain("move", "rebalance"),
                 plain("watch", "watch", "--once"),
             ]
@@ -161,11 +161,15 @@ class UpkeepRun:
     def play_round(self):
         """One command is stopped or killed, and the others start at that moment."""
         chance = self.chance
-        subject = self.ensure(chance.choice([PRECIOUS, PRECIOUS, EXPENDABLE]))
-        # So that a replica misses a commit that only the log keeps.
-        with self.store.without(chance.choice(self.nodes())):
-            for _ in range(chance.randint(0, 2)):
-                self.run_alone(self.push(subject))
+        subject = self.ensure(chance.choice([PRECIOUS, EXPENDABLE]))
+        # Only the log keeps this commit, and one replica misses it or the pushes that overwrite it.
+        secret = self.new_commit()
+        pushes = [self.push(subject, commit=secret), self.push(subject), self.push(subject)]
+        for group in (pushes[:1], pushes[1:]):
+            with self.store.without(*chance.sample(self.nodes(), chance.randint(0, 1))):
+                for push in group:
+                    self.run_alone(push)
+        identity = self.identity_of(subject)
         live, removed = self.names(), self.names("--removed")
         first, *others = [self.invent(subject, live, removed) for _ in range(chance.randint(2, 3))]
         others += [self.push(subject), self.push(self.pick(PRECIOUS, live), "other")]
@@ -192,6 +196,17 @@ class UpkeepRun:
         self.outcomes["struck", bool(struck)] += 1
         nodes = set(self.nodes())
         assert all(set(item["members"]) <= nodes for item in self.repositories())
+        prune = self.maka("gc", subject, *PRUNE_ALL)
+        if (
+            all(push.process.returncode == 0 for push in pushes)
+            and any(words[command] == prune and command.process.returncode == 0 for command in words)
+            and self.identity_of(subject) == identity
+        ):
+            self.outcomes["secret", True] += 1
+            assert not nodes & set(holders(self.store, secret, subject))
+
+    def identity_of(self, name):
+        return [item["identity"] for item in self.store.json("list")["repositories"] if item["name"] == name]
 
     def repositories(self):
         return [
