@@ -71,7 +71,7 @@ Compacted prune_replica(Store& store, const std::string& name, const std::string
             throw Error(Fault::io_error, "another process is packing or checking it, so it was not pruned",
                         "run the command again once that has ended");
         }
-        scheduler.wait_until([] { return false; }, scheduler.now() + store.timeouts().read_grace());
+        scheduler.wait_until([] { return false; }, scheduler.now() + std::chrono::milliseconds(200));
     }
 }
 

@@ -89,14 +89,34 @@ def test_a_node_that_has_left_with_the_last_replica_is_taken_in_again(box, way):
     assert members(store)["app"] <= node_names(store) and store.expect_sound() == {"refs/heads/main": commit}
 
 
-UPHEAVALS = {
-    "remove": [["remove", "app"]],
-    "purge and reuse": [["remove", "app"], ["remove", "app", "--purge"], ["create", "app"]],
-    "rename and back": [["rename", "app", "new"], ["rename", "new", "app"]],
-}
+def remove(store):
+    store.maka("remove", "app")
 
 
-@pytest.mark.parametrize("upheaval", UPHEAVALS)
+def purge_and_reuse(store):
+    remove(store)
+    store.maka("remove", "app", "--purge")
+    store.create()
+
+
+def rename_and_back(store):
+    store.maka("rename", "app", "new")
+    store.maka("rename", "new", "app")
+
+
+def move(store):
+    for old, new in zip("abc", "def", strict=True):
+        add_node(store, new)
+        store.maka("node drain", old)
+
+
+def rebuild(store):
+    for node in "abc":
+        (store.replica(node) / "maka-state").unlink()
+        store.maka("repair")
+
+
+@pytest.mark.parametrize("upheaval", [remove, purge_and_reuse, rename_and_back, move, rebuild])
 @pytest.mark.parametrize(
     "held", [["pack-objects", "gc"], ["fsck", "verify", "--objects"]], ids=["gc", "verify"]
 )
@@ -105,15 +125,17 @@ def test_a_replica_goes_while_it_is_packed_or_checked(box, held, upheaval):
     store.with_clone()
     refs = store.refs()
     with held_in_git(store, *held):
-        for command in UPHEAVALS[upheaval]:
-            store.maka(*command)
-    if upheaval == "remove":
+        upheaval(store)
+    if upheaval is remove:
         assert not list(store.parent.glob("store-*/app.git"))
         store.maka("remove", "app", "--undo")
-    if upheaval == "purge and reuse":
+    if upheaval is purge_and_reuse:
         assert store.expect_sound() == {} and not list(store.parent.glob("store-*/**/*.pack"))
     else:
         assert store.expect_sound() == refs
+    assert {path.parent for path in store.parent.glob("store-*/app.git")} == set(
+        map(store.node, members(store)["app"])
+    )
 
 
 def test_what_a_late_writer_has_left_blocks_no_name_and_is_kept(box):
