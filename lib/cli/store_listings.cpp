@@ -32,8 +32,9 @@ void print_event(const store::Event& event) {
 } // namespace
 
 int list(const Arguments& arguments) {
-    StoreCommand command("usage: git maka list <store> [--removed] [--json]\n\nLists a store's repositories. "
-                         "It asks only the catalog.");
+    StoreCommand command(R"(usage: git maka list <store> [--removed] [--json]
+
+Lists a store's repositories. It asks only the catalog.)");
     command.flag("removed", "list those that are removed, and not purged yet")
         .flag("json", "print one JSON object");
     if (!command.parse(arguments, 1, 1)) {
