@@ -2,6 +2,7 @@
 
 #include "cli/subcommands.h"
 #include "platform/text.h"
+#include "store/history.h"
 #include "store/life_cycle.h"
 #include "store/pruning.h"
 
@@ -35,10 +36,11 @@ void pack_replica(store::Store& store, const std::string& name, const std::strin
     }
 }
 
-// Whether the repository, or its replica on the node, has gone since `found`.
-bool has_moved_on(store::Store& store, const store::Survey& found, const std::string& node) {
+// Whether the repository has gone or moved since `found`.
+bool has_moved_on(store::Store& store, const store::Survey& found) {
     const store::State now = store.find(found.name).value_or(store::Record()).state;
-    return now.is_gone || now.identity != found.record.state.identity || !now.has_member(node);
+    return now.is_gone || now.identity != found.record.state.identity ||
+           now.members != found.record.state.members;
 }
 
 // False if a replica has failed.
@@ -63,7 +65,7 @@ bool pack_replicas(store::Store& store, const store::Survey& found, const Compac
             }
         } catch (const Error& error) {
             if (how.prune_after ||
-                (error.fault() != Fault::repository_replaced && !has_moved_on(store, found, replica.node))) {
+                (error.fault() != Fault::repository_replaced && !has_moved_on(store, found))) {
                 is_done = false;
                 batch.report_failure(found.name,
                                      Error(error.fault(),
@@ -80,9 +82,19 @@ void prune_one(store::Store& store, const std::string& name, const Compaction& h
         pack_replicas(store, survey(store, name, store::Goal::report), how, batch, nullptr);
         return;
     }
-    const store::Survey found = begin_pruning(store, name);
-    if (pack_replicas(store, found, how, batch, nullptr)) {
-        confirm_pruned(store, found, how.prune_after.value());
+    // A watcher may copy history back from a replica whose turn has not come yet.
+    constexpr int most_tries = 3;
+    for (int tries = 1;; ++tries) {
+        const store::Survey found = begin_pruning(store, name);
+        if (!pack_replicas(store, found, how, batch, nullptr) ||
+            is_pruned(store, found, how.prune_after.value())) {
+            return;
+        }
+        if (tries == most_tries) {
+            throw Error(Fault::repository_replaced,
+                        "it was moved or repaired again and again while it was being pruned",
+                        "run the command again");
+        }
     }
 }
 
@@ -122,7 +134,12 @@ void expect_no_old_copies(store::Store& store, const std::optional<std::string>&
 
 void pack_one(store::Store& store, const std::string& name, const Compaction& how, Batch& batch,
               const store::StoreHealth* scan) {
-    pack_replicas(store, survey(store, name, store::Goal::report), how, batch, scan);
+    const store::Survey found = survey(store, name, store::Goal::report);
+    if (pack_replicas(store, found, how, batch, scan) && !batch.is_dry_run() && !has_moved_on(store, found)) {
+        if (const store::NodeNames nodes = mend_history(store, found); !nodes.empty()) {
+            batch.report(name, "repaired", "the log on " + joined(nodes), {{"nodes", nodes}});
+        }
+    }
 }
 
 void clear_leftovers(store::Store& store, Batch& batch) {

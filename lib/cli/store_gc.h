@@ -6,8 +6,8 @@
 
 namespace maka::cli {
 
-// One replica's failure does not keep the others from being packed. The nodes that `scan`, if given, found
-// down are not reported again.
+// Also fills the gaps in the replicas' logs. One replica's failure does not keep the others from being
+// packed. The nodes that `scan`, if given, found down are not reported again.
 void pack_one(store::Store& store, const std::string& name, const store::Compaction& how, Batch& batch,
               const store::StoreHealth* scan = nullptr);
 

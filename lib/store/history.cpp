@@ -4,6 +4,7 @@
 
 #include "platform/log.h"
 #include "platform/text.h"
+#include "store/repair.h"
 
 namespace maka::store {
 namespace {
@@ -92,19 +93,16 @@ bool carry_commits(Store& store, const std::string& name, const std::string& nod
     return true;
 }
 
-// The commits go first, so that the log never names one that is still on its way.
+bool is_missed_by(const Event& event, const std::string& node) {
+    return event.node.empty() && std::ranges::count(event.holders, node) == 0;
+}
+
+// The entries go first: by them a prune keeps the commits that follow, or sees that they have come back.
 bool carry_events(Store& store, const std::string& name, const std::string& node, const Carriage& carriage,
                   const std::vector<Event>& events) {
-    try {
-        if (!carry_commits(store, name, node, carriage, events)) {
-            return false;
-        }
-    } catch (const Error& error) {
-        warn_of_failure(name, "to " + node, error);
-    }
     std::vector<JournalEntry> entries;
     for (const Event& event : events) {
-        if (event.node.empty() && (carriage.is_rebuild || std::ranges::count(event.holders, node) == 0)) {
+        if (carriage.is_rebuild ? event.node.empty() : is_missed_by(event, node)) {
             entries.push_back(event.entry);
         }
     }
@@ -116,10 +114,11 @@ bool carry_events(Store& store, const std::string& name, const std::string& node
                 return true;
             });
         }
+        return carry_commits(store, name, node, carriage, events);
     } catch (const Error& error) {
         warn_of_failure(name, "to " + node, error);
+        return true;
     }
-    return true;
 }
 
 NodeNames members_that_are_up(const Survey& found) {
@@ -140,6 +139,25 @@ NodeNames heirs_of(const Survey& found, const std::string& leaving) {
         }
     }
     return nodes;
+}
+
+// By node: how many of the log's entries and commits it lacks.
+std::map<std::string, std::size_t> gaps_in(Store& store, const Survey& found) {
+    const State& state = found.record.state;
+    const std::vector<Event> events =
+        history_of(store, found.name, state, members_that_are_up(found), SIZE_MAX);
+    const git::IdSet overwritten = overwritten_in(events, found.expect_refs());
+    std::map<std::string, std::size_t> gaps;
+    for (const std::string& node : heirs_of(found, {})) {
+        git::IdSet lacking = overwritten;
+        take_held(store, found.name, node, {state.identity, state.hash}, found.expect_refs(), lacking);
+        const auto missed =
+            std::ranges::count_if(events, [&](const Event& event) { return is_missed_by(event, node); });
+        if (const std::size_t gap = lacking.size() + static_cast<std::size_t>(missed); gap > 0) {
+            gaps[node] = gap;
+        }
+    }
+    return gaps;
 }
 
 } // namespace
@@ -231,6 +249,26 @@ void share_history(Store& store, const Survey& found, const std::string& leaving
     for (const std::string& node : heirs_of(found, leaving)) {
         carry_events(store, found.name, node, carriage, events);
     }
+}
+
+NodeNames mend_history(Store& store, Survey found) {
+    found.refs = find_refs(store, found);
+    if (!found.refs || gaps_in(store, found).empty()) {
+        return {};
+    }
+    Tenure tenure(store, found.name);
+    found = survey_under(tenure, Goal::write);
+    const auto before = gaps_in(store, found);
+    share_history(store, found);
+    auto after = gaps_in(store, found);
+    tenure.release();
+    NodeNames mended;
+    for (const auto& [node, gap] : before) {
+        if (after[node] < gap) {
+            mended.push_back(node);
+        }
+    }
+    return mended;
 }
 
 void rescue_history(Store& store, const Survey& found, const std::string& leaving) {

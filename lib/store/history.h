@@ -56,8 +56,13 @@ struct Carriage {
 // small job, and this is not one.
 bool carry_history(Store& store, const std::string& name, const std::string& node, const Carriage& carriage);
 
-// Does that for each usable replica but the one on `leaving`, from all that are up.
+// Does that for each usable replica but the one on `leaving`, from all that are up. The caller holds the
+// lease.
 void share_history(Store& store, const Survey& found, const std::string& leaving = {});
+
+// The same, under a lease of its own, which it takes only if some replica lacks something. Returns the nodes
+// that gained.
+NodeNames mend_history(Store& store, Survey found);
 
 // Sees to it that the replica on `leaving`, which need not be a member, can go: it copies each commit that
 // the log names and only that replica has to the usable others. Throws if it cannot.

@@ -75,7 +75,7 @@ Compacted prune_replica(Store& store, const std::string& name, const std::string
     }
 }
 
-void confirm_pruned(Store& store, const Survey& begun, std::int64_t prune_after) {
+bool is_pruned(Store& store, const Survey& begun, std::int64_t prune_after) {
     const State& before = begun.record.state;
     // The nodes go by their own clocks.
     constexpr std::int64_t most_skew = 86'400;
@@ -87,17 +87,19 @@ void confirm_pruned(Store& store, const Survey& begun, std::int64_t prune_after)
     Tenure tenure(store, begun.name);
     const State now = tenure.record().state;
     tenure.release();
-    bool has_copy = now.identity != before.identity || now.members != before.members || !now.moved_to.empty();
-    for (const std::string& node : has_copy ? NodeNames() : now.members) {
-        const std::vector<JournalEntry> journal = store.ask_one(
-            node, [name = begun.name](Node& opened) { return opened.upkeep().journal(name, SIZE_MAX); });
-        has_copy = has_copy || std::ranges::any_of(journal, is_overdue);
-    }
-    if (has_copy) {
+    if (now.identity != before.identity) {
         throw Error(Fault::repository_replaced,
-                    concat(quote(begun.name), " was renamed, moved or repaired while it was being pruned"),
-                    "run the command again");
+                    concat(quote(begun.name), " was renamed while it was being pruned"),
+                    "prune it under its present name");
     }
+    return now.members == before.members && now.moved_to.empty() &&
+           std::ranges::none_of(now.members, [&](const std::string& node) {
+               return std::ranges::any_of(store.ask_one(node,
+                                                        [name = begun.name](Node& opened) {
+                                                            return opened.upkeep().journal(name, SIZE_MAX);
+                                                        }),
+                                          is_overdue);
+           });
 }
 
 } // namespace maka::store

@@ -1,5 +1,5 @@
 // Pruning a repository so that no member keeps what was to go: `begin_pruning`, then `prune_replica` for each
-// usable replica, then `confirm_pruned`. Pushes go on meanwhile.
+// usable replica, then `is_pruned`. Pushes go on meanwhile.
 #pragma once
 
 #include "store/survey.h"
@@ -15,8 +15,7 @@ Survey begin_pruning(Store& store, const std::string& name);
 Compacted prune_replica(Store& store, const std::string& name, const std::string& node,
                         const Compaction& how);
 
-// Throws `repository_replaced` if a rename, move or repair since `begun` may have made a copy of what was
-// pruned.
-void confirm_pruned(Store& store, const Survey& begun, std::int64_t prune_after);
+// False if a rename, move or repair since `begun` may have made a copy of what was pruned.
+bool is_pruned(Store& store, const Survey& begun, std::int64_t prune_after);
 
 } // namespace maka::store

@@ -89,6 +89,20 @@ def test_a_move_keeps_the_old_copy_while_it_has_the_only_copy_of_a_commit(box):
     assert holders(store, commit) == list("bcd")
 
 
+def test_watch_fills_the_gaps_in_a_replicas_log(box):
+    store = Store(box)
+    work = store.with_clone()
+    commit = store.push_commit(work)
+    overwrite_tip(store, work)
+    entries = store.json("log", "app")["entries"]
+    lose_commit(store, commit, "b")
+    (store.replica("c") / "maka-journal").unlink()
+    assert "the log on b, c" in store.maka("watch", "--once").stdout
+    assert holders(store, commit) == list("abc") and "the log" not in store.maka("watch", "--once").stdout
+    with store.without("a", "b"):
+        assert store.json("log", "app")["entries"] == entries
+
+
 def moved_off_a(store):
     """Leaves the old copy on a."""
     add_node(store, "d", "--weight", "1000000")
@@ -240,6 +254,14 @@ def test_prune_fails_for_a_replica_that_another_is_checking(box):
     with held_in_git(store, "fsck", "verify", "--objects"):
         result = store.maka("gc", *PRUNE_ALL, env=settings({"maka.nodeTimeout": 1000}), ok=False)
     assert "packing or checking it" in result.stderr and holders(store, secret)
+
+
+def test_prune_goes_round_again_if_history_is_copied_back_meanwhile(box):
+    store = Store(box)
+    _, secret = secret_missed_by_c(store)
+    with held_in_git(store, "pack-objects", "gc", *PRUNE_ALL, after=1) as prune:
+        assert "the log on" in store.maka("gc").stdout and len(holders(store, secret)) == 3
+    assert prune.returncode == 0 and holders(store, secret) == []
 
 
 def test_prune_fails_if_a_move_has_copied_the_secret_meanwhile(box):
