@@ -82,7 +82,7 @@ void prune_one(store::Store& store, const std::string& name, const Compaction& h
         pack_replicas(store, survey(store, name, store::Goal::report), how, batch, nullptr);
         return;
     }
-    // A watcher may copy history back from a replica whose turn has not come yet.
+    // A watcher that has read the log before may copy it back.
     constexpr int most_tries = 3;
     for (int tries = 1;; ++tries) {
         const store::Survey found = begin_pruning(store, name);

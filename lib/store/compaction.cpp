@@ -149,9 +149,13 @@ struct Retained {
                         "git maka repair <store>");
         }
         std::vector<JournalEntry> all = read_journal(files.journal_path());
-        const std::size_t count = all.size();
+        const auto count = [](const std::vector<JournalEntry>& entries) {
+            return static_cast<std::size_t>(std::ranges::count_if(
+                entries, [](const JournalEntry& entry) { return entry.note.kind != horizon_kind; }));
+        };
+        expired_entries = count(all);
         journal = unexpired(std::move(all), view, cutoff);
-        expired_entries = count - journal.size();
+        expired_entries -= count(journal);
     }
 };
 

@@ -170,6 +170,13 @@ std::tuple<Token, std::uint64_t, bool> place_in_history(const JournalEntry& entr
     return {entry.state.token, entry.state.generation, concerns_one_replica(entry)};
 }
 
+void forget_in(JournalEntry& entry, const git::IdSet& dropped) {
+    if (concerns_one_replica(entry) || entry.note.kind == "recover") {
+        std::erase_if(entry.note.changes,
+                      [&](const Change& change) { return change.from && dropped.contains(change.from->id); });
+    }
+}
+
 bool is_journal_of(const std::string& identity, const std::vector<JournalEntry>& journal) {
     return !journal.empty() && journal.back().state.identity == identity;
 }
@@ -198,16 +205,24 @@ std::vector<Event> history_of(Store& store, const std::string& name, const State
                   [&](const auto& journal) { return !is_journal_of(state.identity, journal.second); });
     // A replica prepares only what follows a decided state, and is restored only to one.
     std::set<std::string> decided{state.transaction};
+    decltype(place_in_history({})) horizon;
     for (const auto& [node, entries] : journals.values) {
         for (const JournalEntry& entry : entries) {
             decided.insert(entry.state.previous_transaction);
+            if (entry.note.kind == horizon_kind) {
+                horizon = std::max(horizon, place_in_history(entry));
+            }
         }
     }
     std::vector<Event> events;
     std::map<std::string, std::size_t> positions;
+    git::IdSet dropped;
     for (auto& [node, entries] : journals.values) {
         for (JournalEntry& entry : entries) {
-            if (concerns_one_replica(entry)) {
+            forget_in(entry, dropped);
+            if (place_in_history(entry) <= horizon) {
+                add_named(entry, dropped);
+            } else if (concerns_one_replica(entry)) {
                 events.push_back({std::move(entry), node});
             } else if (decided.contains(entry.state.transaction)) {
                 const auto [position, is_new] = positions.try_emplace(entry.state.transaction, events.size());

@@ -25,6 +25,12 @@ struct Event {
 // A repair or a move, which is not a transaction.
 bool concerns_one_replica(const JournalEntry& entry);
 
+// Stands for the entries that a prune has dropped, and has the last one's state. So the log leaves those out
+// though another replica still has them, and they are not copied back.
+constexpr std::string_view horizon_kind = "prune";
+// Takes the old values that `dropped` has out of an entry that tells of one replica's catching up: a late
+// repair must not give a commit a longer life than the push that overwrote it.
+void forget_in(JournalEntry& entry, const git::IdSet& dropped);
 // Sorts entries by age.
 std::tuple<Token, std::uint64_t, bool> place_in_history(const JournalEntry& entry);
 // False for the journal of an earlier repository of the same name.
@@ -33,7 +39,7 @@ bool is_journal_of(const std::string& identity, const std::vector<JournalEntry>&
 void add_named(const JournalEntry& entry, git::IdSet& ids);
 
 // From the journals of `nodes`: at most `most`, newest first. A transaction that was prepared and never
-// decided is left out.
+// decided is left out, and so is one that any of them has pruned.
 std::vector<Event> history_of(Store& store, const std::string& name, const State& state,
                               const NodeNames& nodes, std::size_t most);
 

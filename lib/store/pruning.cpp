@@ -80,7 +80,7 @@ bool is_pruned(Store& store, const Survey& begun, std::int64_t prune_after) {
     // The nodes go by their own clocks.
     constexpr std::int64_t most_skew = 86'400;
     const auto is_overdue = [&](const JournalEntry& entry) {
-        return entry.state.generation < before.generation &&
+        return entry.note.kind != horizon_kind && entry.state.generation < before.generation &&
                (prune_after == 0 || entry.time < platform::wall_time().seconds - prune_after - most_skew);
     };
     // History is copied under the lease, so this waits for a copy that is under way.

@@ -14,11 +14,6 @@ namespace {
 
 using git::ObjectId;
 
-// Its old values are one replica's, which may have been far behind.
-bool tells_of_catching_up(const JournalEntry& entry) {
-    return concerns_one_replica(entry) || entry.note.kind == "recover";
-}
-
 // By halving, since nearly always all of them are.
 void add_complete(const git::Repository& replica, const std::vector<ObjectId>& ids, const RefTable& trusted,
                   std::vector<ObjectId>& complete) {
@@ -42,7 +37,7 @@ void extend_journal(ReplicaFiles& files, const Destination& copy, const std::vec
     }
     std::set<std::string> known;
     for (const JournalEntry& entry : journal) {
-        if (!concerns_one_replica(entry)) {
+        if (!concerns_one_replica(entry) && entry.note.kind != horizon_kind) {
             known.insert(entry.state.transaction);
         }
     }
@@ -60,18 +55,21 @@ std::vector<JournalEntry> unexpired(std::vector<JournalEntry> journal, const Rep
     };
     std::vector<JournalEntry> kept;
     git::IdSet expired;
+    std::optional<JournalEntry> horizon;
     for (JournalEntry& entry : journal) {
-        // A late repair must not give a commit a longer life than the push that overwrote it.
-        if (tells_of_catching_up(entry)) {
-            std::erase_if(entry.note.changes, [&](const Change& change) {
-                return change.from && (entry.time <= cutoff || expired.contains(change.from->id));
-            });
-        }
-        if (entry.time > cutoff || is_present(entry)) {
-            kept.push_back(std::move(entry));
-        } else {
+        const bool is_old = entry.time <= cutoff || entry.note.kind == horizon_kind;
+        if (is_old) {
             add_named(entry, expired);
         }
+        forget_in(entry, expired);
+        if (!is_old || is_present(entry)) {
+            kept.push_back(std::move(entry));
+        } else if (!concerns_one_replica(entry) && entry.state.generation < view.applied.value().generation) {
+            horizon = {entry.state, {std::string(horizon_kind), "", {}}, entry.time};
+        }
+    }
+    if (horizon) {
+        kept.insert(kept.begin(), std::move(*horizon));
     }
     return kept;
 }

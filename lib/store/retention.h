@@ -10,7 +10,8 @@ namespace maka::store {
 void extend_journal(ReplicaFiles& files, const Destination& copy, const std::vector<JournalEntry>& entries);
 
 // What is left of `journal` without the entries that are no later than `cutoff`. Those of the replica's
-// present state and intent stay, since readers may be at the state before.
+// present state and intent stay, since readers may be at the state before. A horizon takes the place of the
+// rest.
 std::vector<JournalEntry> unexpired(std::vector<JournalEntry> journal, const ReplicaView& view,
                                     std::int64_t cutoff);
 

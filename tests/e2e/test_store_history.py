@@ -256,12 +256,14 @@ def test_prune_fails_for_a_replica_that_another_is_checking(box):
     assert "packing or checking it" in result.stderr and holders(store, secret)
 
 
-def test_prune_goes_round_again_if_history_is_copied_back_meanwhile(box):
+def test_what_a_prune_has_dropped_is_not_copied_back(box):
     store = Store(box)
     _, secret = secret_missed_by_c(store)
-    with held_in_git(store, "pack-objects", "gc", *PRUNE_ALL, after=1) as prune:
-        assert "the log on" in store.maka("gc").stdout and len(holders(store, secret)) == 3
-    assert prune.returncode == 0 and holders(store, secret) == []
+    store.maka("repair")
+    with store.without("c"):
+        store.maka("gc", *PRUNE_ALL, ok=False)
+    store.maka("watch", "--once")
+    assert holders(store, secret) == ["c"] and secret not in expect_logged_commits(store)
 
 
 def test_prune_fails_if_a_move_has_copied_the_secret_meanwhile(box):

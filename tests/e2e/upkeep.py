@@ -158,13 +158,12 @@ def add_node(store, name, *options):
 
 
 @contextlib.contextmanager
-def held_in_git(store, program, subcommand, *arguments, after=0):
-    """Yields the command's process while it is about to run `git <program>`, `after` so many others."""
+def held_in_git(store, program, subcommand, *arguments):
+    """Yields the command's process while its first `git <program>` is about to start."""
     box, gate = store.box, Path(tempfile.mkdtemp(dir=store.box.path))
     for name in ("reached", "go"):
         os.mkfifo(gate / name)
-    wait = f"echo >>{gate}/calls; [ $(wc -l <{gate}/calls) -gt {after} ] && mkdir {gate}/once 2>/dev/null"
-    wait += f" && echo >{gate}/reached && read -r _ <{gate}/go"
+    wait = f"mkdir {gate}/once 2>/dev/null && echo >{gate}/reached && read -r _ <{gate}/go"
     git = shutil.which("git", path=box.env["PATH"])
     write_script(gate / "git", f'case "$*" in "{program}"*) {wait};; esac\nexec {git} "$@"')
     command = ["git-maka", *store.command(subcommand, *arguments)[2:]]
