@@ -57,7 +57,8 @@ def main(program, step, action, *command):
             # To this very thread, which would run on if another took the signal.
             libc.tgkill(process, thread, signal.SIGKILL if action == "kill" else signal.SIGSTOP)
             print(f"struck {process}", flush=True)
-        is_ours = received & 0x7F == signal.SIGTRAP or (received == signal.SIGSTOP and steps_left > 0)
+        # Each new thread starts with a SIGSTOP, which would stop a process that nobody resumes.
+        is_ours = received & 0x7F == signal.SIGTRAP or received == signal.SIGSTOP
         libc.ptrace(SYSCALL if steps_left > 0 else DETACH, thread, None, 0 if is_ours else received)
 
 
