@@ -14,6 +14,7 @@ public:
     explicit Batch(const StoreCommand& command);
 
     [[nodiscard]] bool is_dry_run() const { return is_dry_run_; }
+    [[nodiscard]] bool has_failure() const { return has_failure_; }
 
     // Calls `work` for each name. What it throws is reported as that name's result.
     void for_each(std::string_view title, const std::vector<std::string>& names,

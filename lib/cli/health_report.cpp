@@ -163,7 +163,12 @@ void print_health(const std::string& directory, const catalog::Settings& setting
                             shell_word(directory));
         }
         for (const Replica& replica : repository.survey.replicas) {
-            if (const std::string remedy = remedy_for(directory, repository, replica); !remedy.empty()) {
+            if (std::ranges::count(settings.nodes, replica.node, &catalog::NodeEntry::name) == 0) {
+                remedies.insert(concat("node ", replica.node,
+                                       " has left the store; to replace its replicas: git maka node drain ",
+                                       shell_word(directory), " ", replica.node));
+            } else if (const std::string remedy = remedy_for(directory, repository, replica);
+                       !remedy.empty()) {
                 if (replica.condition != Condition::down) {
                     remedies.insert(
                         health.repositories.size() > 1 ? "git maka repair " + shell_word(directory) : remedy);

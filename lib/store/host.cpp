@@ -200,6 +200,14 @@ private:
             limits_.expect(how.depth == Compaction::Depth::full ? Need::no_limits : Need::some_write, call_);
             return node_.compact(name_, how);
         }
+        if (call_ == "find-complete") {
+            const Destination copy = destination();
+            const auto ids = field<std::vector<git::ObjectId>>("ids");
+            const auto trusted = field<RefTable>("trusted");
+            expect_hash(ids, copy.hash);
+            expect_hash({git::ObjectId(trusted.hash())}, copy.hash);
+            return node_.find_complete(name_, copy, ids, trusted);
+        }
         if (call_ == "discard") {
             return node_.discard(name_, field<Token>("token"), field<Token>("newest"));
         }
@@ -207,8 +215,10 @@ private:
             node_.write_stamp(field<Stamp>("stamp"));
         } else if (call_ == "notice") {
             node_.post_notice(field<CatalogNotice>("notice"));
-        } else if (call_ == "start-journal") {
-            node_.start_journal(name_, destination(), field<std::vector<JournalEntry>>("entries"));
+        } else if (call_ == "extend-journal") {
+            node_.extend_journal(name_, destination(), field<std::vector<JournalEntry>>("entries"));
+        } else if (call_ == "abandon") {
+            node_.abandon(name_, destination());
         } else if (call_ == "lend") {
             limits_.expect_covered(node_.files(field<std::string>("lender")).path());
             node_.lend(field<std::string>("lender"), name_, destination());

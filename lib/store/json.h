@@ -42,9 +42,8 @@ NLOHMANN_JSON_SERIALIZE_ENUM(Reply::Kind, {{Reply::Kind::obstructed, "obstructed
                                            {Reply::Kind::wrong_state, "wrong-state"},
                                            {Reply::Kind::incomplete, "incomplete"},
                                            {Reply::Kind::not_granted, "not-granted"}})
-NLOHMANN_JSON_SERIALIZE_ENUM(Order::Scope, {{Order::Scope::exact, "exact"},
-                                            {Order::Scope::where_present, "where-present"},
-                                            {Order::Scope::all_readable, "all-readable"}})
+NLOHMANN_JSON_SERIALIZE_ENUM(Order::Scope,
+                             {{Order::Scope::exact, "exact"}, {Order::Scope::all_readable, "all-readable"}})
 NLOHMANN_JSON_SERIALIZE_ENUM(Compaction::Depth, {{Compaction::Depth::look, "look"},
                                                  {Compaction::Depth::routine, "routine"},
                                                  {Compaction::Depth::full, "full"}})

@@ -7,7 +7,6 @@
 #include "store/cargo.h"
 #include "store/compaction.h"
 #include "store/formats.h"
-#include "store/integrity.h"
 #include "store/inventory.h"
 #include "store/journal.h"
 #include "store/names.h"
@@ -15,6 +14,8 @@
 #include "store/read_service.h"
 #include "store/replica_tidying.h"
 #include "store/reserve.h"
+#include "store/retention.h"
+#include "store/unfinished.h"
 
 #include <algorithm>
 
@@ -80,18 +81,13 @@ ReplicaView LocalNode::inspect(const std::string& name, Detail detail) {
 
 std::string LocalNode::check_objects(const std::string& name) {
     ReplicaFiles disk = files(name);
-    // Packing moves objects, which `git fsck` would take for missing.
-    const platform::PathLock no_compaction = disk.lock_compaction();
-    return find_damage(disk.open());
+    return find_damage_in(disk);
 }
 
 std::shared_ptr<const Cargo> LocalNode::collect(const std::string& name, const Order& order) {
     transfer::Endpoint source(files(name).open());
     if (order.scope == Order::Scope::all_readable) {
         return collect_readable(source, Inventory(source.repository).ids(source.repository.hash));
-    }
-    if (order.scope == Order::Scope::where_present) {
-        return collect_cargo(source, nullptr, {present_in(source.repository, order.wanted), order.held});
     }
     return collect_cargo(source, nullptr, order);
 }
@@ -189,11 +185,21 @@ std::vector<JournalEntry> LocalNode::journal(const std::string& name, std::size_
     return read_journal(files(name).journal_path(), most);
 }
 
-void LocalNode::start_journal(const std::string& name, const Destination& copy,
-                              const std::vector<JournalEntry>& entries) {
+void LocalNode::extend_journal(const std::string& name, const Destination& copy,
+                               const std::vector<JournalEntry>& entries) {
     ReplicaFiles disk = files(name);
-    disk.open({copy.identity, copy.hash, true});
-    replace_journal(disk.journal_path(copy), entries);
+    store::extend_journal(disk, copy, entries);
+}
+
+std::vector<git::ObjectId> LocalNode::find_complete(const std::string& name, const Destination& copy,
+                                                    const std::vector<git::ObjectId>& ids,
+                                                    const RefTable& trusted) {
+    return complete_in(files(name).open(copy), ids, trusted);
+}
+
+void LocalNode::abandon(const std::string& name, const Destination& copy) {
+    ReplicaFiles disk = files(name);
+    abandon_copy(disk, copy);
 }
 
 Compacted LocalNode::compact(const std::string& name, const Compaction& how) {

@@ -30,8 +30,12 @@ public:
     void post_notice(const CatalogNotice& notice) override;
     std::vector<std::string> tidy(const std::string& name) override;
     std::vector<JournalEntry> journal(const std::string& name, std::size_t most) override;
-    void start_journal(const std::string& name, const Destination& copy,
-                       const std::vector<JournalEntry>& entries) override;
+    void extend_journal(const std::string& name, const Destination& copy,
+                        const std::vector<JournalEntry>& entries) override;
+    std::vector<git::ObjectId> find_complete(const std::string& name, const Destination& copy,
+                                             const std::vector<git::ObjectId>& ids,
+                                             const RefTable& trusted) override;
+    void abandon(const std::string& name, const Destination& copy) override;
     Compacted compact(const std::string& name, const Compaction& how) override;
     void lend(const std::string& lender, const std::string& name, const Destination& copy) override;
     Reply discard(const std::string& name, const Token& token, const Token& newest) override;

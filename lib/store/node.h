@@ -67,8 +67,7 @@ class ReadClient;
 struct Order {
     enum class Scope {
         exact,
-        where_present, // Leave out each wanted object that the source lacks.
-        all_readable,  // Whatever is wanted: every object of the source that is not damaged.
+        all_readable, // Whatever is wanted: every object of the source that is not damaged.
     };
 
     std::vector<git::ObjectId> wanted;
@@ -221,12 +220,18 @@ public:
 
     // The last `most` entries, oldest first.
     virtual std::vector<JournalEntry> journal(const std::string& name, std::size_t most) = 0;
-    // Gives a new copy the journal that it is to start with.
-    virtual void start_journal(const std::string& name, const Destination& copy,
-                               const std::vector<JournalEntry>& entries) = 0;
     // Moves stray files aside, writes anew the files that follow from the state, and brings documents to the
     // present format. Returns the names of those that were stray or damaged.
     virtual std::vector<std::string> tidy(const std::string& name) = 0;
+    // Adds the decided transactions that the journal lacks.
+    virtual void extend_journal(const std::string& name, const Destination& copy,
+                                const std::vector<JournalEntry>& entries) = 0;
+    // Those of `ids` that are there with all that they reach, given that all that `trusted` reaches is.
+    virtual std::vector<git::ObjectId> find_complete(const std::string& name, const Destination& copy,
+                                                     const std::vector<git::ObjectId>& ids,
+                                                     const RefTable& trusted) = 0;
+    // Removes what there is of a new copy that was never put in place, or of one that was being deleted.
+    virtual void abandon(const std::string& name, const Destination& copy) = 0;
     // Safe beside every other call.
     virtual Compacted compact(const std::string& name, const Compaction& how) = 0;
     // Gives the objects and journal of the replica `lender` to a new copy of `name`.

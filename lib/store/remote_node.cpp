@@ -97,9 +97,20 @@ public:
         return call<std::vector<JournalEntry>>("journal", name, {{"most", most}});
     }
 
-    void start_journal(const std::string& name, const Destination& copy,
-                       const std::vector<JournalEntry>& entries) override {
-        exchange("start-journal", name, {{"copy", copy}, {"entries", entries}}, {});
+    void extend_journal(const std::string& name, const Destination& copy,
+                        const std::vector<JournalEntry>& entries) override {
+        exchange("extend-journal", name, {{"copy", copy}, {"entries", entries}}, {});
+    }
+
+    std::vector<git::ObjectId> find_complete(const std::string& name, const Destination& copy,
+                                             const std::vector<git::ObjectId>& ids,
+                                             const RefTable& trusted) override {
+        return call<std::vector<git::ObjectId>>("find-complete", name,
+                                                {{"copy", copy}, {"ids", ids}, {"trusted", trusted}});
+    }
+
+    void abandon(const std::string& name, const Destination& copy) override {
+        exchange("abandon", name, {{"copy", copy}}, {});
     }
 
     Compacted compact(const std::string& name, const Compaction& how) override {

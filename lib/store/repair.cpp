@@ -138,17 +138,18 @@ bool restore_replica(Tenure& tenure, const std::string& node, const State& state
     if (!cargo) {
         return false;
     }
-    if (gap.is_rebuild) {
-        carry_history(store, name, state, refs, how.witnesses, node,
-                      view.applied && view.applied->identity == state.identity);
+    store.ask_one(node, [name, cargo, copy = Destination{state.identity, state.hash, gap.is_rebuild}](
+                            Node& target) { return target.receive(name, copy, *cargo); });
+    if (!carry_history(store, name, node,
+                       {state, refs, how.witnesses, gap.is_rebuild,
+                        gap.is_rebuild ? 0 : view.applied.value().generation,
+                        how.effort == Effort::only_small})) {
+        return false;
     }
     const Restoration restoration{tenure.token(), view.fingerprint(), state,   refs,
                                   gap.is_rebuild, store.author(),     how.kind};
-    const Reply reply = store.ask_one(node, [name, cargo, restoration](Node& target) {
-        target.receive(name, {restoration.state.identity, restoration.state.hash, restoration.is_rebuild},
-                       *cargo);
-        return target.restore(name, restoration);
-    });
+    const Reply reply =
+        store.ask_one(node, [name, restoration](Node& target) { return target.restore(name, restoration); });
     if (reply.kind != Reply::Kind::done) {
         throw Error(reply.kind == Reply::Kind::fenced       ? Fault::lease_lost
                     : reply.kind == Reply::Kind::incomplete ? Fault::missing_object

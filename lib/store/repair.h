@@ -18,7 +18,7 @@ struct Mending {
     std::string kind = "repair";
     // From `preload`.
     std::optional<RefTable> preloaded = std::nullopt;
-    // A replica that is made anew takes over the history that these nodes know.
+    // It takes over the history that it lacks and these nodes know.
     NodeNames witnesses = {};
 };
 

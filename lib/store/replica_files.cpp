@@ -20,6 +20,7 @@
 #include "store/node_files.h"
 #include "store/replica_layout.h"
 #include "store/reserve.h"
+#include "store/unfinished.h"
 #include "transfer/route.h"
 
 #include <algorithm>
@@ -212,6 +213,7 @@ void ReplicaFiles::lock() {
     lock.show_tag(static_cast<std::uint64_t>(platform::current_process()));
     lock_.emplace(std::move(lock));
     expect_own_spelling(node_directory_, path_);
+    set_late_objects_aside(*this);
 }
 
 std::optional<StoredState> ReplicaFiles::read_applied() {
@@ -400,7 +402,7 @@ void ReplicaFiles::remove(const Token& fence) {
     platform::make_directories_durably(std::string(platform::parent_of(fence_path)));
     platform::replace_file_durably(fence_path, encode_token(fence));
     // In one step, so that a crash leaves all of it or none.
-    const std::string trash = own_directory("discarded", flat_name_);
+    const std::string trash = trash_path();
     platform::remove_tree(trash);
     if (platform::exists(path_)) {
         platform::rename_durably(path_, trash);

@@ -25,6 +25,10 @@ public:
     // With the hash that its state names.
     git::Repository open();
     [[nodiscard]] std::string journal_path() const;
+    [[nodiscard]] std::string own_directory(std::string_view purpose, std::string_view entry) const;
+    [[nodiscard]] std::string rebuilding_path(const Destination& copy) const;
+    // Where a replica lies while it is being deleted.
+    [[nodiscard]] std::string trash_path() const { return own_directory("discarded", flat_name_); }
     // Of the copy that is being rebuilt.
     [[nodiscard]] std::string journal_path(const Destination& copy) const;
     // Keeps compactions apart; nothing if another has it.
@@ -66,8 +70,6 @@ public:
 private:
     [[nodiscard]] std::string file(std::string_view name) const;
     [[nodiscard]] std::string staged_refs_file(const State& intent) const;
-    [[nodiscard]] std::string own_directory(std::string_view purpose, std::string_view entry) const;
-    [[nodiscard]] std::string rebuilding_path(const Destination& copy) const;
     void remove_leftovers(const std::string& kept) const;
     // Git's programs take a stray file under `refs` for a broken ref, so whoever holds a lock moves them
     // away.

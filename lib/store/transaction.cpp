@@ -3,6 +3,7 @@
 #include "platform/log.h"
 #include "platform/text.h"
 #include "store/names.h"
+#include "store/nodes.h"
 
 #include <algorithm>
 #include <utility>
@@ -151,8 +152,12 @@ std::string Attempt::describe() const {
 Attempt commit(Tenure& tenure, const NodeNames& candidates, const State& next, std::vector<Change> changes) {
     Store& store = tenure.store();
     const Record before = tenure.record();
+    // A member that has left the store votes for nobody, so its removal need not outvote it.
+    const bool replaces_departed = next.members != before.state.members &&
+                                   !departed_members(store.settings(), before.state).empty() &&
+                                   departed_members(store.settings(), next).empty();
     const auto is_quorum = [&](const NodeNames& voters) {
-        return is_majority_of(before.state, voters) && is_majority_of(next, voters);
+        return (replaces_departed || is_majority_of(before.state, voters)) && is_majority_of(next, voters);
     };
     NodeNames asked = candidates;
     std::erase_if(asked, [&](const std::string& node) {

@@ -6,7 +6,6 @@ import os
 import signal
 import sqlite3
 import subprocess
-import sys
 import time
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
@@ -15,14 +14,13 @@ import fault_run
 import pytest
 from outcomes import expect_named, expect_refusal
 from power_cut import PowerCutDisk
-from sandbox import expect_no_crash
 from specimens import add_history
 from stores import QUICK, Store, settings
+from upkeep import kill_at, stopped_at
 
 pytestmark = pytest.mark.stress
 # For the process that is to be stopped, so that others can pass it.
 BRIEF_LEASE = settings({"maka.leaseLifetime": 150})
-INTERRUPT = [sys.executable, "-S", Path(__file__).with_name("interrupt.py")]
 
 
 @pytest.fixture
@@ -39,13 +37,6 @@ def disk(box):
 def commits_in(box, count):
     source = box.init("source.git", "--bare")
     return source, add_history(box, source, count)
-
-
-def kill_at(box, step, *command, program="git-remote-maka", **more):
-    """False if the command had fewer steps, and succeeded."""
-    result = box.run(*INTERRUPT, program, step, "kill", *command, ok=None, **more)
-    assert "struck" in result.stdout or result.returncode == 0, result.stderr
-    return "struck" in result.stdout
 
 
 @pytest.mark.parametrize("power", ["stays", "is cut"])
@@ -83,20 +74,6 @@ def test_a_pusher_is_killed_at_every_step(box, request, power):
     assert step > 40 and "pending" in seen
     box.run(*push[:4], cwd=source)
     store.expect_sound()
-
-
-@contextlib.contextmanager
-def stopped_at(box, step, *command, program="git-remote-maka", **more):
-    """Yields the command's process, and the id of the one that is stopped, or None if it had fewer steps."""
-    with box.start(*INTERRUPT, program, step, "stop", *command, **more) as process:
-        words = process.stdout.readline().split()
-        stopped = int(words[1]) if words[:1] == ["struck"] else None
-        try:
-            yield process, stopped
-        finally:
-            fault_run.signal_each([stopped] if stopped else [], signal.SIGCONT)
-            process.errors = process.communicate(timeout=60)[1]
-            expect_no_crash(process.errors)
 
 
 def test_a_delete_is_stopped_at_every_step_while_an_update_races_it(box, store):

@@ -143,10 +143,16 @@ public:
     std::vector<JournalEntry> journal(const std::string& /*name*/, std::size_t /*most*/) override {
         return {};
     }
-    void start_journal(const std::string& /*name*/, const Destination& /*copy*/,
-                       const std::vector<JournalEntry>& /*entries*/) override {
+    void extend_journal(const std::string& /*name*/, const Destination& /*copy*/,
+                        const std::vector<JournalEntry>& /*entries*/) override {
         not_simulated();
     }
+    std::vector<git::ObjectId> find_complete(const std::string& /*name*/, const Destination& /*copy*/,
+                                             const std::vector<git::ObjectId>& /*ids*/,
+                                             const RefTable& /*trusted*/) override {
+        not_simulated();
+    }
+    void abandon(const std::string& /*name*/, const Destination& /*copy*/) override {}
     Compacted compact(const std::string& /*name*/, const Compaction& /*how*/) override { not_simulated(); }
     std::optional<git::Repository> open_here(const std::string& /*name*/) override { not_simulated(); }
     void serve(const std::string& /*name*/, const RefTable& /*refs*/, const std::string& /*service*/,
