@@ -5,13 +5,13 @@
 #include "cli/health_report.h"
 #include "cli/store_command.h"
 #include "cli/subcommands.h"
+#include "platform/durable.h"
 #include "platform/file.h"
 #include "platform/filesystem.h"
 #include "platform/http_server.h"
 #include "platform/log.h"
 #include "platform/machine.h"
 #include "platform/path.h"
-#include "platform/temporary_file.h"
 #include "platform/text.h"
 
 #include <nlohmann/json.hpp>
@@ -87,12 +87,7 @@ void write_page(const std::string& typed, std::string_view page) {
                     "name a file, or - for standard output");
     }
     // For its owner alone, since whoever can read the file's directory need not be able to read the store.
-    platform::TemporaryFile file(path + ".new-", 0600);
-    file.file().write(page);
-    file.close();
-    check(platform::sync_path(file.path()), "sync", file.path());
-    check(file.rename_to(path), "replace", path);
-    check(platform::sync_path(std::string(platform::parent_of(path))), "sync", path);
+    platform::replace_file_durably(path, page, 0600);
 }
 
 platform::HttpServer::Guests scrapers_named(const Arguments& names) {

@@ -14,8 +14,8 @@ void sync_parent_of(const std::string& path) {
 
 } // namespace
 
-void replace_file_durably(const std::string& path, std::string_view content) {
-    TemporaryFile file(path + ".new-", 0666);
+void replace_file_durably(const std::string& path, std::string_view content, unsigned permissions) {
+    TemporaryFile file(path + replacement_infix, permissions);
     file.file().write(content);
     file.close();
     check(sync_path(file.path()), "sync", file.path());

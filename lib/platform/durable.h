@@ -6,8 +6,11 @@
 
 namespace maka::platform {
 
+// Between a file's name and random letters, in the name of what is to replace it.
+constexpr const char* replacement_infix = ".new-";
+
 // Readers see the old content or the new, never a part.
-void replace_file_durably(const std::string& path, std::string_view content);
+void replace_file_durably(const std::string& path, std::string_view content, unsigned permissions = 0666);
 // Makes any missing parents too.
 void make_directories_durably(const std::string& path);
 // Makes the directory of `to` if need be.

@@ -1,6 +1,7 @@
 #include "store/create.h"
 
 #include "platform/text.h"
+#include "store/notices.h"
 #include "store/placement.h"
 
 #include <utility>
@@ -20,6 +21,7 @@ void expect_unused(const Tenure& tenure, const State& state, const std::string& 
     }
     if (view.fence > tenure.token() || (!is_known && ((view.applied && view.applied->generation > 1) ||
                                                       view.intent || !view.problem.empty()))) {
+        expect_latest_catalog(tenure.store());
         throw Error(Fault::repository_exists,
                     concat("node ", quote(node), " holds a repository ", quote(tenure.name()),
                            " that the catalog does not know"),

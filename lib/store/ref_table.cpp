@@ -1,6 +1,7 @@
 #include "store/ref_table.h"
 
 #include "git/hasher.h"
+#include "git/ref_name.h"
 #include "platform/error.h"
 #include "platform/text.h"
 
@@ -73,6 +74,14 @@ RefTable::RefTable(git::HashAlgorithm hash, std::string head, std::string text)
     }
     if (!is_sound) {
         throw Error(Fault::damaged_ref, "'packed-refs' is not sorted and peeled");
+    }
+}
+
+void RefTable::expect_well_formed() const {
+    for (const Change& ref : RefTable(hash_, head_).changes_to(*this)) {
+        if (!git::is_valid_full_ref_name(ref.name)) {
+            throw Error(Fault::damaged_ref, concat("'packed-refs' has the invalid name ", quote(ref.name)));
+        }
     }
 }
 

@@ -43,6 +43,9 @@ public:
     // The sum, modulo 2^256, of the SHA-256 of each ref's lines and of HEAD's.
     [[nodiscard]] std::string checksum() const;
 
+    // Throws `damaged_ref` unless every line holds a valid id and name.
+    void expect_well_formed() const;
+
     [[nodiscard]] std::optional<Target> find(std::string_view name) const;
     [[nodiscard]] git::RefSnapshot snapshot() const;
     [[nodiscard]] std::vector<git::ObjectId> tips() const;

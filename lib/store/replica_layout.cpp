@@ -1,6 +1,7 @@
 #include "store/replica_layout.h"
 
 #include "git/hasher.h"
+#include "platform/durable.h"
 #include "platform/file.h"
 #include "platform/filesystem.h"
 #include "platform/path.h"
@@ -16,6 +17,10 @@ using platform::join;
 
 bool is_one_of(std::string_view name, std::initializer_list<std::string_view> names) {
     return std::ranges::count(names, name) > 0;
+}
+
+bool is_own_file(std::string_view name) {
+    return is_one_of(name, {"HEAD", "config", "packed-refs", applied_file, intent_file, journal_file});
 }
 
 bool is_temporary(std::string_view name) {
@@ -61,11 +66,12 @@ bool belongs_in(const std::string& objects, const std::string& directory, const 
 TopFiles::TopFiles(const std::string& git_dir) {
     for (const auto& [name, kind] : platform::list_directory(git_dir)) {
         const bool is_directory = is_one_of(name, {"refs", "objects", "hooks"});
-        const bool is_file = is_one_of(name, {"HEAD", "config", "packed-refs", applied_file, intent_file,
-                                              journal_file, "description", "git-daemon-export-ok"}) ||
+        const bool is_file = is_own_file(name) || is_one_of(name, {"description", "git-daemon-export-ok"}) ||
                              name.starts_with(staged_prefix);
         if (name.ends_with(".lock")) {
             locks.push_back(name);
+        } else if (!is_file && is_own_file(name.substr(0, name.find(platform::replacement_infix)))) {
+            temporary.push_back(name);
         } else if (!(is_directory && kind != FileKind::file) && !(is_file && kind != FileKind::directory)) {
             strays.push_back(name);
         } else if (name == "refs") {

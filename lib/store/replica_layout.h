@@ -18,6 +18,8 @@ constexpr std::string_view staged_prefix = "maka-next-";
 struct TopFiles {
     std::vector<std::string> strays;
     std::vector<std::string> locks;
+    // Maka's own, on their way to replacing a file.
+    std::vector<std::string> temporary;
     bool has_refs = false;
 
     explicit TopFiles(const std::string& git_dir);

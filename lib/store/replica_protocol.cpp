@@ -107,6 +107,14 @@ ReplicaView inspect(ReplicaDisk& disk, Detail detail) {
         return view;
     }
     read_into(view, [&] { view.refs = disk.read_refs(view.applied->hash); });
+    if (const std::string found = view.refs ? view.refs->checksum() : "";
+        view.refs && found != view.applied->checksum && (!view.intent || found != view.intent->checksum)) {
+        // Only refs that match no checksum need to be read line by line.
+        read_into(view, [&, refs = std::exchange(view.refs, std::nullopt).value()] {
+            refs.expect_well_formed();
+            view.refs = refs;
+        });
+    }
     if (view.intent && view.refs && !view.intended_refs) {
         view.intended_refs = refs_for(*view.intent, *view.refs);
     }

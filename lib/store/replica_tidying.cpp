@@ -57,7 +57,11 @@ std::vector<std::string> tidy_files(ReplicaFiles& files) {
         mended.push_back(name);
     };
     files.lock();
-    std::ranges::for_each(TopFiles(files.path()).strays, set_aside);
+    const TopFiles top(files.path());
+    std::ranges::for_each(top.strays, set_aside);
+    for (const std::string& name : top.temporary) {
+        platform::remove_file(join(files.path(), name)); // Its writer held this lock, so it is dead.
+    }
     const std::optional<StoredState> found = catalog::unless_damaged([&] { return files.read_applied(); });
     if (!found) {
         return mended; // Only a rebuild helps.
@@ -80,7 +84,7 @@ std::vector<std::string> tidy_files(ReplicaFiles& files) {
         set_aside("config");
         platform::replace_file_durably(join(files.path(), "config"), replica_config_for(hash));
     }
-    if (!TopFiles(files.path()).has_refs) {
+    if (!top.has_refs) {
         mended.emplace_back("refs");
     }
     make_replica_directories(files.path());

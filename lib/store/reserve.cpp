@@ -1,9 +1,10 @@
 #include "store/reserve.h"
 
+#include "platform/durable.h"
 #include "platform/error.h"
+#include "platform/filesystem.h"
 #include "platform/log.h"
 #include "platform/path.h"
-#include "platform/temporary_file.h"
 #include "platform/text.h"
 
 #include <algorithm>
@@ -87,11 +88,8 @@ void keep_ballast(const std::string& directory) {
             // Noise, which a filesystem can neither compress nor share.
             std::vector<std::uint64_t> noise(ballast_size(space) / sizeof(std::uint64_t));
             std::ranges::generate(noise, std::mt19937_64(std::random_device()()));
-            platform::TemporaryFile file(path + ".new-", 0666);
-            file.file().write(
-                {reinterpret_cast<const char*>(noise.data()), noise.size() * sizeof(std::uint64_t)});
-            file.close();
-            check(file.rename_to(path), "create", path);
+            platform::replace_file_durably(
+                path, {reinterpret_cast<const char*>(noise.data()), noise.size() * sizeof(std::uint64_t)});
         }
     } catch (const Error& error) {
         log::debug("ballast", {{"cause", error.what()}});
