@@ -4,6 +4,7 @@
 #include "platform/text.h"
 
 #include <algorithm>
+#include <utility>
 
 namespace maka::store::replica {
 namespace {
