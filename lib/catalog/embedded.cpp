@@ -138,6 +138,15 @@ public:
     }
 
     std::map<std::string, std::string> holders() override {
+        // Reports on a store's health ask this, and here nobody could become a holder.
+        const platform::Space space = platform::space_at(directory_);
+        const bool is_full = space.total > 0 && space.free == 0;
+        if (is_full || platform::is_mounted_read_only(directory_)) {
+            throw Error(Fault::catalog_unreachable,
+                        concat("the disk of the catalog ", quote(database_.path()),
+                               is_full ? " is full" : " is mounted read-only"),
+                        "pushes fail until that is mended");
+        }
         const std::lock_guard lock(mutex_);
         return as_map(database_.run("SELECT key, holder FROM leases WHERE boot = ? AND expiry > ?",
                                     {boot(), now().count()}));

@@ -123,7 +123,9 @@ Record decode_record(std::string_view text) {
 Settings decode_settings(std::string_view text) {
     constexpr std::string_view what = "the catalog";
     Json content = parse_document(text, what);
-    content.emplace("revision", 0); // Format 1 has none.
+    // Format 1 has neither.
+    content.emplace("revision", 0);
+    content.emplace("is_recovering", false);
     return content_as<Settings>(content, what);
 }
 

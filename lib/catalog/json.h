@@ -36,7 +36,7 @@ NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(State, identity, hash, members, policy, head,
                                    former_name, removal, moved_to, successor, is_gone)
 
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(NodeEntry, name, location, identity, zone, weight, is_draining)
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Settings, store, epoch, revision, replicas, nodes, moved_to)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Settings, store, epoch, revision, replicas, nodes, moved_to, is_recovering)
 
 // For what is sent and never stored: no format number, and no checksum.
 std::string to_message(Json content);

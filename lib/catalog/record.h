@@ -96,6 +96,8 @@ struct Settings {
     std::string moved_to = {};
     // Rises with each change within an epoch.
     std::uint64_t revision = 0;
+    // `recover` has begun, and may not have written every record yet.
+    bool is_recovering = false;
 
     bool operator==(const Settings&) const = default;
     [[nodiscard]] bool is_newer_than(const Settings& other) const {

@@ -34,17 +34,18 @@ public:
                              return !one.survey.has_quorum() && !one.has_stale_record() &&
                                     one.survey.count(Condition::read_only) == 0;
                          });
-        for_repositories(
-            "bad", "with a replica that takes no pushes",
-            "Its disk is full or read-only, or a lock file or hook is in the way. This says which:",
-            command("status"),
-            [](const RepositoryHealth& one) { return one.survey.count(Condition::read_only) > 0; });
+        for_repositories("bad", "with a replica that takes no pushes",
+                         "Its disk is full or read-only, or a lock file, hook or permission is in the way. "
+                         "This says which:",
+                         command("status"), [](const RepositoryHealth& one) {
+                             return one.survey.count(Condition::read_only) > 0;
+                         });
         for (const store::NodeHealth& node : health.nodes) {
             for_node(directory, node);
         }
         for (const Condition condition : {Condition::damaged, Condition::behind}) {
             for_repositories("warning", concat("with a replica that is ", name_of(condition)),
-                             "A running 'git maka watch' sees to this by itself.", command("repair"),
+                             "A running 'watch' sees to this by itself.", command("repair"),
                              [&](const RepositoryHealth& one) { return one.survey.count(condition) > 0; });
         }
         for_repositories(

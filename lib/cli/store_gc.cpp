@@ -15,8 +15,13 @@ using store::Condition;
 
 void pack_replica(store::Store& store, const std::string& name, const std::string& node,
                   const Compaction& how, Batch& batch) {
-    const store::Compacted result = how.prune_after ? prune_replica(store, name, node, how)
-                                                    : store.node(node)->upkeep().compact(name, how);
+    // Only routine packing shows progress all along, so only that can be given up on a disk that hangs.
+    const store::Compacted result =
+        how.prune_after ? prune_replica(store, name, node, how)
+        : how.depth == Compaction::Depth::routine
+            ? store.ask_one(node,
+                            [name, how](store::Node& opened) { return opened.upkeep().compact(name, how); })
+            : store.node(node)->upkeep().compact(name, how);
     const bool has_work = result.loose_objects > 0 || result.packs > 1 || how.prune_after;
     if (!result.is_busy &&
         (how.depth == Compaction::Depth::routine ? result.bytes_after != result.bytes_before : has_work)) {

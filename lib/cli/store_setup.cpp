@@ -39,6 +39,11 @@ void set_for_nodes(const StoreCommand& command, const char* option, std::vector<
     }
 }
 
+// An empty one is a mistake, such as a variable that is not set.
+catalog::Location catalog_named(const StoreCommand& command, const std::string& url) {
+    return command.catalog_location(to_lower(trim(url)) == "embedded" ? "" : url.empty() ? " " : url);
+}
+
 } // namespace
 
 int init(const Arguments& arguments) {
@@ -103,7 +108,7 @@ It finds the nodes by itself, unless the store's directory is lost too: then nam
         batch.show_progress("Recovering", done, total);
     };
     const auto catalog = command.has("catalog")
-                             ? std::optional(command.catalog_location(command.values("catalog").back()))
+                             ? std::optional(catalog_named(command, command.values("catalog").back()))
                              : std::nullopt;
     for (const store::Recovered& result : store::recover_store(command.admit(admission::Action::write),
                                                                catalog, std::move(plan), command.config())) {
@@ -131,10 +136,7 @@ Clients of the old one are refused, and told how to follow.)");
     if (!command.parse(arguments, 2, 2)) {
         return 0;
     }
-    const std::string& url = command.operands()[1];
-    const catalog::Location destination = command.catalog_location(to_lower(trim(url)) == "embedded" ? ""
-                                                                   : url.empty()                     ? " "
-                                                                                                     : url);
+    const catalog::Location destination = catalog_named(command, command.operands()[1]);
     const admission::StorePlace place = command.admit(admission::Action::write);
     Batch batch(command);
     const std::size_t count = batch.is_dry_run() ? store::open_store(place, command.config()).records().size()

@@ -59,7 +59,8 @@ void repair_one(store::Store& store, const std::string& name, Batch& batch, cons
             const std::string problem =
                 concat("node ", quote(replica.node), " refuses pushes: ", replica.view.obstacle);
             if (scan != nullptr) {
-                throw Error(Fault::node_down, problem, "it is not Maka's, so it is left for you to remove");
+                throw Error(Fault::node_down, problem,
+                            "that is not Maka's doing, so it is left for you to mend");
             }
             log::warning(problem);
         }

@@ -32,6 +32,8 @@ int access_bits(Access access) {
     switch (access) {
     case Access::read:
         return R_OK;
+    case Access::write:
+        return W_OK;
     case Access::execute:
         return X_OK;
     case Access::list_directory:

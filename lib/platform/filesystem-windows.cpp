@@ -82,6 +82,8 @@ BOOL rename_as_posix(const std::string& from, const wchar_t* to) {
 
 DWORD rights_for(Access access) {
     switch (access) {
+    case Access::write:
+        return FILE_WRITE_DATA;
     case Access::execute:
         return FILE_EXECUTE;
     case Access::change_directory:

@@ -47,8 +47,12 @@ inline bool is_directory(const std::string& path) {
     return status && status->kind == FileKind::directory;
 }
 
-enum class Access { read, execute, list_directory, change_directory };
+enum class Access { read, write, execute, list_directory, change_directory };
 std::error_code check_access(const std::string& path, Access access);
+
+inline bool is_mounted_read_only(const std::string& directory) {
+    return check_access(directory, Access::change_directory) == std::errc::read_only_file_system;
+}
 
 // Absolute, with every symlink resolved.
 std::error_code get_real_path(const std::string& path, std::string& real);

@@ -97,7 +97,8 @@ Pushed send_and_commit(Store& store, const Survey& found, const std::vector<Upda
     const CutOffFinder find_cut_off = [&](const Survey& now, const std::vector<ObjectId>& tips) {
         git::IdSet cut_off = cut_off_tips(store, now, local.repository, tips);
         if (!cut_off.empty()) {
-            log::failure(history_does_not_join(found.name, "this clone is shallow"));
+            log::failure(history_does_not_join(found.name, "this clone is shallow",
+                                               "fetch the rest first: git fetch --unshallow"));
         }
         return cut_off;
     };
@@ -161,12 +162,7 @@ bool awaits_first_push(Store& store, const Survey& found) {
     if (state.generation == 1) {
         return true;
     }
-    NodeNames nodes;
-    for (const Replica& replica : found.replicas) {
-        if (replica.is_usable()) {
-            nodes.push_back(replica.node);
-        }
-    }
+    const NodeNames nodes = found.nodes_where(&Replica::is_usable);
     return std::ranges::all_of(history_of(store, found.name, state, nodes, SIZE_MAX), [](const Event& event) {
         return concerns_one_replica(event.entry) || new_tips(event.entry.note.changes).empty();
     });

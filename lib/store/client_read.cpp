@@ -21,12 +21,8 @@ using transfer::Direction;
 
 // The likeliest first.
 NodeNames sources_of(const Survey& found) {
-    NodeNames sources;
-    for (const Replica& replica : found.replicas) {
-        if (replica.is_usable() || replica.condition == Condition::ahead) {
-            sources.push_back(replica.node);
-        }
-    }
+    NodeNames sources = found.nodes_where(
+        [](const Replica& replica) { return replica.is_usable() || replica.condition == Condition::ahead; });
     // The others were slow, or on other hosts and not asked. Whatever objects they give are checked.
     for (const std::string& member : found.record.state.members) {
         if (std::ranges::count(sources, member) == 0 && !found.record.damaged.contains(member)) {
@@ -44,6 +40,13 @@ auto from_one_replica(const Read& read) {
     } catch (const std::bad_alloc&) {
         throw Error(Fault::io_error, "there is not enough memory to read the replica's objects");
     }
+}
+
+// When every replica has failed.
+Error with_advice(const Error& error, const std::string& name) {
+    const bool is_damage = error.fault() == Fault::damaged_object || error.fault() == Fault::missing_object;
+    return is_damage ? Error(error.fault(), error.what(), "check the replicas: " + verify_command(name))
+                     : error;
 }
 
 void warn_of_failover(const std::string& node, const Error& error) {
@@ -239,7 +242,7 @@ platform::Exit serve_from_replicas(Store& store, const Survey& found, const std:
     const Error& first = failures.at(0).second;
     const bool is_from_git = first.fault() == Fault::git_failed;
     if (!is_from_git) {
-        log::failure(first);
+        log::failure(with_advice(first, found.name));
     }
     client.send(git::packet_of(concat("ERR ", is_from_git ? first.what() : name_of(first.fault()))));
     return {1};
@@ -262,7 +265,7 @@ transfer::Fetched fetch_from_replicas(Store& store, const Survey& found, const t
             // The last source is the least likely one, so its failure says least.
             first_failure = first_failure.value_or(error);
             if (index + 1 == sources.size()) {
-                throw Error(*first_failure);
+                throw with_advice(*first_failure, found.name);
             }
             warn_of_failover(sources[index], error);
         }

@@ -175,10 +175,10 @@ std::optional<catalog::Settings> settings_in(catalog::Catalog& catalog) {
     return text ? std::optional(catalog::decode_settings(*text)) : std::nullopt;
 }
 
-std::optional<catalog::Settings> settings_at(const std::string& place, catalog::Location credentials,
-                                             const git::Config& config) {
+std::shared_ptr<catalog::Catalog> open_catalog_at(const std::string& place, catalog::Location credentials,
+                                                  const git::Config& config) {
     credentials.url = platform::is_absolute(place) ? "" : place;
-    return settings_in(*open_catalog(place, credentials, config));
+    return open_catalog(place, credentials, config);
 }
 
 Descriptor require_descriptor(const std::string& directory) {

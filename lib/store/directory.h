@@ -26,9 +26,9 @@ Store open_store(const std::string& directory, const Descriptor& descriptor, con
 std::string place_of(const catalog::Location& location, const std::string& directory);
 // Nothing if the catalog is empty.
 std::optional<catalog::Settings> settings_in(catalog::Catalog& catalog);
-// The same for the catalog at a place, reached with the TLS files of `credentials`.
-std::optional<catalog::Settings> settings_at(const std::string& place, catalog::Location credentials,
-                                             const git::Config& config);
+// The catalog at a place, reached with the TLS files of `credentials`.
+std::shared_ptr<catalog::Catalog> open_catalog_at(const std::string& place, catalog::Location credentials,
+                                                  const git::Config& config);
 // What `remember_nodes` has written, if that can be read.
 std::optional<catalog::Settings> recall_nodes(const std::string& directory);
 

@@ -53,7 +53,7 @@ void copy_records(Store& from, Store& to) {
 
 bool is_in_use_at(const std::string& place, const catalog::Location& credentials, const git::Config& config) {
     try {
-        const std::optional<Settings> there = settings_at(place, credentials, config);
+        const std::optional<Settings> there = settings_in(*open_catalog_at(place, credentials, config));
         return there && there->moved_to.empty();
     } catch (const Error& error) {
         log::warning(concat("the catalog that it was moving to does not answer; do not use that one again: ",

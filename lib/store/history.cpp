@@ -132,13 +132,8 @@ NodeNames members_that_are_up(const Survey& found) {
 }
 
 NodeNames heirs_of(const Survey& found, const std::string& leaving) {
-    NodeNames nodes;
-    for (const Replica& replica : found.replicas) {
-        if (replica.is_usable() && replica.node != leaving) {
-            nodes.push_back(replica.node);
-        }
-    }
-    return nodes;
+    return found.nodes_where(
+        [&](const Replica& replica) { return replica.is_usable() && replica.node != leaving; });
 }
 
 // By node: how many of the log's entries and commits it lacks.

@@ -66,14 +66,13 @@ NodeNames keep_house(Store& store, const std::string& directory) {
     NodeNames stamped;
     for (const catalog::NodeEntry& node : settings.nodes) {
         const auto found = facts.find(node.name);
-        // Its notice shows whose node it is.
-        if (found != facts.end() && !found->second.stamp_damage.empty() && found->second.notice &&
-            found->second.notice->settings.store == settings.store) {
+        if (found != facts.end() && !found->second.stamp_damage.empty() &&
+            found->second.may_be_of(settings.store)) {
             store.node(node.name)->upkeep().write_stamp(stamp_for(settings, node));
             stamped.push_back(node.name);
         }
     }
-    if (has_news) {
+    if (has_news || !stamped.empty()) {
         announce_settings(store);
     }
     upgrade_catalog(store);

@@ -12,15 +12,23 @@ namespace maka::store {
 namespace {
 
 // The newline comes first, so that a torn line does not spoil the next.
-std::string line_for(const JournalEntry& entry) {
-    return concat("\n", trim(encode(entry)));
+std::string lines_for(const std::vector<JournalEntry>& entries) {
+    std::string text;
+    for (const JournalEntry& entry : entries) {
+        text += concat("\n", trim(encode(entry)));
+    }
+    return text;
 }
 
 } // namespace
 
 void append_to_journal(const std::string& path, const State& state, const Note& note) {
+    append_to_journal(path, {{state, note, platform::wall_time().seconds}});
+}
+
+void append_to_journal(const std::string& path, const std::vector<JournalEntry>& entries) {
     platform::File journal = platform::File::require(path, platform::File::Mode::append_or_create);
-    journal.write(line_for({state, note, platform::wall_time().seconds}));
+    journal.write(lines_for(entries));
     journal.close();
 }
 
@@ -49,11 +57,7 @@ bool has_lines_without_checksum(const std::string& path) {
 }
 
 void replace_journal(const std::string& path, const std::vector<JournalEntry>& entries) {
-    std::string text;
-    for (const JournalEntry& entry : entries) {
-        text += line_for(entry);
-    }
-    platform::replace_file_durably(path, text);
+    platform::replace_file_durably(path, lines_for(entries));
 }
 
 } // namespace maka::store

@@ -7,6 +7,7 @@ namespace maka::store {
 
 // The caller holds the replica's lock, and syncs the file.
 void append_to_journal(const std::string& path, const State& state, const Note& note);
+void append_to_journal(const std::string& path, const std::vector<JournalEntry>& entries);
 
 // The last `most` entries, oldest first. A line that is torn or damaged is left out.
 std::vector<JournalEntry> read_journal(const std::string& path, std::size_t most = SIZE_MAX);

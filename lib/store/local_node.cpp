@@ -142,8 +142,7 @@ NodeFacts LocalNode::describe() {
     facts.space = platform::space_at(nearest);
     facts.device =
         concat(platform::boot_identity(), ":", platform::status_of(nearest).value().identity.device);
-    facts.is_mounted_read_only = platform::check_access(nearest, platform::Access::change_directory) ==
-                                 std::errc::read_only_file_system;
+    facts.is_mounted_read_only = platform::is_mounted_read_only(nearest);
     facts.last_epoch_of_removal = last_epoch_of_removal(entry_.location);
     // Further up, or in memory, it is more likely the place where an automounter makes mount points.
     const bool is_its_place =
@@ -157,7 +156,7 @@ void LocalNode::write_stamp(const Stamp& stamp) {
     const NodeFacts old = describe();
     const bool may_overwrite =
         old.stamp ? std::tie(old.stamp->store, old.stamp->identity) == std::tie(stamp.store, stamp.identity)
-                  : old.stamp_damage.empty() || (old.notice && old.notice->settings.store == stamp.store);
+                  : old.stamp_damage.empty() || old.may_be_of(stamp.store);
     if (!may_overwrite) {
         throw Error(Fault::bad_request, concat(quote(entry_.location), " is a node already"));
     }

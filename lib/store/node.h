@@ -165,6 +165,10 @@ struct NodeFacts {
     std::string stamp_damage = {};
     // As a filesystem is remounted after an error.
     bool is_mounted_read_only = false;
+
+    [[nodiscard]] bool may_be_of(const std::string& store) const {
+        return !notice || notice->settings.store == store;
+    }
 };
 
 // Why refs changed, for the replica's journal.

@@ -179,6 +179,11 @@ void expect_fresh_nodes(const std::string& store_directory, const Settings& sett
                        " of a store already"),
                 "choose an empty directory; to bring a store back from its nodes, see: git maka recover -h");
         }
+        if (!facts.stamp_damage.empty()) {
+            throw Error(
+                Fault::bad_request, concat("there is a node already, and ", facts.stamp_damage),
+                "choose an empty directory; if it is a node of this store, mend it: git maka repair <store>");
+        }
         by_device[facts.device].push_back(node.name);
     }
     for (const auto& [device, names] : by_device) {
@@ -196,8 +201,7 @@ NodeEntry stamp_node(const Settings& settings, NodeEntry node, const Store::Node
         node.identity = stamp->identity;
     } else {
         node.identity = platform::system_scheduler().unique_name();
-        opened->upkeep().write_stamp(
-            {settings.store, node.name, node.identity, settings.replicas, node.zone, node.weight});
+        opened->upkeep().write_stamp(stamp_for(settings, node));
     }
     return node;
 }
@@ -207,14 +211,14 @@ void add_node(Store& store, const std::string& store_directory, const NodeEntry&
         // The same node again sets its zone and weight, and takes back a drain.
         if (const auto known = std::ranges::find(settings.nodes, node.name, &NodeEntry::name);
             known != settings.nodes.end() && known->location == node.location) {
+            const NodeEntry changed{node.name, node.location, known->identity, node.zone, node.weight};
             if (std::tie(known->zone, known->weight) != std::tie(node.zone, node.weight)) {
                 // `recover` goes by the stamp.
                 const std::shared_ptr<Node> opened = store.open_node(*known);
                 expect_stamp(opened->upkeep().describe().stamp, settings.store, *known);
-                opened->upkeep().write_stamp(
-                    {settings.store, node.name, known->identity, settings.replicas, node.zone, node.weight});
+                opened->upkeep().write_stamp(stamp_for(settings, changed));
             }
-            *known = {node.name, node.location, known->identity, node.zone, node.weight};
+            *known = changed;
             return;
         }
         take_in(store, store_directory, settings, node);

@@ -42,8 +42,12 @@ std::optional<CatalogNotice> newest_notice(Store& store) {
     return newest;
 }
 
+bool is_of_later_catalog(const CatalogNotice& notice, const std::string& place, std::uint64_t epoch) {
+    return notice.settings.epoch > epoch && notice.place != place;
+}
+
 void expect_same_catalog(const CatalogNotice& notice, const std::string& place, std::uint64_t epoch) {
-    if (notice.settings.epoch > epoch && notice.place != place) {
+    if (is_of_later_catalog(notice, place, epoch)) {
         fail_for_moved_catalog(notice.place);
     }
 }

@@ -16,7 +16,9 @@ void announce_settings(Store& store);
 // Among those of the nodes that answer soon.
 std::optional<CatalogNotice> newest_notice(Store& store);
 
-// Throws `catalog_moved` if the notice is of a catalog at another place, and in a later epoch.
+// Whether the notice is of a catalog at another place, and in a later epoch.
+bool is_of_later_catalog(const CatalogNotice& notice, const std::string& place, std::uint64_t epoch);
+// Throws `catalog_moved` if it is.
 void expect_same_catalog(const CatalogNotice& notice, const std::string& place, std::uint64_t epoch);
 // The same for the newest notice, and the store's own catalog.
 void expect_latest_catalog(Store& store);

@@ -13,16 +13,6 @@ using Kind = Reply::Kind;
 // Each attempt after the first follows a lost lease, a replica that fell behind, or objects that were pruned.
 constexpr int most_attempts = 5;
 
-NodeNames nodes_where(const Survey& found, const std::function<bool(const Replica&)>& holds) {
-    NodeNames nodes;
-    for (const Replica& replica : found.replicas) {
-        if (holds(replica)) {
-            nodes.push_back(replica.node);
-        }
-    }
-    return nodes;
-}
-
 bool may_vote(const Replica& replica) {
     return replica.condition != Condition::down && replica.condition != Condition::damaged;
 }
@@ -52,7 +42,8 @@ void give_up_unless_passing(const Attempt& attempt, int tries, const std::string
                     "keep to what is granted, or ask whoever set that grant");
     }
     if (attempt.has(Kind::incomplete)) {
-        throw history_does_not_join(name, attempt.describe());
+        throw history_does_not_join(name, attempt.describe(),
+                                    "if this clone is whole, check the replicas: " + verify_command(name));
     }
     if (attempt.has_lost_lease) {
         throw Error(Fault::lease_lost, concat("the lease on ", quote(name), " ran out again and again"),
@@ -78,18 +69,18 @@ NodeNames send_objects(Store& store, Survey& found, const std::vector<Change>& c
     const State& state = found.record.state;
     const std::vector<git::ObjectId> tips = new_tips(changes);
     if (tips.empty()) {
-        return nodes_where(found, may_vote);
+        return found.nodes_where(may_vote);
     }
     const std::shared_ptr<const Cargo> cargo = supplier({tips, found.expect_refs()});
     const auto send = [name = found.name, destination = Destination{state.identity, state.hash}, cargo](
                           Node& node, const std::string&) { return node.receive(name, destination, *cargo); };
     const Enough<Receipt> enough{
         .suffice = [&](const NodeNames& voters) { return voters.size() >= state.majority(); }};
-    Answers<Receipt> answers = store.ask(nodes_where(found, may_vote), send, enough);
+    Answers<Receipt> answers = store.ask(found.nodes_where(may_vote), send, enough);
     // Pruning takes away the temporary files of a transfer that is under way.
     const auto has_io_error = [](const auto& failure) { return failure.second.fault() == Fault::io_error; };
     if (answers.values.size() < state.majority() && std::ranges::any_of(answers.failures, has_io_error)) {
-        answers = store.ask(nodes_where(found, may_vote), send, enough);
+        answers = store.ask(found.nodes_where(may_vote), send, enough);
     }
     for (Replica& replica : found.replicas) {
         if (const auto failure = answers.failures.find(replica.node); failure != answers.failures.end()) {
@@ -106,7 +97,7 @@ NodeNames send_objects(Store& store, Survey& found, const std::vector<Change>& c
     if (answers.values.size() < state.majority()) {
         found.fail_for_quorum("could not take the objects on a majority of its replicas");
     }
-    return nodes_where(found, may_vote);
+    return found.nodes_where(may_vote);
 }
 
 void expect_hash_of(const Survey& found, const std::vector<git::ObjectId>& tips) {
@@ -156,10 +147,10 @@ void expect_same_identity(const Survey& listed, const Survey& found) {
     }
 }
 
-Error history_does_not_join(const std::string& name, std::string_view cause) {
+Error history_does_not_join(const std::string& name, std::string_view cause, std::string hint) {
     return {Fault::missing_object,
             concat("the pushed history does not join that of ", quote(name), " (", cause, ")"),
-            "from a shallow clone, fetch the rest with 'git fetch --unshallow' first"};
+            std::move(hint)};
 }
 
 Survey survey_for_push(Store& store, const std::string& name) {
@@ -265,7 +256,7 @@ std::string change_state(Store& store, const std::string& name, const StateChang
             expect_in_service(name, next);
         }
         next.checksum = found->expect_refs().with_head(next.head).checksum();
-        NodeNames nodes = nodes_where(*found, may_vote);
+        NodeNames nodes = found->nodes_where(may_vote);
         std::ranges::copy_if(next.members, std::back_inserter(nodes),
                              [&](const std::string& node) { return !found->record.state.has_member(node); });
         const Attempt attempt = with_absentees(commit(tenure, nodes, next, {}), *found, nodes);

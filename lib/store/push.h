@@ -25,7 +25,7 @@ struct Pushed {
 // Throws `repository_replaced` unless both are of one repository.
 void expect_same_identity(const Survey& listed, const Survey& found);
 
-Error history_does_not_join(const std::string& name, std::string_view cause);
+Error history_does_not_join(const std::string& name, std::string_view cause, std::string hint);
 
 // Asked when replicas lack objects that were to be sent: which of these commits have history that is cut off.
 using CutOffFinder = std::function<git::IdSet(const Survey& found, const std::vector<git::ObjectId>& tips)>;

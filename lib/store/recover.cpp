@@ -1,5 +1,6 @@
 #include "store/recover.h"
 
+#include "platform/log.h"
 #include "platform/text.h"
 #include "store/names.h"
 #include "store/notices.h"
@@ -227,15 +228,31 @@ std::vector<Recovered> recover(Store& store, const RecoveryPlan& plan) {
     for (const std::string& name : names_on(store, nodes)) {
         records.try_emplace(name);
     }
-    std::vector<std::string> risks;
-    std::vector<std::string> names;
+    std::map<std::string, Finding> findings;
+    // By identity: the name under which a majority has it.
+    std::map<std::string, std::string> homes;
     for (const auto& [name, record] : records) {
         const Evidence evidence = gather(store, nodes, name, Detail::checksums, record);
         for (const auto& [node, view] : evidence.views) {
             settings.epoch = std::max(settings.epoch, view.fence.epoch);
         }
-        const Finding finding = assess(name, evidence);
-        if (!finding.newest) {
+        if (Finding finding = assess(name, evidence); finding.newest) {
+            if (finding.risk.empty()) {
+                homes[finding.newest->identity] = name;
+            }
+            findings[name] = std::move(finding);
+        }
+    }
+    std::vector<std::string> risks;
+    std::vector<std::string> names;
+    std::set<std::string> done;
+    for (const auto& [name, finding] : findings) {
+        // A rename gives a new identity, so this is a copy that someone has made.
+        if (const auto home = homes.find(finding.newest.value().identity);
+            !records.at(name) && !finding.risk.empty() && home != homes.end()) {
+            log::warning(concat(quote(name), " is a copy of a replica of ", quote(home->second),
+                                ", and is left alone"));
+            done.insert(name);
             continue;
         }
         for (const std::string& member : finding.newest->members) {
@@ -255,16 +272,21 @@ std::vector<Recovered> recover(Store& store, const RecoveryPlan& plan) {
     expect_accepted(risks, plan);
 
     settings.epoch = std::max(settings.epoch, plan.last_epoch_of_removal) + 1;
-    if (!lease->commit(encode(settings))) {
-        throw Error(Fault::lease_lost, "the lease on the store's settings was lost", "run the command again");
-    }
-    store.adopt(settings);
-    announce_settings(store);
+    const auto publish = [&](bool is_recovering) {
+        settings.is_recovering = is_recovering;
+        ++settings.revision;
+        if (!lease->commit(encode(settings))) {
+            throw Error(Fault::lease_lost, "the lease on the store's settings was lost",
+                        "run the command again");
+        }
+        store.adopt(settings);
+        announce_settings(store);
+    };
+    publish(true);
     for (const std::string& name : damaged) {
         erase_if_damaged(store, name);
     }
     std::vector<Recovered> results;
-    std::set<std::string> done;
     do {
         const std::size_t total = done.size() + names.size();
         for (const std::string& name : names) {
@@ -287,6 +309,7 @@ std::vector<Recovered> recover(Store& store, const RecoveryPlan& plan) {
         std::ranges::set_difference(names_on(store, nodes), done, std::back_inserter(names));
     } while (!names.empty());
     plan.on_progress(done.size(), done.size());
+    publish(false);
     lease->release();
     return results;
 }

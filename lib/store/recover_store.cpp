@@ -14,11 +14,20 @@ using catalog::Settings;
 std::optional<Settings> settings_if_reachable(const std::string& place, const catalog::Location& credentials,
                                               const git::Config& config) {
     try {
-        return settings_at(place, credentials, config);
+        return settings_in(*open_catalog_at(place, credentials, config));
     } catch (const Error& error) {
         log::debug("catalog", {{"place", place}, {"cause", error.what()}});
         return std::nullopt;
     }
+}
+
+// One catalog may have several URLs, and a copy of one has the same content. A lease shows in only the one.
+bool is_one_catalog(Store& store, catalog::Catalog& other) {
+    const std::string key = "probe/" + store.scheduler().unique_name();
+    const std::unique_ptr<catalog::Lease> lease = store.lease(key);
+    const bool is_seen = other.holders().contains(key);
+    lease->release();
+    return is_seen;
 }
 
 // Completes a plan. Each node that it meets may know of others.
@@ -118,6 +127,18 @@ private:
                 newest_notice = facts.notice;
             }
         }
+        // Its own notice may be the newest, so that is learnt first.
+        const auto is_successor = [&](const NodeEntry& known) {
+            return known.name == node.name && !known.identity.empty() && known.identity != stamp.identity;
+        };
+        const bool is_vouched_for =
+            !facts.notice && std::ranges::count(named_, node.name, &NodeEntry::name) > 0;
+        if (std::ranges::any_of(remembered_nodes(), is_successor) && !is_vouched_for) {
+            throw Error(Fault::node_down,
+                        concat(quote(node.location), " is an earlier disk of node ", quote(node.name),
+                               ", which was replaced"),
+                        hint);
+        }
         plan_.last_epoch_of_removal = std::max(plan_.last_epoch_of_removal, facts.last_epoch_of_removal);
         plan_.replicas = stamp.replicas;
         return {node.name, node.location, stamp.identity, stamp.zone, stamp.weight};
@@ -147,15 +168,18 @@ std::vector<Recovered> recover_store(const admission::StorePlace& place,
     const std::optional<Error> failure = search.run();
     const std::optional<CatalogNotice>& notice = search.newest_notice;
 
-    // An epoch tells catalogs apart where a URL does not: one catalog may have several.
+    const Descriptor descriptor{search.store, target};
+    Store store = open_store(directory, descriptor, config, catalog::IfMissing::create);
     const std::uint64_t least_live_epoch =
-        std::max(notice ? notice->settings.epoch : 0, at_target ? at_target->epoch + 1 : 0);
+        std::max(notice ? notice->settings.epoch : 0, at_target ? at_target->epoch : 0);
     for (const std::string& other :
          std::set{notice ? notice->place : target_place, old ? place_of(own, directory) : target_place}) {
         const auto there =
             other == target_place ? std::nullopt : settings_if_reachable(other, old ? own : target, config);
         if (there && there->store == search.store && there->moved_to.empty() &&
-            there->epoch >= least_live_epoch) {
+            there->epoch >= least_live_epoch &&
+            !(there == at_target &&
+              is_one_catalog(store, *open_catalog_at(other, old ? own : target, config)))) {
             throw Error(Fault::catalog_moved,
                         concat("the store's catalog at ", quote(other),
                                " is in use, and only 'catalog move' may replace it"),
@@ -166,9 +190,13 @@ std::vector<Recovered> recover_store(const admission::StorePlace& place,
     if (notice && !catalog && recalled) {
         // A directory whose descriptor is lost does not know that its catalog was elsewhere.
         const bool knows_its_catalog = old || platform::is_absolute(notice->place);
-        expect_same_catalog(*notice, target_place,
-                            knows_its_catalog ? std::max(recalled->epoch, at_target ? at_target->epoch : 0)
-                                              : 0);
+        const std::uint64_t epoch =
+            knows_its_catalog ? std::max(recalled->epoch, at_target ? at_target->epoch : 0) : 0;
+        if (is_of_later_catalog(*notice, target_place, epoch)) {
+            fail_for_moved_catalog(notice->place,
+                                   ", which does not answer; only if that is gone for good, name a place for "
+                                   "the new one with --catalog, which may be 'embedded'");
+        }
     }
     if (failure) {
         throw Error(*failure);
@@ -177,8 +205,6 @@ std::vector<Recovered> recover_store(const admission::StorePlace& place,
         throw Error(Fault::bad_request, concat(quote(directory), " remembers no node that is there"),
                     "name at least one with --node");
     }
-    const Descriptor descriptor{search.store, target};
-    Store store = open_store(directory, descriptor, config, catalog::IfMissing::create);
     std::vector<Recovered> results = recover(store, plan);
     write_descriptor(directory, descriptor);
     return results;

@@ -33,10 +33,33 @@ std::string risk_of_going_back(const std::string& name, const Evidence& evidence
     return {};
 }
 
+// A repository gives up its name only through a majority of its members. So while a majority has one in
+// service, a replica of another under that name is out of place. One that has had no push may be a failed
+// `create`'s.
+Views without_foreign(const Views& views) {
+    for (const auto& [node, view] : views) {
+        const std::optional<State>& state = view.applied;
+        const auto is_same = [&](const std::string& member) {
+            const auto other = views.find(member);
+            return other != views.end() && other->second.applied == state;
+        };
+        if (state && !state->is_gone && state->generation > 1 &&
+            static_cast<std::size_t>(std::ranges::count_if(state->members, is_same)) >= state->majority()) {
+            Views own = views;
+            std::erase_if(own, [&](const auto& other) {
+                return other.second.applied && other.second.applied->identity != state->identity &&
+                       state->has_member(other.first);
+            });
+            return own;
+        }
+    }
+    return views;
+}
+
 } // namespace
 
 Finding assess(const std::string& name, const Evidence& evidence) {
-    const Views& views = evidence.views;
+    const Views views = without_foreign(evidence.views);
     const std::optional<Record>& record = evidence.record;
     Finding finding;
     for (const auto& [node, view] : views) {

@@ -26,12 +26,7 @@ ReplicaView settled_view(Store& store, const std::string& name, const std::strin
 // A damaged replica comes last, but may still have the objects that another lacks: all that is copied is
 // checked.
 NodeNames sources_in(const Survey& found) {
-    NodeNames sources;
-    for (const Replica& replica : found.replicas) {
-        if (replica.is_usable()) {
-            sources.push_back(replica.node);
-        }
-    }
+    NodeNames sources = found.nodes_where(&Replica::is_usable);
     for (const Replica& replica : found.replicas) {
         if (replica.condition == Condition::damaged) {
             sources.push_back(replica.node);

@@ -51,6 +51,12 @@ std::optional<StoredState> read_state(const std::string& path) {
     StoredState stored = decode_stored_state(*text, path);
     if (!catalog::has_checksum(*text)) {
         expect_as_journalled(stored.state, path);
+        if (stored.state.token > stored.fence) {
+            throw Error(Fault::damaged_state,
+                        concat(quote(path), " is damaged: its token is above its fence"));
+        }
+        // Nothing vouches for a higher one, and it held off only processes of the release that wrote it.
+        stored.fence = stored.state.token;
     }
     return stored;
 }
@@ -286,6 +292,20 @@ std::string ReplicaFiles::obstacle_among(const std::vector<std::string>& locks) 
     return lock == locks.end() ? "" : concat("ref-locked: ", quote(file(*lock)), " exists");
 }
 
+std::string ReplicaFiles::unwritable_part() const {
+    using platform::Access;
+    for (const auto& [path, access] : {std::pair{path_, Access::change_directory},
+                                       {file("objects"), Access::change_directory},
+                                       {journal_path(), Access::write},
+                                       {own_directory("locks", flat_name_), Access::write}}) {
+        if (platform::check_access(path, access) == std::errc::permission_denied &&
+            !platform::check_access(own_files_of(node_directory_), Access::change_directory)) {
+            return concat("you may not write to ", quote(path));
+        }
+    }
+    return {};
+}
+
 std::string ReplicaFiles::obstacle_to(const std::vector<Change>& changes) {
     std::vector<std::string> locks{changes.empty() ? "HEAD.lock" : "packed-refs.lock"};
     for (const Change& change : changes) {
@@ -393,7 +413,9 @@ Token ReplicaFiles::read_fence_of_removed() {
     const auto text = platform::read_file(path);
     // A client of an earlier catalog must not start a repository here either.
     const std::optional<CatalogNotice> notice = read_notice(node_directory_);
-    return std::max(text ? decode_token(*text, path) : Token(), Token{notice ? notice->settings.epoch : 0});
+    const auto fence = catalog::unless_damaged(
+        [&] { return text ? std::optional(decode_token(*text, path)) : std::nullopt; });
+    return std::max(fence.value_or(Token()), Token{notice ? notice->settings.epoch : 0});
 }
 
 void ReplicaFiles::remove(const Token& fence) {

@@ -50,6 +50,9 @@ public:
     // A hook that would be skipped, or the first of these lock files that exists, in words; empty if none.
     std::string obstacle_among(const std::vector<std::string>& locks);
 
+    // What a push has to write and this user may not, in words. Empty for a user who only reads the node.
+    [[nodiscard]] std::string unwritable_part() const;
+
     void lock() override;
     std::optional<StoredState> read_applied() override;
     std::optional<StoredState> read_intent() override;

@@ -178,7 +178,10 @@ Reply restore(ReplicaDisk& disk, const Restoration& restoration) {
         return {Kind::wrong_state, "it changed while it was being repaired"};
     }
     // Tokens do not show this: a catalog that was restored from a backup soon grants high ones again.
-    if (view.applied && view.applied->token > state.token) {
+    // A repair has seen that a majority is current, and what it replaces is kept.
+    const bool is_foreign =
+        view.applied && view.applied->identity != state.identity && restoration.kind == "repair";
+    if (view.applied && view.applied->token > state.token && !is_foreign) {
         return {Kind::wrong_state, "it has a later state than the catalog"};
     }
     const bool can_be_mended = view.can_be_mended_to(state);

@@ -45,6 +45,9 @@ void add_layout_to(ReplicaView& view, ReplicaFiles& files) {
                                                             : "its config is damaged or edited";
     view.is_untidy = !top.strays.empty() || !files.loose_files().strays.empty() || !view.problem.empty();
     view.obstacle = files.obstacle_among(top.locks.empty() ? files.loose_files().locks : top.locks);
+    if (view.obstacle.empty()) {
+        view.obstacle = files.unwritable_part();
+    }
 }
 
 std::vector<std::string> tidy_files(ReplicaFiles& files) {

@@ -2,9 +2,11 @@
 
 #include "platform/durable.h"
 #include "platform/error.h"
+#include "platform/file.h"
 #include "platform/filesystem.h"
 #include "platform/log.h"
 #include "platform/path.h"
+#include "platform/temporary_directory.h"
 #include "platform/text.h"
 
 #include <algorithm>
@@ -16,6 +18,7 @@ namespace {
 using platform::Space;
 
 constexpr std::uint64_t mebibyte = std::uint64_t{1} << 20U;
+constexpr int spare_inodes = 48;
 
 // A disk that is short of inodes counts as short of the same share of its bytes.
 std::uint64_t usable(Space space) {
@@ -81,15 +84,21 @@ void expect_room_for_refs(const std::string& directory, Space space) {
 void keep_ballast(const std::string& directory) {
     try {
         const std::string path = ballast_path(directory);
-        if (platform::exists(path)) {
+        const std::string noise_path = platform::join(path, "noise");
+        if (platform::exists(noise_path)) {
             return;
         }
         if (const Space space = platform::space_at(directory); room_in(space) == Room::ample) {
+            platform::make_directories_durably(path);
+            for (int number = 0; number < spare_inodes; ++number) {
+                platform::File::require(platform::join(path, std::to_string(number)),
+                                        platform::File::Mode::append_or_create);
+            }
             // Noise, which a filesystem can neither compress nor share.
             std::vector<std::uint64_t> noise(ballast_size(space) / sizeof(std::uint64_t));
             std::ranges::generate(noise, std::mt19937_64(std::random_device()()));
-            platform::replace_file_durably(
-                path, {reinterpret_cast<const char*>(noise.data()), noise.size() * sizeof(std::uint64_t)});
+            platform::replace_file_durably(noise_path, {reinterpret_cast<const char*>(noise.data()),
+                                                        noise.size() * sizeof(std::uint64_t)});
         }
     } catch (const Error& error) {
         log::debug("ballast", {{"cause", error.what()}});
@@ -101,7 +110,7 @@ void drop_ballast_if_full(const std::string& directory) {
         return;
     }
     if (const Space space = platform::space_at(directory); usable(space) < ballast_size(space)) {
-        platform::remove_file(ballast_path(directory));
+        platform::remove_tree(ballast_path(directory));
     }
 }
 

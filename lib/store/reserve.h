@@ -1,7 +1,7 @@
 // The part of a disk that is kept from new objects, so that the commands which free space can still run.
 //
-// Other programs do not respect it. So there is also a small file, the ballast, which is deleted for the sake
-// of those commands once the disk is full.
+// Other programs do not respect it. So there is also a small directory, the ballast, which is deleted for the
+// sake of those commands once the disk is full.
 #pragma once
 
 #include "platform/machine.h"

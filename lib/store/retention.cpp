@@ -1,6 +1,7 @@
 #include "store/retention.h"
 
 #include "git/history.h"
+#include "platform/filesystem.h"
 #include "platform/text.h"
 #include "store/cargo.h"
 #include "store/history.h"
@@ -28,9 +29,17 @@ void add_complete(const git::Repository& replica, const std::vector<ObjectId>& i
 
 } // namespace
 
-void extend_journal(ReplicaFiles& files, const Destination& copy, const std::vector<JournalEntry>& entries) {
+void extend_journal(ReplicaFiles& files, const Destination& copy, std::vector<JournalEntry> entries) {
     files.lock();
     files.open(copy);
+    std::ranges::stable_sort(entries, {}, place_in_history);
+    // A push may be waiting for this catch-up, so its cost must not follow the whole journal.
+    if (const auto last = read_journal(files.journal_path(), 1);
+        !copy.is_rebuild && !entries.empty() && !last.empty() &&
+        place_in_history(last.back()) < place_in_history(entries.front())) {
+        append_to_journal(files.journal_path(), entries);
+        return check(platform::sync_path(files.journal_path()), "sync", files.journal_path());
+    }
     std::vector<JournalEntry> journal = read_journal(files.journal_path());
     if (copy.is_rebuild && !is_journal_of(copy.identity, journal)) {
         journal.clear();

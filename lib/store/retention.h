@@ -7,7 +7,7 @@ namespace maka::store {
 
 // Adds those of `entries`, which are decided transactions, that the journal lacks. A copy that is being
 // rebuilt also takes over the journal of the replica that it is to replace.
-void extend_journal(ReplicaFiles& files, const Destination& copy, const std::vector<JournalEntry>& entries);
+void extend_journal(ReplicaFiles& files, const Destination& copy, std::vector<JournalEntry> entries);
 
 // What is left of `journal` without the entries that are no later than `cutoff`. Those of the replica's
 // present state and intent stay, since readers may be at the state before. A horizon takes the place of the

@@ -27,12 +27,7 @@ bool store_has_history_of(Store& store, const Survey& found, const git::ObjectId
         node.collect(name, order);
         return true;
     };
-    NodeNames nodes;
-    for (const Replica& replica : found.replicas) {
-        if (replica.is_usable()) {
-            nodes.push_back(replica.node);
-        }
-    }
+    const NodeNames nodes = found.nodes_where(&Replica::is_usable);
     const Enough<bool> enough{.suffice = [](const NodeNames& voters) { return !voters.empty(); }};
     return !store.ask(nodes, can_collect, enough).values.empty();
 }

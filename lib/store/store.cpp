@@ -45,6 +45,13 @@ void call_node(platform::Scheduler& scheduler, Round& round, const std::string& 
     });
 }
 
+void expect_all_records(const catalog::Settings& settings) {
+    if (settings.is_recovering) {
+        throw Error(Fault::catalog_stale, "the catalog is being rebuilt, or that was cut off",
+                    "unless that is still running, finish it: git maka recover <store>");
+    }
+}
+
 } // namespace
 
 Store::Store(platform::Scheduler& scheduler, CatalogOpener open_catalog, NodeOpener open_node,
@@ -129,12 +136,19 @@ std::optional<Record> Store::adopt(const catalog::Reading& reading) {
 }
 
 std::optional<Record> Store::find(const std::string& name) {
-    return from_catalog([&] { return adopt(catalog().read(record_key(name))); });
+    return from_catalog([&] {
+        std::optional<Record> record = adopt(catalog().read(record_key(name)));
+        if (!record) {
+            expect_all_records(settings());
+        }
+        return record;
+    });
 }
 
 std::map<std::string, Record> Store::records() {
     settings();
     return from_catalog([&] {
+        expect_all_records(settings());
         std::map<std::string, Record> records;
         for (const auto& [key, value] : catalog().list(std::string(record_prefix))) {
             records.emplace(key.substr(record_prefix.size()), catalog::decode_record(value));
@@ -225,10 +239,16 @@ Answers<std::any> Store::ask_each(const NodeNames& nodes,
     }
     Answers<std::any> answers;
     std::size_t answers_seen = 0;
+    const auto deadline = [&] {
+        const bool is_short = answers_seen < enough.answers_worth_a_wait;
+        return !end_of_grace
+                   ? Duration::max()
+                   : *end_of_grace + (is_short ? timeouts_.grace - timeouts_.read_grace() : Duration());
+    };
     for (bool is_over = nodes.empty(); !is_over;) {
         const Duration tick = scheduler_.now() + timeouts_.node / 8;
         scheduler_.wait_until([&] { return round->answer_count() > answers_seen; },
-                              std::min(tick, end_of_grace.value_or(tick)));
+                              std::min(tick, deadline()));
         const Duration now = scheduler_.now();
         scheduler_.update([&] {
             *progress_ += round->answer_count() - answers_seen;
@@ -249,8 +269,7 @@ Answers<std::any> Store::ask_each(const NodeNames& nodes,
                     sign = {beats, now};
                     ++*progress_;
                 }
-                const bool has_no_grace =
-                    end_of_grace && (now >= *end_of_grace || slow_nodes_.contains(name));
+                const bool has_no_grace = end_of_grace && (now >= deadline() || slow_nodes_.contains(name));
                 is_over = is_over &&
                           (round->has_answer(name) || has_no_grace || now - sign.second >= timeouts_.node);
             }

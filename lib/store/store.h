@@ -42,6 +42,8 @@ struct Enough {
     // Whether these voters suffice.
     std::function<bool(const NodeNames&)> suffice = nullptr;
     bool is_read = false;
+    // Until this many have answered, a read has the longer grace of a write.
+    std::size_t answers_worth_a_wait = 0;
 };
 
 // What the store's directory knows without asking the catalog.
@@ -109,7 +111,8 @@ public:
         const auto counts = [&](const std::any& value) {
             return enough.counts(std::any_cast<const Value&>(value));
         };
-        Answers<std::any> raw = ask_each(nodes, std::move(call), {counts, enough.suffice, enough.is_read});
+        Answers<std::any> raw = ask_each(
+            nodes, std::move(call), {counts, enough.suffice, enough.is_read, enough.answers_worth_a_wait});
         Answers<Value> answers{{}, std::move(raw.failures)};
         for (auto& [name, value] : raw.values) {
             answers.values.emplace(name, std::any_cast<Value>(std::move(value)));

@@ -116,7 +116,6 @@ public:
         try {
             push_for_client(store_.value(), found_.value(), local, plan, options);
             if (!options.dry_run) {
-                remember_nodes(place_.value().directory(), store_.value().settings());
             }
         } catch (const Error& error) {
             log::failure(error);
@@ -150,6 +149,9 @@ private:
     void read_refs(Direction direction) {
         found_ = direction == Direction::fetch ? survey(store_.value(), name_, Goal::read)
                                                : survey_for_push(store_.value(), name_);
+        if (!store_->is_without_catalog()) {
+            store_->memory().remember(store_->settings());
+        }
         const admission::Grants grants = grants_of(found_->record.state);
         if (const auto refusal = direction == Direction::fetch
                                      ? check_granted(grants, admission::Action::read, "", name_)

@@ -36,6 +36,9 @@ Survey look(Store& store, const std::string& name, const Record& record, Goal go
         return goal == Goal::read ? Detail::states : goal == Goal::write ? Detail::checksums : Detail::health;
     };
     Enough<Replica> enough{.counts = &Replica::is_usable, .is_read = goal == Goal::read};
+    // An old catalog may have come back together with one old replica, and only the others can show that.
+    enough.answers_worth_a_wait =
+        goal == Goal::read && asked.size() == members.size() ? record.state.majority() : 0;
     if (asked.size() < members.size()) {
         enough.suffice = [](const NodeNames&) { return true; };
     } else if (goal != Goal::report) {
@@ -69,6 +72,21 @@ bool meets(const Survey& result, Goal goal) {
                               : goal == Goal::write && result.refs && result.has_quorum();
 }
 
+// A repository gives up its name only through a majority. So while that is current, a replica of another
+// repository says nothing about the catalog.
+void disown_foreign(Survey& result) {
+    for (Replica& replica : result.replicas) {
+        if (replica.view.applied && replica.view.applied->identity != result.record.state.identity &&
+            result.usable() >= result.record.state.majority() && !result.record.state.is_gone) {
+            replica.view.applied.reset();
+            if (replica.condition == Condition::ahead) {
+                replica.condition = Condition::behind;
+                replica.note = "it has a replica of another repository";
+            }
+        }
+    }
+}
+
 void expect_none_ahead(Store& store, const Survey& result, const Record& fresh) {
     for (const Replica& replica : result.replicas) {
         if (replica.view.applied && replica.view.applied->token > fresh.state.token) {
@@ -90,6 +108,16 @@ std::string_view name_of(Condition condition) {
 
 std::size_t Survey::count(Condition condition) const {
     return static_cast<std::size_t>(std::ranges::count(replicas, condition, &Replica::condition));
+}
+
+NodeNames Survey::nodes_where(const std::function<bool(const Replica&)>& holds) const {
+    NodeNames nodes;
+    for (const Replica& replica : replicas) {
+        if (holds(replica)) {
+            nodes.push_back(replica.node);
+        }
+    }
+    return nodes;
 }
 
 const RefTable& Survey::expect_refs() const {
@@ -177,6 +205,9 @@ Survey survey(Store& store, const std::string& name, Record record, Goal goal) {
         const bool all_match = result.count(Condition::behind) + result.count(Condition::ahead) == 0;
         // A mismatch may only mean that a push has come in between.
         const Record fresh = all_match ? record : expect_repository(name, store.find(name));
+        if (fresh == record) {
+            disown_foreign(result);
+        }
         expect_none_ahead(store, result, fresh);
         result.is_settled = fresh == record;
         const bool refs_may_be_elsewhere =

@@ -48,6 +48,7 @@ struct Survey {
     bool is_settled = true;
 
     [[nodiscard]] std::size_t count(Condition condition) const;
+    [[nodiscard]] NodeNames nodes_where(const std::function<bool(const Replica&)>& holds) const;
     [[nodiscard]] std::size_t usable() const { return count(Condition::current) + count(Condition::pending); }
     [[nodiscard]] bool has_quorum() const {
         return usable() + count(Condition::ahead) >= record.state.majority();

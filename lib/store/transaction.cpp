@@ -211,12 +211,8 @@ Attempt commit(Tenure& tenure, const NodeNames& candidates, const State& next, s
 }
 
 void finish_pending(Store& store, Survey& found) {
-    NodeNames pending;
-    for (const Replica& replica : found.replicas) {
-        if (replica.condition == Condition::pending) {
-            pending.push_back(replica.node);
-        }
-    }
+    const NodeNames pending =
+        found.nodes_where([](const Replica& replica) { return replica.condition == Condition::pending; });
     if (pending.empty()) {
         return;
     }

@@ -16,19 +16,19 @@ bool has_objects_to_check(const Survey& found, const Replica& replica) {
 
 } // namespace
 
-NodeNames tidy_replicas(Store& store, const Survey& found) {
+NodeNames tidy_replicas(Store& store, Survey& found) {
     constexpr std::size_t most_shown = 5;
-    NodeNames nodes;
-    for (const Replica& replica : found.replicas) {
-        // A directory where a file should be fails every call but this one.
-        if (replica.condition != Condition::down || replica.fault == Fault::io_error) {
-            nodes.push_back(replica.node);
-        }
-    }
+    // A directory where a file should be fails every call but this one.
+    const NodeNames nodes = found.nodes_where([](const Replica& replica) {
+        return replica.condition != Condition::down || replica.fault == Fault::io_error;
+    });
     auto answers = store.ask(
         nodes, [name = found.name](Node& node, const std::string&) { return node.upkeep().tidy(name); });
     for (const auto& [node, error] : answers.failures) {
         log::debug("tidy", {{"node", node}, {"cause", error.what()}});
+        if (error.fault() == Fault::node_down) {
+            *std::ranges::find(found.replicas, node, &Replica::node) = Replica::down(node, error);
+        }
     }
     NodeNames tidied;
     for (auto& [node, files] : answers.values) {
@@ -84,18 +84,18 @@ std::map<std::string, std::string> mark_damage(Store& store, const std::string& 
     return damage;
 }
 
+std::string verify_command(const std::string& name) {
+    return concat("git maka verify <store> ", shell_word(name), " --objects");
+}
+
 Survey verify(Store& store, const std::string& name, bool objects) {
     Survey found = survey(store, name, Goal::report);
     // Git heeds stray files, and some would hide damage from it.
     if (objects && !tidy_replicas(store, found).empty()) {
         found = survey(store, name, Goal::report);
     }
-    NodeNames with_objects;
-    for (const Replica& replica : found.replicas) {
-        if (objects && has_objects_to_check(found, replica)) {
-            with_objects.push_back(replica.node);
-        }
-    }
+    const NodeNames with_objects = found.nodes_where(
+        [&](const Replica& replica) { return objects && has_objects_to_check(found, replica); });
     ObjectCheck check = check_objects_on(store, name, with_objects);
     if (!check.damage.empty() || found.count(Condition::behind) > 0) {
         const auto damage = mark_damage(store, name, std::move(check.damage));

@@ -8,7 +8,8 @@ namespace maka::store {
 
 // Moves strays aside and writes derived files anew, on each replica whose node answers. Returns the nodes
 // where there were any.
-NodeNames tidy_replicas(Store& store, const Survey& found);
+// Those that hang are marked as down in `found`, so that nothing waits for them without a deadline.
+NodeNames tidy_replicas(Store& store, Survey& found);
 
 struct ObjectCheck {
     // What is wrong, by node.
@@ -22,6 +23,9 @@ ObjectCheck check_objects_on(Store& store, const std::string& name, const NodeNa
 // Also marks the replicas whose refs fail their own checksum. Returns what is wrong with each that it marked.
 std::map<std::string, std::string> mark_damage(Store& store, const std::string& name,
                                                std::map<std::string, std::string> damage);
+
+// For a hint.
+std::string verify_command(const std::string& name);
 
 // Checks each replica's refs, and with `objects` every object, and marks those that fail as damaged. If a
 // check could not run it throws, once the others' findings are marked.

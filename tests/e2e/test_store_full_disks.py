@@ -7,7 +7,7 @@ import pytest
 from outcomes import expect_refusal
 from power_cut import remount_read_only, small_disk
 from specimens import noise
-from stores import Store
+from stores import Store, use_fake_ssh
 
 KILOBYTES = 8192
 
@@ -103,12 +103,11 @@ def test_a_disk_that_runs_out_of_inodes_is_full_too(box, store):
         with contextlib.suppress(OSError):
             for number in range(1000):
                 (box.path / f"disk-{name}/filler/{number}").touch()
-        for number in range(45):
-            (box.path / f"disk-{name}/filler/{number}").unlink()
     assert store.maka("status", ok=False).returncode == 3
     box.commit(work)
     expect_refusal(box.git(work, "push", ok=False), "disk-full")
     purge(box, store)
+    assert "junk" not in store.maka("list", "--removed").stdout
 
 
 def test_a_disk_that_has_gone_read_only_is_not_healthy(box, store):
@@ -118,3 +117,16 @@ def test_a_disk_that_has_gone_read_only_is_not_healthy(box, store):
     remount_read_only(box.path / "disk-c")
     assert store.maka("status", ok=False).returncode == 3
     box.git(work, "fetch")
+
+
+@pytest.mark.parametrize("trouble", ["is full", "read-only"])
+def test_nor_is_the_disk_of_a_catalog_on_another_host(box, trouble):
+    with small_disk(box.path / "disk", 1024) as disk:
+        store = Store(box, "abc", "--catalog", f"{use_fake_ssh(box)}{disk}/catalog")
+        store.with_clone()
+        if trouble == "read-only":
+            remount_read_only(disk)
+        with contextlib.suppress(OSError):
+            (disk / "filler").write_bytes(bytes(1 << 20))
+        expect_refusal(store.maka("status", ok=False), "catalog-unreachable", trouble)
+        assert store.refs()

@@ -181,10 +181,12 @@ def test_following_every_hint_makes_nothing_worse(box, fault):
 
 def test_no_hint_leaves_out_the_store_or_has_a_blank_to_fill_in():
     sources = [
-        path for folder in ("catalog", "store", "cli") for path in (ROOT / "lib" / folder).glob("*.cpp")
+        path
+        for pattern in ("catalog/*", "store/*", "cli/store_*", "cli/dashboard_*")
+        for path in (ROOT / "lib").glob(pattern)
     ]
     texts = [re.sub(r'R"\(.*?\)"|//.*?\n|"\s+"', "", path.read_text(), flags=re.DOTALL) for path in sources]
-    commands = [command for text in texts for command in re.findall(r'git maka ([^"]*)"', text)]
+    commands = [command for text in texts for command in re.findall(r'(?<!usage: )git maka ([^"]*)"', text)]
     assert len(commands) > 30
     assert [command for command in commands if re.search(r"<(?!store>)|'", command)] == []
 

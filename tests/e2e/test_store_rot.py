@@ -139,16 +139,16 @@ def test_a_flipped_digit_in_the_catalog_stops_no_read(box, key):
     assert store.expect_sound() == refs
 
 
-@pytest.mark.parametrize("name", ["node.json", "catalog.json"])
-def test_a_nodes_own_files_are_mended_too(box, name):
+@pytest.mark.parametrize("pattern", ["node.json", "catalog.json", "*.json"])
+def test_a_nodes_own_files_are_mended_too(box, pattern):
     store = Store(box)
     work = store.with_clone()
-    path = store.node("a") / ".maka" / name
-    text = path.read_text()
-    flip(path, random.Random(SEED))
+    texts = {path: path.read_text() for path in (store.node("a") / ".maka").glob(pattern)}
+    for path in texts:
+        flip(path, random.Random(SEED))
     store.push_commit(work)
     store.maka("watch", "--once")
-    assert path.read_text() == text
+    assert texts and {path: path.read_text() for path in texts} == texts
     store.expect_sound()
 
 
@@ -222,3 +222,45 @@ def test_repair_pools_the_others_when_each_turns_out_to_be_bad(box):
         swap_content(loose_file(store.replica(node), box.out(work, "rev-parse", name)))
     store.maka("repair")
     store.expect_sound()
+
+
+@pytest.mark.parametrize("part", [".", "maka-state"])
+@pytest.mark.parametrize("mend", [["watch", "--once"], ["recover"]], ids=["watch", "recover"])
+def test_a_replica_of_another_repository_is_outvoted(box, part, mend):
+    store = Store(box)
+    work = store.with_clone()
+    store.push_commit(store.with_clone("other", "other"))
+    refs = store.refs()
+    if part == ".":
+        shutil.rmtree(store.replica("a"))
+        shutil.copytree(store.replica("a", "other"), store.replica("a"))
+    else:
+        shutil.copy(store.replica("a", "other") / part, store.replica("a"))
+    assert store.refs() == refs
+    store.maka(*mend)
+    assert store.expect_sound() == refs
+    store.push_commit(work)
+
+
+def test_a_damaged_fence_does_not_block_the_name(box):
+    store = Store(box)
+    store.with_clone()
+    store.maka("remove", "app")
+    flip(store.node("a") / ".maka/fences/app", random.Random(SEED))
+    store.with_clone("app", "again")
+    store.expect_sound()
+
+
+def test_a_line_of_packed_refs_that_is_no_ref(box):
+    store = Store(box)
+    store.with_clone()
+    path = store.replica("a") / "packed-refs"
+    text = path.read_text()
+    for wrong in (
+        text.replace(" refs/", "!refs/"),
+        text.replace("heads/", "heads:"),
+        text[:-30] + "z" + text[-29:],
+    ):
+        path.write_text(wrong)
+        store.maka("repair")
+        store.expect_sound()

@@ -95,3 +95,13 @@ def test_the_backup_is_restored_and_continued(box, said):
     maka(box, "remove", "new", "renamed")
     maka(box, "restore", "new", "backup", "renamed")
     assert commit in box.out(box.home, "ls-remote", "maka::new/renamed")
+
+
+@pytest.mark.parametrize("field", ["fence", "token"])
+def test_a_flipped_epoch_with_no_journal_either_is_mended(box, said, field):
+    path = box.home / "c/team/app.git/maka-state"
+    path.write_text(re.sub(rf'("{field}":{{"counter":\d+,"epoch":)1', r"\g<1>3", path.read_text()))
+    path.with_name("maka-journal").unlink()
+    expect_as_said(box, said)
+    maka(box, "watch", "store", "--once")
+    maka(box, "status", "store")

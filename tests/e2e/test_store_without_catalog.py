@@ -81,3 +81,14 @@ def test_the_policy_still_holds(box):
     store.maka("config", "app", "maka.accept", "write")
     take_catalog_away(store)
     expect_refusal(box.git(work, "fetch", ok=False), "not-granted")
+
+
+def test_a_client_that_only_reads_remembers_the_nodes(box):
+    store = Store(box)
+    store.with_clone()
+    path = store.path / "maka-nodes.json"
+    remembered = path.read_bytes()
+    store.maka("node add", f"d={store.node('d')}")
+    path.write_bytes(remembered)
+    store.refs()
+    assert str(store.node("d")) in path.read_text()
