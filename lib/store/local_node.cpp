@@ -177,6 +177,9 @@ void LocalNode::post_notice(const CatalogNotice& notice) {
 std::vector<std::string> LocalNode::tidy(const std::string& name) {
     ReplicaFiles disk = files(name);
     keep_ballast(own_files_of(entry_.location));
+    // A frozen disk must hang this call, which has a deadline, and not a check, which has none. Even the
+    // removal of a file that is not there waits for it to thaw.
+    platform::remove_file(join(own_files_of(entry_.location), "none"));
     return tidy_files(disk);
 }
 

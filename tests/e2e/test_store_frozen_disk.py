@@ -38,6 +38,8 @@ def test_commands_return_while_one_disk_is_frozen(box):
             for number, options in enumerate([[], ["--depth=1"]]):
                 box.run("git", "clone", *options, store.url(), f"clone-{number}", env=IMPATIENT, timeout=60)
                 assert box.out(box.path / f"clone-{number}", "rev-parse", "trunk") == commit
+            for command in (["watch", "--once"], ["verify", "--objects"]):
+                store.maka(*command, env=settings({"maka.nodeTimeout": 1000}), ok=False, timeout=60)
         store.maka("repair")
         assert set(store.expect_sound().values()) == {commit}
 

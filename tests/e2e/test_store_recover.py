@@ -33,7 +33,7 @@ def test_a_recovery_that_is_cut_off_hides_no_repository(box):
     store = Store(box)
     work = store.with_clone()
     store.create("imported", "--from", work)
-    refs = store.refs()
+    refs = store.refs("imported")
     for step in itertools.count(1, 9):
         shutil.rmtree(store.path / "catalog", ignore_errors=True)
         if not kill_at(box, step, *store.command("recover"), program="git-maka"):
