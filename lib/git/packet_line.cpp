@@ -44,10 +44,10 @@ std::optional<std::string_view> take_packet(std::string_view& bytes) {
     if (bytes.size() < packet_length_size) {
         return std::nullopt;
     }
-    const std::string_view digits = bytes.substr(0, packet_length_size);
-    const std::int64_t length = parse_integer(digits, 16).value_or(-1);
+    const std::string_view header = bytes.substr(0, packet_length_size);
+    const std::int64_t length = parse_integer(header, 16).value_or(-1);
     if (length < 0) {
-        throw Error(Fault::bad_request, concat(quote(digits), " does not start a packet of git's protocol"));
+        throw Error(Fault::bad_request, concat(quote(header), " does not start a packet of git's protocol"));
     }
     const std::size_t size = std::max(static_cast<std::size_t>(length), packet_length_size);
     if (bytes.size() < size) {

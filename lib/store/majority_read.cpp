@@ -5,8 +5,6 @@
 namespace maka::store {
 namespace {
 
-using Views = std::map<std::string, ReplicaView>;
-
 // Each round after the first follows a change of members, or a push that moved refs while they were read.
 constexpr int most_rounds = 8;
 

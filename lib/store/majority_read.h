@@ -8,6 +8,9 @@
 
 namespace maka::store {
 
+// By node.
+using Views = std::map<std::string, ReplicaView>;
+
 // What a replica has applied, counting an apply that was cut short after the refs had moved. Nothing if its
 // refs do not bear that out.
 std::optional<State> sound_state_of(const ReplicaView& view);

@@ -1,7 +1,6 @@
 #include "store/recovery_finding.h"
 
 #include "platform/text.h"
-#include "store/majority_read.h"
 
 namespace maka::store {
 namespace {

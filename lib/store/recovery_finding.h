@@ -1,12 +1,9 @@
 // Which state of a repository `recover` adopts, and what that may lose.
 #pragma once
 
-#include "store/store.h"
+#include "store/majority_read.h"
 
 namespace maka::store {
-
-// By node.
-using Views = std::map<std::string, ReplicaView>;
 
 struct Evidence {
     Views views;

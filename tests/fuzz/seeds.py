@@ -4,8 +4,8 @@ Usage: seeds.py <directory of the programs> <scratch directory>
 """
 
 import os
-import shlex
 import re
+import shlex
 import shutil
 import sqlite3
 import subprocess
