@@ -20,6 +20,7 @@
 #include "store/node_files.h"
 #include "store/replica_layout.h"
 #include "store/reserve.h"
+#include "store/state_file.h"
 #include "store/unfinished.h"
 #include "transfer/route.h"
 
@@ -30,36 +31,6 @@ namespace {
 
 using platform::join;
 using platform::PathLock;
-
-// Format 1 has no checksum, but the journal has another copy of the state.
-void expect_as_journalled(const State& state, const std::string& path) {
-    constexpr std::size_t most_entries = 4;
-    for (const JournalEntry& entry :
-         read_journal(join(platform::parent_of(path), journal_file), most_entries)) {
-        if (entry.state.transaction == state.transaction && entry.state != state) {
-            throw Error(Fault::damaged_state,
-                        concat(quote(path), " is damaged: it differs from the journal"));
-        }
-    }
-}
-
-std::optional<StoredState> read_state(const std::string& path) {
-    const auto text = platform::read_file(path);
-    if (!text) {
-        return std::nullopt;
-    }
-    StoredState stored = decode_stored_state(*text, path);
-    if (!catalog::has_checksum(*text)) {
-        expect_as_journalled(stored.state, path);
-        if (stored.state.token > stored.fence) {
-            throw Error(Fault::damaged_state,
-                        concat(quote(path), " is damaged: its token is above its fence"));
-        }
-        // Nothing vouches for a higher one, and it held off only processes of the release that wrote it.
-        stored.fence = stored.state.token;
-    }
-    return stored;
-}
 
 // Where a node ignores case, the directory may be that of another repository.
 void expect_own_spelling(const std::string& node, std::string_view path) {
@@ -205,7 +176,7 @@ void ReplicaFiles::lock() {
     }
     drop_ballast_if_full(own_files_of(node_directory_));
     // Outside the replica, which may not exist yet or be swapped for another.
-    PathLock lock = PathLock::on_new_file(own_directory("locks", flat_name_));
+    PathLock lock = PathLock::on_new_file(lock_path());
     const PathLock::Attempt attempt = lock.try_take();
     if (attempt == PathLock::Attempt::unsupported) {
         throw Error(Fault::node_down, concat("the filesystem of ", quote(node_directory_), " has no locks"));
@@ -290,20 +261,6 @@ std::string ReplicaFiles::obstacle_among(const std::vector<std::string>& locks) 
     const auto lock =
         std::ranges::find_if(locks, [&](const std::string& name) { return platform::exists(file(name)); });
     return lock == locks.end() ? "" : concat("ref-locked: ", quote(file(*lock)), " exists");
-}
-
-std::string ReplicaFiles::unwritable_part() const {
-    using platform::Access;
-    for (const auto& [path, access] : {std::pair{path_, Access::change_directory},
-                                       {file("objects"), Access::change_directory},
-                                       {journal_path(), Access::write},
-                                       {own_directory("locks", flat_name_), Access::write}}) {
-        if (platform::check_access(path, access) == std::errc::permission_denied &&
-            !platform::check_access(own_files_of(node_directory_), Access::change_directory)) {
-            return concat("you may not write to ", quote(path));
-        }
-    }
-    return {};
 }
 
 std::string ReplicaFiles::obstacle_to(const std::vector<Change>& changes) {

@@ -27,6 +27,7 @@ public:
     [[nodiscard]] std::string journal_path() const;
     [[nodiscard]] std::string own_directory(std::string_view purpose, std::string_view entry) const;
     [[nodiscard]] std::string rebuilding_path(const Destination& copy) const;
+    [[nodiscard]] std::string lock_path() const { return own_directory("locks", flat_name_); }
     // Where a replica lies while it is being deleted.
     [[nodiscard]] std::string trash_path() const { return own_directory("discarded", flat_name_); }
     // Of the copy that is being rebuilt.
@@ -49,9 +50,6 @@ public:
     [[nodiscard]] const LooseFiles& loose_files() const { return loose_files_.value(); }
     // A hook that would be skipped, or the first of these lock files that exists, in words; empty if none.
     std::string obstacle_among(const std::vector<std::string>& locks);
-
-    // What a push has to write and this user may not, in words. Empty for a user who only reads the node.
-    [[nodiscard]] std::string unwritable_part() const;
 
     void lock() override;
     std::optional<StoredState> read_applied() override;

@@ -24,6 +24,22 @@ bool has_valid_head(ReplicaFiles& files) {
     return git::is_valid_full_ref_name(files.read_head());
 }
 
+// What a push has to write and this user may not, in words. Empty for a user who only reads the node.
+std::string unwritable_part_of(const ReplicaFiles& files) {
+    using platform::Access;
+    for (const auto& [path, access] : {std::pair{files.path(), Access::change_directory},
+                                       {join(files.path(), "objects"), Access::change_directory},
+                                       {files.journal_path(), Access::write},
+                                       {files.lock_path(), Access::write}}) {
+        if (platform::check_access(path, access) == std::errc::permission_denied &&
+            !platform::check_access(std::string(platform::parent_of(files.lock_path())),
+                                    Access::change_directory)) {
+            return concat("you may not write to ", quote(path));
+        }
+    }
+    return {};
+}
+
 void upgrade_documents(ReplicaFiles& files) {
     if (!catalog::has_checksum(platform::read_file(join(files.path(), applied_file)).value_or(""))) {
         files.store_applied(files.read_applied().value());
@@ -46,7 +62,7 @@ void add_layout_to(ReplicaView& view, ReplicaFiles& files) {
     view.is_untidy = !top.strays.empty() || !files.loose_files().strays.empty() || !view.problem.empty();
     view.obstacle = files.obstacle_among(top.locks.empty() ? files.loose_files().locks : top.locks);
     if (view.obstacle.empty()) {
-        view.obstacle = files.unwritable_part();
+        view.obstacle = unwritable_part_of(files);
     }
 }
 
