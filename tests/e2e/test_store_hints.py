@@ -8,7 +8,7 @@ import pytest
 from outcomes import expect_refusal, hinted_commands
 from sandbox import ROOT
 from specimens import loose_file, swap_content
-from stores import Store, use_fake_ssh
+from stores import Store, settings, use_fake_ssh
 
 
 class Team:
@@ -238,3 +238,23 @@ def test_recover_finds_the_nodes_and_takes_one_named_both_ways_as_lost(box):
     store.recover("bc", "--lost", "c")
     assert store.states() == {"b": "current", "c": "down", "d": "current"}
     store.push_commit(work)
+
+
+def test_an_old_catalog_and_one_old_replica_do_not_pass_for_the_store(box):
+    host = use_fake_ssh(box)
+    store = Store(
+        box, "abc", "--catalog", f"{host}{box.path}/catalog", prefix=[host, "ssh://far", "ssh://far"]
+    )
+    work = store.with_clone()
+    shutil.copytree(store.path, box.path / "late")
+    (box.path / "catalog").rename(box.path / "dead")
+    store.maka("recover", "--catalog", f"{host}{box.path}/second", "--lost", "a")
+    store.push_commit(work)
+    (box.path / "dead").rename(box.path / "catalog")
+    # The newer replicas answer after a read's usual grace, which is a fifth of this one.
+    script = box.path / "fake-ssh"
+    script.write_text(
+        script.read_text().replace("for command", 'case "$*" in *" far "*) sleep 2; esac\nfor command')
+    )
+    result = box.run("git", "ls-remote", "maka::late/app", env=settings({"maka.nodeGrace": 8000}), ok=False)
+    expect_refusal(result, "catalog-moved")

@@ -8,9 +8,11 @@ import sqlite3
 
 import pytest
 from outcomes import expect_refusal, file_contents
+from sandbox import BIN
 from specimens import add_history, loose_file, overwrite, swap_content
 from stores import Store
 
+pytest_plugins = ["unprivileged"]
 SEED = int(os.environ.get("MAKA_ROT_SEED", "1"))
 
 
@@ -264,3 +266,16 @@ def test_a_line_of_packed_refs_that_is_no_ref(box):
         path.write_text(wrong)
         store.maka("repair")
         store.expect_sound()
+
+
+@pytest.mark.parametrize("part", ["app.git", "app.git/objects", "app.git/maka-journal", ".maka/locks/app"])
+def test_a_replica_that_may_not_be_written_is_neither_healthy_nor_damaged(user_box, part):
+    programs = user_box.path / "bin"
+    programs.mkdir(exist_ok=True)
+    shutil.copy(BIN / "git-maka", programs)
+    store = Store(user_box)
+    store.create()
+    for node in "ab":
+        (store.node(node) / part).chmod(0o555)
+    assert store.maka("verify", "--objects", ok=False).returncode == 3
+    assert store.states() == {"a": "read-only", "b": "read-only", "c": "current"}

@@ -85,7 +85,9 @@ public:
                 world_.fibers.process()->is_dead = true;
                 return true;
             }
-            return sync();
+            sync();
+            world_.tempt_sleepers();
+            return true;
         });
     }
 

@@ -76,6 +76,19 @@ void World::kill_all() {
     }
 }
 
+void World::tempt_sleepers() {
+    const auto is_paused = [&](const std::shared_ptr<Process>& process) {
+        return process->paused_until > fibers.now();
+    };
+    if (std::ranges::any_of(processes_, is_paused) && strikes(2)) {
+        note("sleepers woken");
+        for (const std::shared_ptr<Process>& process : processes_) {
+            process->paused_until = {};
+        }
+        fibers.sleep(100ms);
+    }
+}
+
 void World::exchange(const std::string& server, bool is_remote, Fault fault, std::function<void()> serve) {
     step(fault);
     if (!is_remote) {
