@@ -75,6 +75,10 @@ bool Lease::is_valid() const {
                                          now);
 }
 
+bool Lease::confirm() const {
+    return is_valid() && shared_->catalog->renew(shared_->claim);
+}
+
 bool Lease::commit(const Value& next) {
     if (!shared_->catalog->commit(shared_->claim, reading_.value, next)) {
         return false;

@@ -32,6 +32,8 @@ public:
     [[nodiscard]] const Reading& reading() const { return reading_; }
     // True only says that it was held a moment ago.
     [[nodiscard]] bool is_valid() const;
+    // Asks the catalog, which may have ended it early. True proves that nobody else has had it since.
+    [[nodiscard]] bool confirm() const;
 
     // False if the lease was lost. If it throws, the outcome is not known.
     [[nodiscard]] bool commit(const Value& next);

@@ -16,7 +16,7 @@ void expect_unused(const Tenure& tenure, const State& state, const std::string& 
     const bool is_known = view.applied && (view.applied->identity == state.identity
                                                ? view.applied->generation <= state.generation
                                                : marker && view.applied->token <= marker->state.token);
-    if (view.fence > tenure.token() && !tenure.is_valid()) {
+    if (view.fence > tenure.token() && !tenure.confirm()) {
         tenure.fail_for_lost_lease();
     }
     if (view.fence > tenure.token() || (!is_known && ((view.applied && view.applied->generation > 1) ||

@@ -58,8 +58,10 @@ void establish_successor(Tenure& tenure, const Survey& old) {
     const std::string& name = old.name;
     const State& frozen = old.record.state;
     // The new name is also free if another has finished this rename, and the repository has moved on.
-    const std::optional<Record> here = tenure.store().find(name);
-    expect_unchanged(name, expect_repository(name, here).state, frozen);
+    // Under the old name's lease, so that an earlier holder of the new one cannot still be calling it off.
+    Tenure here(tenure.store(), name);
+    here.release();
+    expect_unchanged(name, here.record().state, frozen);
     State state = frozen;
     state.identity = std::exchange(state.successor, {});
     state.former_name = std::exchange(state.moved_to, {}).starts_with(removed_prefix) ? name : "";
@@ -117,7 +119,7 @@ void take_new_name(Store& store, const Survey& old) {
     } catch (const Error& error) {
         if (error.fault() == Fault::repository_exists) {
             change_frozen(store, old.name, frozen, [&](State& next) {
-                if (store.find(frozen.moved_to) != there || !tenure.is_valid()) {
+                if (!tenure.confirm()) {
                     tenure.fail_for_lost_lease();
                 }
                 next.moved_to = next.successor = "";

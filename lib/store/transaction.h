@@ -15,6 +15,7 @@ public:
     [[nodiscard]] const std::string& name() const { return name_; }
     [[nodiscard]] const Token& token() const { return token_; }
     [[nodiscard]] bool is_valid() const { return lease_->is_valid(); }
+    [[nodiscard]] bool confirm() const { return lease_->confirm(); }
 
     // As it was when the lease was granted, or as this holder has set it since.
     [[nodiscard]] const std::optional<Record>& find_record() const { return record_; }
