@@ -49,10 +49,11 @@ struct ReplicaView {
     // What the host allows the key that asked, if it does not allow everything.
     std::optional<std::string> key_grants = std::nullopt;
 
-    // Changes whenever the replica does.
+    // Changes whenever the replica does. One whose state is damaged has lost its fence too, so it must not
+    // pass for the empty place that a very late request has seen.
     [[nodiscard]] std::string fingerprint() const {
         return (applied ? applied->transaction : "") + "/" + (intent ? intent->transaction : "") + "/" +
-               checksum;
+               checksum + (applied || problem.empty() ? "" : "/damaged");
     }
     [[nodiscard]] bool is_consistent() const { return applied && applied->checksum == checksum; }
     // Otherwise it has to be built anew.
