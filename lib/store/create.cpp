@@ -12,9 +12,11 @@ namespace {
 void expect_unused(const Tenure& tenure, const State& state, const std::string& node,
                    const ReplicaView& view) {
     const std::optional<Record>& marker = tenure.find_record();
-    // What is left of a repository that is gone, or of an earlier try at this one, may be replaced.
+    // What is left of a repository that is gone, or of an earlier try at this one, may be replaced. The
+    // generation alone does not show that nobody has pushed to it, since each recovery adds one.
     const bool is_known = view.applied && (view.applied->identity == state.identity
-                                               ? view.applied->generation <= state.generation
+                                               ? view.applied->generation <= state.generation &&
+                                                     view.applied->checksum == state.checksum
                                                : marker && view.applied->token <= marker->state.token);
     if (view.fence > tenure.token() && !tenure.confirm()) {
         tenure.fail_for_lost_lease();
@@ -45,6 +47,7 @@ std::string establish(Tenure& tenure, State state, const RefTable& refs, const s
                       const Filler& fill, const std::set<std::string>& left_out) {
     Store& store = tenure.store();
     const std::string& name = tenure.name();
+    expect_all_records(store.settings());
     state.previous_transaction = std::exchange(state.transaction, store.scheduler().unique_name());
     state.token = tenure.token();
     state.name_freed = tenure.find_record().value_or(Record()).state.token;

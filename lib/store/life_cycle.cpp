@@ -92,7 +92,8 @@ void discard_unfinished(Tenure& tenure, const State& frozen) {
     Token newest;
     for (const auto& [node, view] : views.values) {
         if (view.applied && view.applied->identity == frozen.successor) {
-            if (view.intent || view.applied->generation != frozen.generation + 1) {
+            if (view.intent || view.applied->generation != frozen.generation + 1 ||
+                view.applied->checksum != frozen.checksum) {
                 return;
             }
             nodes.push_back(node);

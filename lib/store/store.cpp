@@ -45,13 +45,6 @@ void call_node(platform::Scheduler& scheduler, Round& round, const std::string& 
     });
 }
 
-void expect_all_records(const catalog::Settings& settings) {
-    if (settings.is_recovering) {
-        throw Error(Fault::catalog_stale, "the catalog is being rebuilt, or that was cut off",
-                    "unless that is still running, finish it: git maka recover <store>");
-    }
-}
-
 } // namespace
 
 Store::Store(platform::Scheduler& scheduler, CatalogOpener open_catalog, NodeOpener open_node,
@@ -294,6 +287,13 @@ Answers<std::any> Store::ask_each(const NodeNames& nodes,
         }
     }
     return answers;
+}
+
+void expect_all_records(const catalog::Settings& settings) {
+    if (settings.is_recovering) {
+        throw Error(Fault::catalog_stale, "the catalog is being rebuilt, or that was cut off",
+                    "unless that is still running, finish it: git maka recover <store>");
+    }
 }
 
 const Record& expect_repository(const std::string& name, const std::optional<Record>& record) {

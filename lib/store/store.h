@@ -164,6 +164,9 @@ private:
     std::shared_ptr<platform::Pulse> progress_ = std::make_shared<platform::Pulse>();
 };
 
+// Throws `catalog_stale` while a record may be missing only because `recover` has not come to it.
+void expect_all_records(const catalog::Settings& settings);
+
 // Throws `repository_missing` if there is none, or only its marker.
 const Record& expect_repository(const std::string& name, const std::optional<Record>& record);
 
