@@ -126,6 +126,10 @@ bool restore_replica(Tenure& tenure, const std::string& node, const State& state
     if (view.key_grants) {
         throw Error(Fault::not_granted, "that needs a key that its host does not restrict");
     }
+    // With its state it has lost the fence that would refuse a holder whose lease has ended.
+    if (!view.applied && !tenure.confirm()) {
+        tenure.fail_for_lost_lease();
+    }
     const Gap gap(view, state, how.rebuild);
     const RefTable& held = how.preloaded ? *how.preloaded : gap.held;
     const std::shared_ptr<const Cargo> cargo =
