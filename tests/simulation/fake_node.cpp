@@ -68,6 +68,12 @@ public:
     }
 
     ReplicaView inspect(const std::string& name, Detail detail) override {
+        // A repairer that looks at a replica only after its lease has ended is the one that needs the fence.
+        const auto& applied = machine_.shelves[name].files().applied;
+        if (detail == Detail::refs && applied && applied->state.transaction != world_.latest &&
+            world_.strikes(3)) {
+            world_.pause();
+        }
         return call(name, [detail](FakeDisk& disk) { return replica::inspect(disk, detail); });
     }
 

@@ -31,6 +31,12 @@ Duration World::long_delay() {
     return fibers.up_to(fibers.one_in(8) ? 45s : fibers.one_in(3) ? 2s : 12s);
 }
 
+void World::pause() {
+    note("pause");
+    fibers.process()->paused_until = fibers.now() + long_delay();
+    fibers.sleep({});
+}
+
 void World::step(Fault fault) {
     constexpr std::uint64_t most_steps = 200'000;
     Process& process = *fibers.process();
@@ -46,9 +52,7 @@ void World::step(Fault fault) {
             note("crash");
             process.is_dead = true;
         } else if (strikes(odds.pause)) {
-            note("pause");
-            process.paused_until = fibers.now() + long_delay();
-            fibers.sleep({});
+            pause();
         } else if (fibers.one_in(3)) {
             fibers.sleep(fibers.up_to(fibers.one_in(30) ? 30ms : 1ms));
         }

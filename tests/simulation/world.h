@@ -43,6 +43,8 @@ public:
     // Runs `work` in a new process, and waits for it.
     void as_process(std::string name, const std::function<void()>& work);
     void kill_all();
+    // Stops the running process for a long while.
+    void pause();
     // Call it just after a decision, the worst moment for an earlier holder to wake. It may wake all that are
     // paused, and give them a head start.
     void tempt_sleepers();
