@@ -115,8 +115,6 @@ public:
         }
         try {
             push_for_client(store_.value(), found_.value(), local, plan, options);
-            if (!options.dry_run) {
-            }
         } catch (const Error& error) {
             log::failure(error);
             for (const transfer::RefUpdate& update : pending) {
