@@ -20,12 +20,15 @@ public:
     [[nodiscard]] std::error_code make_directories(const std::string& path) const;
 
     // Runs `create`, which makes the file `path`, making its directory when needed. `git gc` removes empty
-    // directories at any moment, so this may take several tries.
+    // directories at any moment, so this may take several tries. FUSE may call that an I/O error.
     template <typename Create>
     [[nodiscard]] std::error_code with_directory_for(const std::string& path, const Create& create) const {
         constexpr int most_tries = 16;
         std::error_code error = create();
-        for (int tries = 0; tries < most_tries && error == std::errc::no_such_file_or_directory; ++tries) {
+        const auto may_lack_directory = [&] {
+            return error == std::errc::no_such_file_or_directory || error == std::errc::io_error;
+        };
+        for (int tries = 0; tries < most_tries && may_lack_directory(); ++tries) {
             error = make_directories(path.substr(0, path.rfind('/')));
             error = error ? error : create();
         }

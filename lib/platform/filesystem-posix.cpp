@@ -131,7 +131,7 @@ std::error_code check_access(const std::string& path, Access access) {
 
 std::error_code get_real_path(const std::string& path, std::string& real) {
     PathBuffer buffer;
-    if (::realpath(path.c_str(), buffer.data()) == nullptr) {
+    if (retry_stale([&] { return ::realpath(path.c_str(), buffer.data()) == nullptr ? -1 : 0; }) < 0) {
         return last_error();
     }
     real = buffer.data();
@@ -140,7 +140,8 @@ std::error_code get_real_path(const std::string& path, std::string& real) {
 
 std::optional<std::string> read_symlink(const std::string& path) {
     PathBuffer buffer;
-    const ssize_t length = ::readlink(path.c_str(), buffer.data(), buffer.size());
+    const ssize_t length =
+        retry_stale([&] { return ::readlink(path.c_str(), buffer.data(), buffer.size()); });
     if (length < 0) {
         return std::nullopt;
     }
@@ -175,23 +176,24 @@ std::error_code make_directory(const std::string& path) {
 }
 
 std::error_code remove_empty_directory(const std::string& path) {
-    return error_of(::rmdir(path.c_str()));
+    return error_of(retry_stale([&] { return ::rmdir(path.c_str()); }, Repeatable::only_if_stale));
 }
 
 std::error_code remove_file(const std::string& path) {
-    return error_of(::unlink(path.c_str()));
+    return error_of(retry_stale([&] { return ::unlink(path.c_str()); }, Repeatable::only_if_stale));
 }
 
 std::error_code rename_file(const std::string& from, const std::string& to) {
-    return error_of(::rename(from.c_str(), to.c_str()));
+    return error_of(
+        retry_stale([&] { return ::rename(from.c_str(), to.c_str()); }, Repeatable::only_if_stale));
 }
 
 std::error_code link_file(const std::string& from, const std::string& to) {
-    return error_of(::link(from.c_str(), to.c_str()));
+    return error_of(retry_stale([&] { return ::link(from.c_str(), to.c_str()); }, Repeatable::only_if_stale));
 }
 
 std::error_code set_mode(const std::string& path, unsigned mode) {
-    return error_of(::chmod(path.c_str(), static_cast<mode_t>(mode)));
+    return error_of(retry_stale([&] { return ::chmod(path.c_str(), static_cast<mode_t>(mode)); }));
 }
 
 std::error_code sync_path(const std::string& path) {

@@ -28,13 +28,16 @@ auto retry_interrupted(const Call& call) {
     return result;
 }
 
-// For calls that take a path and are safe to repeat. If a directory on the way is removed during one, FUSE
-// and NFS may answer with an I/O error; the next try finds what is there now.
+// If a directory on a path is removed during a call, FUSE and NFS may answer ESTALE or EIO; the next try
+// finds what is there now. ESTALE means that the call has changed nothing. EIO does not.
+enum class Repeatable { yes, only_if_stale };
+
 template <typename Call>
-auto retry_stale(const Call& call) {
-    constexpr int most_tries = 3;
+auto retry_stale(const Call& call, Repeatable repeatable = Repeatable::yes) {
+    constexpr int most_tries = 5;
+    const auto may_pass = [&] { return errno == ESTALE || (errno == EIO && repeatable == Repeatable::yes); };
     auto result = retry_interrupted(call);
-    for (int tries = 1; result < 0 && (errno == EIO || errno == ESTALE) && tries < most_tries; ++tries) {
+    for (int tries = 1; result < 0 && may_pass() && tries < most_tries; ++tries) {
         result = retry_interrupted(call);
     }
     return result;

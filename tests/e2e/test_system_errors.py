@@ -83,6 +83,33 @@ def test_an_error_that_a_second_look_clears_up_is_no_failure(box, calls, error):
     assert "INJECTED" in log and result.stdout == box.run(*helper, stdin="list\n").stdout
 
 
+@pytest.mark.parametrize("call", ["rename", "link", "unlink", "mkdir", "chmod"])
+def test_a_directory_that_is_removed_during_a_write_fails_no_push(box, call):
+    remote, work = box.remote_and_clone()
+    box.git(remote, "config", "core.sharedRepository", "group")
+    box.git(remote, "branch", "gone")
+    tip, script = box.commit(work), "push main:refs/heads/a/b\npush :refs/heads/gone\n\n"
+    options = ["-e", f"inject=/^f?{call}(at2?)?$:error=ESTALE:when=1+2"]
+    helper = ["git-remote-maka", "origin", remote]
+    result, log = run_traced(box, options, *helper, stdin=script, env={"GIT_DIR": work / ".git"})
+    assert "INJECTED" in log and result.stdout == "ok refs/heads/a/b\nok refs/heads/gone\n\n"
+    assert box.refs(remote).keys() == {"refs/heads/main", "refs/heads/a/b"}
+    assert box.refs(remote)["refs/heads/a/b"] == tip and lock_files(remote) == []
+    box.fsck(remote)
+
+
+def test_an_object_is_put_in_place_again_after_an_error_from_a_removed_directory(box):
+    remote, work = box.remote_and_clone()
+    tip, other = box.commit(work), box.init("other")
+    box.git(work, "push")
+    options = ["-e", "inject=/^rename(at2?)?$:error=EIO:when=1"]
+    helper, script = ["git-remote-maka", "origin", remote], f"fetch {tip} refs/heads/main\n\n"
+    _, log = run_traced(box, options, *helper, stdin=script, env={"GIT_DIR": other / ".git"})
+    assert "INJECTED" in log
+    box.git(other, "branch", "fetched", tip)
+    box.fsck(other)
+
+
 @pytest.mark.parametrize("name", ["objects", "refs/heads"])
 def test_a_failed_sync_is_never_acknowledged(box, name):
     remote, work = box.remote_and_clone()
