@@ -59,10 +59,14 @@ if(NOT DEFINED CMAKE_UNITY_BUILD AND NOT CMAKE_CXX_COMPILER_LAUNCHER)
 endif()
 set(CMAKE_UNITY_BUILD_BATCH_SIZE 0)
 
-# One library for each folder under lib/. It links to the folder above it, and to what else it alone uses.
+# One library for each folder under lib/. It links to the folders that it uses, and to what else it alone uses.
 function(maka_layer name)
-    file(GLOB sources CONFIGURE_DEPENDS lib/${name}/*.cpp)
+    file(GLOB_RECURSE sources CONFIGURE_DEPENDS lib/${name}/*.cpp)
     list(FILTER sources EXCLUDE REGEX "-(${other_systems})\\.cpp$")
+    if(name STREQUAL cli)
+        list(FILTER sources EXCLUDE REGEX "/cli/program/[^/]*$")
+    endif()
+    cmake_path(GET name FILENAME name)
     add_library(maka_${name} STATIC ${sources})
     target_include_directories(maka_${name} PUBLIC lib)
     target_link_libraries(maka_${name} PUBLIC ${ARGN})
@@ -74,36 +78,41 @@ maka_layer(platform Boost::headers Threads::Threads nlohmann_json::nlohmann_json
 maka_layer(git maka_platform maka_libgit2 maka_codecs)
 maka_layer(admission maka_git)
 maka_layer(transfer maka_admission)
-maka_layer(catalog maka_transfer maka_sqlite)
-maka_layer(store maka_catalog)
+maka_layer(wire maka_git)
+maka_layer(catalog maka_wire maka_sqlite)
+maka_layer(store maka_transfer maka_catalog)
 maka_layer(helper maka_store)
-maka_layer(cli maka_helper Boost::program_options)
+# What every `main` needs, apart from the commands, which the helper and maka-etcd do without.
+maka_layer(cli/program maka_admission Boost::program_options)
+maka_layer(cli maka_program maka_store)
 # Apart, so that only maka-etcd needs libcurl.
-set_source_files_properties(lib/catalog/etcd.cpp lib/catalog/etcd_gateway.cpp PROPERTIES UNITY_GROUP etcd)
+set_source_files_properties(lib/catalog/backends/etcd.cpp lib/catalog/backends/etcd_gateway.cpp PROPERTIES UNITY_GROUP etcd)
 # Apart, so that no call is inlined of what the simulation and scripts/mutations replace when they link.
-set_source_files_properties(lib/store/replica_protocol.cpp lib/store/transaction.cpp lib/store/majority_read.cpp
+set_source_files_properties(lib/store/replica/replica_protocol.cpp lib/store/commit/transaction.cpp lib/store/commit/majority_read.cpp
                             PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
 # Apart, since Asio must come before any header of Windows.
-set_source_files_properties(lib/platform/http_server.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
+set_source_files_properties(lib/platform/net/http_server.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
 if(WIN32)
     target_compile_definitions(maka_platform PUBLIC _WIN32_WINNT=0x0A00)
     target_link_libraries(maka_platform PUBLIC bcrypt ntdll ws2_32 mswsock)
 endif()
 target_compile_definitions(maka_platform PRIVATE BOOST_PROCESS_VERSION=1 BOOST_PROCESS_USE_STD_FS)
 target_include_directories(maka_catalog SYSTEM PRIVATE ${curl_INCLUDE_DIRS})
-target_compile_definitions(maka_cli PRIVATE MAKA_VERSION="${PROJECT_VERSION}")
+target_compile_definitions(maka_program PRIVATE MAKA_VERSION="${PROJECT_VERSION}")
 include(cmake/Embed.cmake)
 
-file(GLOB entry_points CONFIGURE_DEPENDS git-remote-maka/*.cpp)
-foreach(source IN LISTS entry_points)
-    cmake_path(GET source STEM program)
-    add_executable(${program} ${source})
-    target_link_libraries(${program} PRIVATE maka_cli)
+function(maka_program program)
+    add_executable(${program} git-remote-maka/${program}.cpp)
+    target_link_libraries(${program} PRIVATE maka_program ${ARGN})
     set_target_properties(${program} PROPERTIES UNITY_BUILD OFF INSTALL_RPATH_USE_LINK_PATH ON)
     install(TARGETS ${program})
-endforeach()
+endfunction()
+
+maka_program(git-remote-maka maka_helper)
+maka_program(git-maka maka_cli)
+maka_program(maka-inspect maka_cli)
 # libcurl cannot be linked statically, and takes long to load: hence a program of its own.
-target_link_libraries(maka-etcd PRIVATE PkgConfig::curl)
+maka_program(maka-etcd maka_catalog PkgConfig::curl)
 set_target_properties(maka-etcd PROPERTIES MAKA_DYNAMIC ON)
 target_link_options(maka-etcd PRIVATE $<$<PLATFORM_ID:Linux>:LINKER:--as-needed>)
 

@@ -36,7 +36,7 @@ add_library(maka_libgit2 INTERFACE)
 target_include_directories(maka_libgit2 SYSTEM INTERFACE ${libgit2_INCLUDE_DIRS})
 target_link_libraries(maka_libgit2 INTERFACE ${libgit2_flags})
 
-# Sends libgit2's calls of each function to a stand-in from lib/git/libgit2_offline.cpp.
+# Sends libgit2's calls of each function to a stand-in from lib/git/base/libgit2_offline.cpp.
 function(maka_replace_in_libgit2 stand_in)
     foreach(function IN LISTS ARGN)
         target_link_options(maka_libgit2 INTERFACE

@@ -1,10 +1,10 @@
-# Puts the dashboard's HTML, CSS and JavaScript into maka_cli, as lib/cli/dashboard_assets.h declares them.
+# Puts the dashboard's HTML, CSS and JavaScript into maka_cli, as lib/cli/dashboard/assets.h declares them.
 # The build runs this file again as a script, once for each.
 
 if(CMAKE_SCRIPT_MODE_FILE)
     file(READ ${input} bytes HEX)
     string(REGEX REPLACE "(..)" "\\\\x\\1" bytes "${bytes}")
-    file(WRITE ${output} "#include \"cli/dashboard_assets.h\"\n\n"
+    file(WRITE ${output} "#include \"cli/dashboard/assets.h\"\n\n"
                          "const std::string_view maka::cli::${variable} = \"${bytes}\";\n")
     return()
 endif()

@@ -1,5 +1,5 @@
-#include "cli/subcommands.h"
-#include "platform/supervisor.h"
+#include "cli/common/subcommands.h"
+#include "platform/process/supervisor.h"
 
 #include <algorithm>
 #include <array>

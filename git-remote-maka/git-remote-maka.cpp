@@ -1,4 +1,4 @@
-#include "cli/command_line.h"
+#include "cli/program/command_line.h"
 #include "helper/session.h"
 
 namespace {

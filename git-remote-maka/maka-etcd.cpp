@@ -1,7 +1,7 @@
-#include "catalog/etcd.h"
-#include "catalog/remote_catalog.h"
-#include "catalog/service.h"
-#include "cli/command_line.h"
+#include "catalog/backends/etcd.h"
+#include "catalog/backends/remote_catalog.h"
+#include "cli/program/command_line.h"
+#include "wire/service.h"
 
 namespace {
 
@@ -19,9 +19,8 @@ int bridge(const cli::Arguments& arguments) {
         return 0;
     }
     const auto etcd = catalog::open_etcd({arguments[0], arguments[1], arguments[2], arguments[3]});
-    catalog::run_service(catalog::standard_streams(), [&](const nlohmann::json& request, catalog::Wire&) {
-        return catalog_job(etcd, request);
-    });
+    wire::run_service(wire::standard_streams(),
+                      [&](const nlohmann::json& request, wire::Wire&) { return catalog_job(etcd, request); });
     return 0;
 }
 

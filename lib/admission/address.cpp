@@ -1,9 +1,9 @@
 #include "admission/address.h"
 
 #include "admission/roots.h"
-#include "git/config_files.h"
-#include "platform/error.h"
-#include "platform/text.h"
+#include "git/repo/config_files.h"
+#include "platform/base/error.h"
+#include "platform/base/text.h"
 
 namespace maka::admission {
 namespace {

@@ -1,7 +1,7 @@
 // The three forms of URL: `maka::<path>`, `maka:///<path>` and `maka://<alias>/<rest>`.
 #pragma once
 
-#include "git/config.h"
+#include "git/base/config.h"
 
 #include <string>
 #include <string_view>

@@ -1,6 +1,6 @@
 #include "admission/backoff.h"
 
-#include "platform/path.h"
+#include "platform/base/path.h"
 
 #include <algorithm>
 #include <array>

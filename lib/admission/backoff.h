@@ -5,12 +5,12 @@
 #pragma once
 
 #include "admission/reason.h"
-#include "git/config.h"
-#include "git/layout.h"
-#include "git/programs.h"
-#include "platform/filesystem.h"
-#include "platform/path_lock.h"
-#include "platform/system.h"
+#include "git/base/config.h"
+#include "git/base/layout.h"
+#include "git/repo/programs.h"
+#include "platform/base/filesystem.h"
+#include "platform/base/system.h"
+#include "platform/fs/path_lock.h"
 
 #include <map>
 #include <optional>

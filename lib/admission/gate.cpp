@@ -4,8 +4,8 @@
 #include "admission/path_layer.h"
 #include "admission/repository_layer.h"
 #include "admission/store_probe.h"
-#include "platform/log.h"
-#include "platform/text.h"
+#include "platform/base/log.h"
+#include "platform/base/text.h"
 
 #include <algorithm>
 #include <array>

@@ -1,8 +1,8 @@
 #include "admission/grants.h"
 
-#include "git/ref_name.h"
-#include "platform/error.h"
-#include "platform/text.h"
+#include "git/refs/ref_name.h"
+#include "platform/base/error.h"
+#include "platform/base/text.h"
 
 #include <algorithm>
 #include <array>

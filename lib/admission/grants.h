@@ -1,7 +1,7 @@
 // What the user, and a repository's owner, allow. Each source narrows the others; none widens them.
 #pragma once
 
-#include "git/config.h"
+#include "git/base/config.h"
 
 #include <optional>
 #include <string>

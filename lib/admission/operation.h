@@ -2,7 +2,7 @@
 #pragma once
 
 #include "admission/grants.h"
-#include "git/layout.h"
+#include "git/base/layout.h"
 
 #include <optional>
 #include <string>

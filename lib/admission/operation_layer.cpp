@@ -1,10 +1,10 @@
 #include "admission/operation_layer.h"
 
 #include "admission/repository_probe.h"
-#include "git/ref_name.h"
-#include "git/worktrees.h"
-#include "platform/path.h"
-#include "platform/text.h"
+#include "git/refs/ref_name.h"
+#include "git/repo/worktrees.h"
+#include "platform/base/path.h"
+#include "platform/base/text.h"
 
 #include <algorithm>
 #include <set>

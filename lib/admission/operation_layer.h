@@ -4,7 +4,7 @@
 #include "admission/findings.h"
 #include "admission/operation.h"
 #include "admission/policy.h"
-#include "git/repository.h"
+#include "git/repo/repository.h"
 
 namespace maka::admission {
 

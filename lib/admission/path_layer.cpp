@@ -1,8 +1,8 @@
 #include "admission/path_layer.h"
 
 #include "admission/store_probe.h"
-#include "platform/path.h"
-#include "platform/text.h"
+#include "platform/base/path.h"
+#include "platform/base/text.h"
 
 namespace maka::admission {
 namespace {

@@ -1,11 +1,11 @@
 #include "admission/policy.h"
 
-#include "git/config_files.h"
-#include "git/config_syntax.h"
-#include "platform/error.h"
-#include "platform/filesystem.h"
-#include "platform/path.h"
-#include "platform/text.h"
+#include "git/repo/config_files.h"
+#include "git/repo/config_syntax.h"
+#include "platform/base/error.h"
+#include "platform/base/filesystem.h"
+#include "platform/base/path.h"
+#include "platform/base/text.h"
 
 #include <algorithm>
 

@@ -3,8 +3,8 @@
 
 #include "admission/grants.h"
 #include "admission/roots.h"
-#include "git/config.h"
-#include "platform/system.h"
+#include "git/base/config.h"
+#include "platform/base/system.h"
 
 #include <string>
 #include <string_view>

@@ -1,7 +1,7 @@
 #include "admission/reason.h"
 
-#include "platform/log.h"
-#include "platform/text.h"
+#include "platform/base/log.h"
+#include "platform/base/text.h"
 
 #include <array>
 

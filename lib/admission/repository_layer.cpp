@@ -1,10 +1,10 @@
 #include "admission/repository_layer.h"
 
 #include "admission/path_layer.h"
-#include "git/config_files.h"
-#include "git/ref_reader.h"
-#include "platform/path.h"
-#include "platform/text.h"
+#include "git/refs/ref_reader.h"
+#include "git/repo/config_files.h"
+#include "platform/base/path.h"
+#include "platform/base/text.h"
 
 namespace maka::admission {
 namespace {

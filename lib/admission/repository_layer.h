@@ -6,7 +6,7 @@
 #include "admission/findings.h"
 #include "admission/policy.h"
 #include "admission/repository_probe.h"
-#include "git/repository.h"
+#include "git/repo/repository.h"
 
 #include <optional>
 

@@ -1,9 +1,9 @@
 #include "admission/repository_probe.h"
 
-#include "git/ref_reader.h"
-#include "platform/error.h"
-#include "platform/path.h"
-#include "platform/text.h"
+#include "git/refs/ref_reader.h"
+#include "platform/base/error.h"
+#include "platform/base/path.h"
+#include "platform/base/text.h"
 
 namespace maka::admission {
 namespace {

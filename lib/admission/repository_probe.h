@@ -2,8 +2,8 @@
 #pragma once
 
 #include "admission/reason.h"
-#include "git/layout.h"
-#include "platform/filesystem.h"
+#include "git/base/layout.h"
+#include "platform/base/filesystem.h"
 
 #include <optional>
 #include <string>

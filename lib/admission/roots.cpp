@@ -1,11 +1,11 @@
 #include "admission/roots.h"
 
-#include "git/config_files.h"
-#include "platform/error.h"
-#include "platform/filesystem.h"
-#include "platform/path.h"
-#include "platform/system.h"
-#include "platform/text.h"
+#include "git/repo/config_files.h"
+#include "platform/base/error.h"
+#include "platform/base/filesystem.h"
+#include "platform/base/path.h"
+#include "platform/base/system.h"
+#include "platform/base/text.h"
 
 #include <algorithm>
 

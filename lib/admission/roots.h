@@ -1,7 +1,7 @@
 // The directories that a remote must lie in. A path needs one root of every source that is set.
 #pragma once
 
-#include "git/config.h"
+#include "git/base/config.h"
 
 #include <string>
 #include <string_view>

@@ -5,7 +5,7 @@
 #pragma once
 
 #include "admission/operation.h"
-#include "git/repository.h"
+#include "git/repo/repository.h"
 
 #include <functional>
 #include <map>

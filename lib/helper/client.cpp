@@ -1,10 +1,10 @@
 #include "helper/client.h"
 
-#include "git/config_files.h"
-#include "git/programs.h"
-#include "platform/error.h"
-#include "platform/path.h"
-#include "platform/text.h"
+#include "git/repo/config_files.h"
+#include "git/repo/programs.h"
+#include "platform/base/error.h"
+#include "platform/base/path.h"
+#include "platform/base/text.h"
 
 namespace maka::helper {
 

@@ -1,7 +1,7 @@
 // The side on which the user's git runs: its config, and its repository if it has one.
 #pragma once
 
-#include "git/repository.h"
+#include "git/repo/repository.h"
 
 #include <optional>
 #include <string>

@@ -1,7 +1,7 @@
 #include "helper/options.h"
 
-#include "git/quoting.h"
-#include "platform/text.h"
+#include "git/base/quoting.h"
+#include "platform/base/text.h"
 
 #include <algorithm>
 #include <array>

@@ -1,8 +1,8 @@
 // What git has set with the `option` command.
 #pragma once
 
-#include "transfer/fetch.h"
-#include "transfer/push.h"
+#include "transfer/fetch/fetch.h"
+#include "transfer/push/push.h"
 
 #include <map>
 #include <string>

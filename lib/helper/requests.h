@@ -3,7 +3,7 @@
 #pragma once
 
 #include "helper/options.h"
-#include "transfer/push_plan.h"
+#include "transfer/push/push_plan.h"
 
 #include <string>
 #include <vector>

@@ -2,20 +2,20 @@
 
 #include "admission/gate.h"
 #include "admission/store_probe.h"
-#include "git/quoting.h"
-#include "helper/channel.h"
+#include "git/base/quoting.h"
 #include "helper/client.h"
-#include "helper/plain_remote.h"
 #include "helper/requests.h"
-#include "platform/error.h"
-#include "platform/log.h"
-#include "platform/supervisor.h"
-#include "platform/text.h"
-#include "store/store_remote.h"
-#include "transfer/calling_git.h"
-#include "transfer/fetch_hand_over.h"
-#include "transfer/fetch_turn.h"
-#include "transfer/unreadable_refs.h"
+#include "platform/base/error.h"
+#include "platform/base/log.h"
+#include "platform/base/text.h"
+#include "platform/process/line_channel.h"
+#include "platform/process/supervisor.h"
+#include "store/client/store_remote.h"
+#include "transfer/fetch/calling_git.h"
+#include "transfer/fetch/clone_lock.h"
+#include "transfer/fetch/hand_over.h"
+#include "transfer/push/unreadable_refs.h"
+#include "transfer/remote/plain_remote.h"
 
 namespace maka::helper {
 namespace {
@@ -98,7 +98,7 @@ private:
         if (!remote_) {
             remote_ = verdict.ticket->store() != nullptr
                           ? store::open_store_remote(client_.config(), client_.local())
-                          : open_plain_remote();
+                          : transfer::open_plain_remote();
         }
         return std::move(*verdict.ticket);
     }
@@ -129,13 +129,13 @@ private:
         admission::Ticket ticket = admit(operation);
         const transfer::Reader reader{client_.local(), client_.may_be_cloning(),
                                       turn_ && turn_->is_contested()};
-        const transfer::Cause cause =
-            remote_->cause_for_serving(ticket, service, reader, options_.for_fetch());
-        if (!cause) {
+        const transfer::HandOverReason reason =
+            remote_->reason_to_serve(ticket, service, reader, options_.for_fetch());
+        if (!reason) {
             channel_.answer() = "fallback\n";
             return;
         }
-        log_route(transfer::Route::handed_over, *cause);
+        log_route(transfer::Route::handed_over, *reason);
         client_.make_url_absolute(remote_name_, gate_.address().path, false);
         channel_.answer() = "\n";
         channel_.send();
@@ -242,7 +242,7 @@ private:
     }
 
     // If this throws, `plan` has the results so far, or is empty.
-    void carry_out(const std::vector<transfer::PushRequest>& requests, transfer::Endpoint& local,
+    void carry_out(const std::vector<transfer::PushRequest>& requests, git::OpenRepository& local,
                    std::optional<transfer::PushPlan>& plan) {
         expect_listing(Direction::push);
         const auto faults = faults_of(requests, remote_->refs(), local.repository, remote_name_);
@@ -282,7 +282,7 @@ private:
     }
 
     void push(const std::vector<std::string>& lines) {
-        transfer::Endpoint local(client_.require_local());
+        git::OpenRepository local(client_.require_local());
         const auto requests = parse_pushes(lines, options_, local.repository.hash);
         std::optional<transfer::PushPlan> plan;
         // Git prints nothing about a ref that gets no answer, so a fault is the result of each that has none.
@@ -317,9 +317,9 @@ private:
     std::string remote_name_;
     Client client_;
     admission::Gate gate_;
-    Channel channel_;
+    platform::LineChannel channel_;
     Options options_;
-    std::optional<transfer::FetchTurn> turn_;
+    std::optional<transfer::CloneLock> turn_;
     std::optional<transfer::PushSources> sources_;
     // From the first admission on.
     std::unique_ptr<transfer::Remote> remote_;

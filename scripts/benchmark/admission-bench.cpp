@@ -1,7 +1,7 @@
 // Prints the median time, in microseconds, of admitting a one-ref push to the given repository.
 #include "admission/gate.h"
-#include "git/config_files.h"
-#include "platform/log.h"
+#include "git/repo/config_files.h"
+#include "platform/base/log.h"
 
 #include <algorithm>
 #include <chrono>

@@ -1,4 +1,4 @@
-"""Fixtures that every end-to-end test shares. `sandbox.py` has the helpers that they return."""
+"""Fixtures that every end-to-end test shares. `support/sandbox.py` has the helpers that they return."""
 
 import pytest
 from sandbox import GITS, Sandbox

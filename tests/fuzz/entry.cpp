@@ -1,6 +1,6 @@
 #include "targets.h"
 
-#include "platform/system.h"
+#include "platform/base/system.h"
 
 #include <map>
 

@@ -2,14 +2,14 @@
 
 #include "admission/address.h"
 #include "admission/grants.h"
-#include "catalog/location.h"
-#include "catalog/ssh.h"
-#include "git/packed_refs.h"
-#include "git/ref_name.h"
+#include "catalog/backends/location.h"
+#include "git/refs/packed_refs.h"
+#include "git/refs/ref_name.h"
 #include "helper/requests.h"
-#include "platform/text.h"
-#include "store/formats.h"
-#include "store/names.h"
+#include "platform/base/text.h"
+#include "store/model/names.h"
+#include "store/replica/formats.h"
+#include "wire/ssh.h"
 
 namespace maka::fuzz {
 namespace {
@@ -56,7 +56,7 @@ void urls(std::string_view input) {
         accepts([&] { return admission::parse_address(input, config); });
     }
     accepts([&] {
-        const catalog::SshAddress address = catalog::parse_ssh_url(input);
+        const wire::SshAddress address = wire::parse_ssh_url(input);
         expect(!address.destination.starts_with('-') &&
                    address.destination.find_first_of(" \n;`'\"") == std::string::npos &&
                    address.port.find_first_not_of("0123456789") == std::string::npos,

@@ -1,7 +1,7 @@
 // Each target gives its input to some parsers. They may throw `Error`; any other exception is a finding.
 #pragma once
 
-#include "platform/error.h"
+#include "platform/base/error.h"
 
 #include <cstdio>
 #include <cstdlib>

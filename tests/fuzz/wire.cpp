@@ -2,11 +2,11 @@
 // served from a copy named `root`, and confined to that as by `git maka serve --root`.
 #include "targets.h"
 
-#include "platform/filesystem.h"
-#include "platform/system.h"
-#include "platform/temporary_directory.h"
-#include "platform/text.h"
-#include "store/host.h"
+#include "platform/base/filesystem.h"
+#include "platform/base/system.h"
+#include "platform/base/text.h"
+#include "platform/fs/temporary_directory.h"
+#include "store/remote/node_service.h"
 
 #include <filesystem>
 

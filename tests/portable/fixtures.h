@@ -1,14 +1,14 @@
 // These tests need no git and no shell, so that they run wherever lib/platform does.
 #pragma once
 
-#include "git/repository.h"
-#include "platform/durable.h"
-#include "platform/error.h"
-#include "platform/file.h"
-#include "platform/folding.h"
-#include "platform/path.h"
-#include "platform/temporary_directory.h"
-#include "platform/text.h"
+#include "git/repo/repository.h"
+#include "platform/base/error.h"
+#include "platform/base/file.h"
+#include "platform/base/path.h"
+#include "platform/base/text.h"
+#include "platform/fs/case_folding.h"
+#include "platform/fs/durable.h"
+#include "platform/fs/temporary_directory.h"
 
 #define DOCTEST_CONFIG_SUPER_FAST_ASSERTS
 #define DOCTEST_CONFIG_USE_STD_HEADERS

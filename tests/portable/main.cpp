@@ -2,8 +2,8 @@
 #define DOCTEST_CONFIG_IMPLEMENT
 #include "fixtures.h"
 
-#include "platform/machine.h"
-#include "platform/process.h"
+#include "platform/fs/machine.h"
+#include "platform/process/process.h"
 
 namespace {
 

@@ -1,13 +1,13 @@
 #include "fixtures.h"
 
-#include "platform/machine.h"
-#include "platform/path_lock.h"
-#include "platform/process.h"
-#include "platform/process_table.h"
-#include "platform/shield.h"
-#include "platform/sync_batch.h"
-#include "platform/temporary_file.h"
-#include "platform/truncate.h"
+#include "platform/base/filesystem.h"
+#include "platform/fs/machine.h"
+#include "platform/fs/path_lock.h"
+#include "platform/fs/sync_batch.h"
+#include "platform/fs/temporary_file.h"
+#include "platform/process/process.h"
+#include "platform/process/process_table.h"
+#include "platform/process/uninterruptible.h"
 
 #include <algorithm>
 #include <fstream>
@@ -204,7 +204,7 @@ TEST_CASE("shield: what a section changes or throws comes back") {
         ++runs;
         throw Error(Fault::disk_full, "full");
     };
-    CHECK_THROWS_WITH_AS(platform::run_shielded(section), "full", Error);
+    CHECK_THROWS_WITH_AS(platform::run_uninterruptibly(section), "full", Error);
     CHECK(runs == 1);
 }
 

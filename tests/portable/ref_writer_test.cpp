@@ -1,6 +1,6 @@
 #include "fixtures.h"
 
-#include "git/ref_transaction.h"
+#include "git/ref_update/ref_transaction.h"
 
 namespace maka::test {
 namespace {

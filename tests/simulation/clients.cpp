@@ -1,7 +1,7 @@
 #include "clients.h"
 
 #include "fake_node.h"
-#include "store/push.h"
+#include "store/commit/push.h"
 
 #include <limits>
 
@@ -79,20 +79,20 @@ void Clients::record_read(std::int64_t start, const store::State& state, const s
 std::optional<Error> Clients::read() {
     return cluster_.run("read", [&, start = tick(), name = cluster_.name,
                                  acknowledged = cluster_.acknowledged](store::Store& store) {
-        const store::Survey found = survey(store, name, store::Goal::read);
+        const store::ReplicaStates states = read_replica_states(store, name, store::Goal::read);
         if (store.is_without_catalog()) {
-            check_majority_read(found, acknowledged);
+            check_majority_read(states, acknowledged);
         } else {
-            record_read(start, found.record.state, found.expect_refs(), false);
+            record_read(start, states.record.state, states.expect_refs(), false);
         }
     });
 }
 
 // It may lack a push that is decided but not yet acknowledged, so it has no place in a linear history.
-void Clients::check_majority_read(const store::Survey& found, const store::State& acknowledged) {
-    const store::State& state = found.record.state;
+void Clients::check_majority_read(const store::ReplicaStates& states, const store::State& acknowledged) {
+    const store::State& state = states.record.state;
     world_.note("read without the catalog");
-    if (found.expect_refs().checksum() != state.checksum) {
+    if (states.expect_refs().checksum() != state.checksum) {
         world_.violate("a read without the catalog shows half a push");
     }
     // A state that `create`, `rename` or `recover` has written changes no ref, and is decided only
@@ -111,14 +111,15 @@ std::optional<Error> Clients::push() {
     std::vector<Update> updates;
     store::Judgement judgement;
     auto failure = cluster_.run("push", [&, name = cluster_.name](store::Store& store) {
-        store::Survey listed = survey_for_push(store, name);
+        store::ReplicaStates listed = read_states_for_push(store, name);
         const bool is_outdated = seen_earlier_ && world_.strikes(8);
         updates = invent_updates(world_.fibers, cluster_.commits,
                                  is_outdated ? seen_earlier_.value() : listed.expect_refs());
         record_read(start, listed.record.state, listed.expect_refs(), true);
-        judgement = store::push(store, std::move(listed), updates, atomic, [&](const store::Order& order) {
-                        return pack(cluster_.commits, order, Objects().set());
-                    }).judgement;
+        judgement =
+            store::push(store, std::move(listed), updates, atomic, [&](const store::ObjectRequest& order) {
+                return pack(cluster_.commits, order, Objects().set());
+            }).judgement;
     });
     Operation whole{start, 0, outcome_of(failure)};
     for (const Update& update : updates) {
@@ -141,12 +142,13 @@ std::optional<Error> Clients::set_head() {
     Operation operation{tick()};
     const std::string head = concat("refs/heads/head", operation.start);
     auto failure = cluster_.run("head", [&, name = cluster_.name](store::Store& store) {
-        change_state(store, name, [&](store::State& next, store::Tenure&, const store::Survey&) {
-            if (!world_.fibers.process()->is_dead) {
-                operation.changes = {{"HEAD", head_value(next.head), head}};
-            }
-            next.head = head;
-        });
+        change_state(store, name,
+                     [&](store::State& next, store::LeasedRepository&, const store::ReplicaStates&) {
+                         if (!world_.fibers.process()->is_dead) {
+                             operation.changes = {{"HEAD", head_value(next.head), head}};
+                         }
+                         next.head = head;
+                     });
     });
     operation.outcome = outcome_of(failure);
     record(std::move(operation));

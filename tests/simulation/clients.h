@@ -3,7 +3,7 @@
 
 #include "cluster.h"
 #include "history.h"
-#include "store/survey.h"
+#include "store/commit/replica_states.h"
 
 namespace maka::simulation {
 
@@ -35,7 +35,7 @@ private:
 
     std::int64_t tick() { return ++ticks_; }
     void record(Operation operation, std::string shown = {});
-    void check_majority_read(const store::Survey& found, const store::State& acknowledged);
+    void check_majority_read(const store::ReplicaStates& states, const store::State& acknowledged);
     void record_read(std::int64_t start, const store::State& state, const store::RefTable& refs,
                      bool is_firm);
 

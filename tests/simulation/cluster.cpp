@@ -1,8 +1,8 @@
 #include "cluster.h"
 
 #include "fake_node.h"
-#include "store/formats.h"
-#include "store/names.h"
+#include "store/model/names.h"
+#include "store/replica/formats.h"
 
 #include <utility>
 

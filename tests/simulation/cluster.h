@@ -3,7 +3,7 @@
 
 #include "fake_catalog.h"
 #include "fake_disk.h"
-#include "store/store.h"
+#include "store/commit/store.h"
 
 #include <deque>
 

@@ -36,8 +36,8 @@ public:
         call([this] { return sync(); });
     }
 
-    std::optional<catalog::Grant> acquire(const Claim& claim, Duration wait) override {
-        return call([this, claim, wait]() -> std::optional<catalog::Grant> {
+    std::optional<catalog::LeaseGrant> acquire(const Claim& claim, Duration wait) override {
+        return call([this, claim, wait]() -> std::optional<catalog::LeaseGrant> {
             const Duration deadline = now() + wait;
             const auto is_free = [&] { return data_->leases[claim.key].expiry <= now(); };
             while (!world_.fibers.wait_until(is_free, std::min(deadline, data_->leases[claim.key].expiry))) {
@@ -51,7 +51,7 @@ public:
             data_->leases[claim.key] = {claim.holder, now() + claim.lifetime};
             sync();
             world_.trace("lease ", data_->counter + 1, " on ", claim.key);
-            return catalog::Grant{++data_->counter, reading_of(claim.key)};
+            return catalog::LeaseGrant{++data_->counter, reading_of(claim.key)};
         });
     }
 

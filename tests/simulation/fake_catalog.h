@@ -1,8 +1,8 @@
-// A catalog in memory, with no promise beyond those of catalog/catalog.h.
+// A catalog in memory, with no promise beyond those of catalog/model/catalog.h.
 #pragma once
 
-#include "catalog/catalog.h"
-#include "catalog/record.h"
+#include "catalog/model/catalog.h"
+#include "catalog/model/record.h"
 #include "world.h"
 
 namespace maka::simulation {

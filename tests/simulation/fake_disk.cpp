@@ -1,6 +1,6 @@
 #include "fake_disk.h"
 
-#include "store/formats.h"
+#include "store/replica/formats.h"
 
 #include <utility>
 

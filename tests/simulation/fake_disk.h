@@ -1,7 +1,7 @@
-// A node's disk in memory. It takes the steps of store/replica_files.cpp, and syncs where that does.
+// A node's disk in memory. It takes the steps of store/replica/replica_files.cpp, and syncs where that does.
 #pragma once
 
-#include "store/replica_protocol.h"
+#include "store/replica/replica_protocol.h"
 #include "world.h"
 
 #include <bitset>

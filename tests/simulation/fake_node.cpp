@@ -1,6 +1,6 @@
 #include "fake_node.h"
 
-#include "store/cargo.h"
+#include "store/objects/object_set.h"
 
 namespace maka::simulation {
 namespace {
@@ -11,16 +11,16 @@ using namespace store;
     throw std::logic_error("the protocol has made a call that is not simulated");
 }
 
-struct FakeCargo final : Cargo {
+struct FakeObjects final : ObjectSet {
     Objects objects;
 
-    void unload(git::IncomingObjects& /*incoming*/, std::size_t /*unpack_limit*/) const override {
+    void copy_into(git::IncomingObjects& /*incoming*/, std::size_t /*unpack_limit*/) const override {
         not_simulated();
     }
     [[nodiscard]] std::size_t count() const override { return objects.count(); }
 };
 
-class FakeNode final : public Node, public Upkeep {
+class FakeNode final : public Node, public NodeAdmin {
     template <typename Serve>
     auto call(const std::string& name, Serve serve) {
         return world_.call(
@@ -53,7 +53,7 @@ public:
         : world_(world), commits_(commits), machine_(machine) {}
 
     [[nodiscard]] bool is_on_this_host() const override { return !machine_.is_remote; }
-    Upkeep& upkeep() override { return *this; }
+    NodeAdmin& admin() override { return *this; }
 
     std::vector<std::string> repositories() override {
         return call("", [&machine = machine_](FakeDisk&) {
@@ -85,18 +85,19 @@ public:
         });
     }
 
-    std::shared_ptr<const Cargo> collect(const std::string& name, const Order& order) override {
+    std::shared_ptr<const ObjectSet> collect(const std::string& name, const ObjectRequest& order) override {
         return call(name, [&commits = commits_, order](FakeDisk& disk) {
             return pack(commits, order, objects_on(disk));
         });
     }
 
-    Receipt receive(const std::string& name, const Destination& destination, const Cargo& cargo) override {
-        return call(name,
-                    [destination, objects = dynamic_cast<const FakeCargo&>(cargo).objects](FakeDisk& disk) {
-                        disk.objects_of(destination) |= objects;
-                        return Receipt();
-                    });
+    Receipt receive(const std::string& name, const Destination& destination,
+                    const ObjectSet& object_set) override {
+        return call(name, [destination,
+                           objects = dynamic_cast<const FakeObjects&>(object_set).objects](FakeDisk& disk) {
+            disk.objects_of(destination) |= objects;
+            return Receipt();
+        });
     }
 
     Reply prepare(const std::string& name, const Proposal& proposal) override {
@@ -107,7 +108,7 @@ public:
         return call(name, [transaction](FakeDisk& disk) { return replica::apply(disk, transaction); });
     }
 
-    Reply restore(const std::string& name, const Restoration& restoration) override {
+    Reply restore(const std::string& name, const RestoreRequest& restoration) override {
         return noted(
             call(name, [restoration](FakeDisk& disk) { return replica::restore(disk, restoration); }));
     }
@@ -185,14 +186,15 @@ std::shared_ptr<Node> connect(World& world, const Commits& commits, Machine& mac
     return std::make_shared<FakeNode>(world, commits, machine);
 }
 
-std::shared_ptr<const Cargo> pack(const Commits& commits, const Order& order, const Objects& available) {
+std::shared_ptr<const ObjectSet> pack(const Commits& commits, const ObjectRequest& order,
+                                      const Objects& available) {
     constexpr std::size_t largest_small_job = 2;
-    const auto cargo = std::make_shared<FakeCargo>();
-    cargo->objects = commits.reached_by(order.wanted) & ~commits.reached_by(order.held.tips());
-    if ((cargo->objects & ~available).any()) {
+    const auto object_set = std::make_shared<FakeObjects>();
+    object_set->objects = commits.reached_by(order.wanted) & ~commits.reached_by(order.held.tips());
+    if ((object_set->objects & ~available).any()) {
         throw Error(Fault::missing_object, "the source lacks an object");
     }
-    return order.only_if_small && cargo->count() > largest_small_job ? nullptr : cargo;
+    return order.only_if_small && object_set->count() > largest_small_job ? nullptr : object_set;
 }
 
 } // namespace maka::simulation

@@ -1,4 +1,4 @@
-// A node that runs the real rules of store/replica_protocol.h on a fake disk.
+// A node that runs the real rules of store/replica/replica_protocol.h on a fake disk.
 #pragma once
 
 #include "fake_disk.h"
@@ -8,7 +8,7 @@ namespace maka::simulation {
 std::shared_ptr<store::Node> connect(World& world, const Commits& commits, Machine& machine);
 
 // Throws `missing_object` unless the order can be filled from `available`.
-std::shared_ptr<const store::Cargo> pack(const Commits& commits, const store::Order& order,
-                                         const Objects& available);
+std::shared_ptr<const store::ObjectSet> pack(const Commits& commits, const store::ObjectRequest& order,
+                                             const Objects& available);
 
 } // namespace maka::simulation

@@ -1,6 +1,6 @@
 #include "fibers.h"
 
-#include "platform/pulse.h"
+#include "platform/base/heartbeat.h"
 
 #include <cxxabi.h>
 #include <ucontext.h>
@@ -97,7 +97,7 @@ void Fibers::switch_to(Fiber& next) {
     next.resumed_by = &self;
     auto& exceptions = *reinterpret_cast<Exceptions*>(abi::__cxa_get_globals());
     const Exceptions own_exceptions = std::exchange(exceptions, {});
-    platform::Pulse* const own_pulse = std::exchange(platform::thread_pulse, nullptr);
+    platform::Heartbeat* const own_heartbeat = std::exchange(platform::thread_heartbeat, nullptr);
     void* fake_stack = nullptr;
     if (__sanitizer_start_switch_fiber != nullptr) {
         __sanitizer_start_switch_fiber(&fake_stack, next.bottom, next.size);
@@ -105,7 +105,7 @@ void Fibers::switch_to(Fiber& next) {
     swapcontext(&self.context, &next.context);
     self.arrive(fake_stack);
     exceptions = own_exceptions;
-    platform::thread_pulse = own_pulse;
+    platform::thread_heartbeat = own_heartbeat;
 }
 
 void Fibers::yield() {

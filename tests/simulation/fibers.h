@@ -1,7 +1,7 @@
 // A scheduler with a fake clock, in which one task runs at a time and the seed alone decides which.
 #pragma once
 
-#include "platform/scheduler.h"
+#include "platform/process/scheduler.h"
 
 #include <memory>
 #include <random>

@@ -1,5 +1,5 @@
 #include "checker.h"
-#include "platform/log.h"
+#include "platform/base/log.h"
 #include "scenario.h"
 
 #include <fstream>

@@ -2,10 +2,12 @@
 
 #include "checker.h"
 #include "clients.h"
-#include "store/create.h"
-#include "store/life_cycle.h"
-#include "store/placement.h"
-#include "store/recover.h"
+#include "store/admin/create.h"
+#include "store/admin/rebalance.h"
+#include "store/admin/rename_remove.h"
+#include "store/mend/recover.h"
+#include "store/mend/repair.h"
+#include "store/model/placement.h"
 
 namespace maka::simulation {
 namespace {
@@ -303,7 +305,7 @@ private:
             if (cluster_.is_harmed()) {
                 store::verify(store, cluster_.name, true);
             }
-            for (const store::Replica& replica : store::repair(store, cluster_.name).survey.replicas) {
+            for (const store::Replica& replica : store::repair(store, cluster_.name).states.replicas) {
                 if (replica.condition != store::Condition::current ||
                     !store.node(replica.node)->check_objects(cluster_.name).empty()) {
                     world_.violate(concat("repair leaves node ", replica.node, " unsound: ", replica.note));

@@ -1,6 +1,6 @@
 #include "world.h"
 
-#include "platform/pulse.h"
+#include "platform/base/heartbeat.h"
 
 #include <cstdio>
 #include <utility>

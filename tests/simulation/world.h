@@ -2,8 +2,8 @@
 #pragma once
 
 #include "fibers.h"
-#include "platform/error.h"
-#include "platform/text.h"
+#include "platform/base/error.h"
+#include "platform/base/text.h"
 
 #include <map>
 #include <set>

@@ -2,7 +2,7 @@ find_package(doctest REQUIRED)
 
 file(GLOB sources CONFIGURE_DEPENDS *.cpp)
 add_executable(maka-unit-tests ${sources})
-target_link_libraries(maka-unit-tests PRIVATE maka_cli doctest::doctest)
+target_link_libraries(maka-unit-tests PRIVATE maka_helper doctest::doctest)
 # The tests' own code takes far longer to optimize than to run.
 target_compile_options(maka-unit-tests PRIVATE -O0)
 target_compile_definitions(maka-unit-tests PRIVATE DOCTEST_CONFIG_SUPER_FAST_ASSERTS DOCTEST_CONFIG_USE_STD_HEADERS)

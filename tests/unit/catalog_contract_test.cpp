@@ -1,11 +1,11 @@
 // What every catalog promises. MAKA_TEST_CATALOG names the start of a URL; without it, this tests the
 // embedded one.
 
-#include "catalog/lease.h"
-#include "catalog/location.h"
-#include "platform/error.h"
-#include "platform/temporary_directory.h"
-#include "platform/text.h"
+#include "catalog/backends/location.h"
+#include "catalog/model/lease.h"
+#include "platform/base/error.h"
+#include "platform/base/text.h"
+#include "platform/fs/temporary_directory.h"
 
 #include <doctest/doctest.h>
 
@@ -40,7 +40,7 @@ TEST_SUITE("catalog contract") {
         const Claim mine = claim("key");
         const Claim theirs = claim("key");
         CHECK_FALSE(first->commit(mine, std::nullopt, "no lease"));
-        const Grant grant = first->acquire(mine, 0s).value();
+        const LeaseGrant grant = first->acquire(mine, 0s).value();
         CHECK_FALSE(grant.reading.value.has_value());
         CHECK_FALSE(second->acquire(theirs, 50ms).has_value());
         CHECK_FALSE(second->commit(theirs, std::nullopt, "not the holder"));
@@ -94,7 +94,7 @@ TEST_SUITE("catalog contract") {
             running.push_back(std::async(std::launch::async, [catalog = open()] {
                 for (int round = 0; round < rounds; ++round) {
                     Lease lease(platform::system_scheduler(), catalog, "sum", "test", {.lifetime = 60s},
-                                std::make_shared<platform::Pulse>());
+                                std::make_shared<platform::Heartbeat>());
                     CHECK(lease.is_valid());
                     CHECK(lease.commit(lease.reading().value.value_or("") + "."));
                     lease.release();

@@ -1,10 +1,10 @@
 // Config is read as git reads it.
 #include "support.h"
 
-#include "git/config_files.h"
-#include "git/config_syntax.h"
-#include "git/programs.h"
-#include "platform/text.h"
+#include "git/repo/config_files.h"
+#include "git/repo/config_syntax.h"
+#include "git/repo/programs.h"
+#include "platform/base/text.h"
 
 namespace maka::test {
 namespace {

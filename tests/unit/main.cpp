@@ -1,5 +1,5 @@
 #define DOCTEST_CONFIG_IMPLEMENT
-#include "platform/system.h"
+#include "platform/base/system.h"
 
 #include <doctest/doctest.h>
 

@@ -1,11 +1,11 @@
 // What every node promises. MAKA_TEST_HOST names the start of an ssh URL; without it, this tests a local one.
 
-#include "git/programs.h"
-#include "platform/path.h"
-#include "platform/text.h"
-#include "store/cargo.h"
-#include "store/directory.h"
-#include "store/snapshot_repository.h"
+#include "git/repo/programs.h"
+#include "platform/base/path.h"
+#include "platform/base/text.h"
+#include "store/client/open.h"
+#include "store/objects/object_set.h"
+#include "store/objects/snapshot_repository.h"
 
 #include <doctest/doctest.h>
 #include <random>
@@ -18,7 +18,7 @@ using Kind = Reply::Kind;
 
 struct OneNode {
     OneNode() {
-        node->upkeep().write_stamp({"aa", entry.name, entry.identity});
+        node->admin().write_stamp({"aa", entry.name, entry.identity});
         REQUIRE(node->restore("app", {state.token, ReplicaView().fingerprint(), state, refs, true, "test"})
                     .kind == Kind::done);
     }
@@ -30,8 +30,8 @@ struct OneNode {
     }
 
     void send(const git::ObjectId& id) const {
-        transfer::Endpoint sender(source.repository());
-        node->receive("app", {state.identity, state.hash}, *collect_cargo(sender, nullptr, {{id}, refs}));
+        git::OpenRepository sender(source.repository());
+        node->receive("app", {state.identity, state.hash}, *collect_objects(sender, nullptr, {{id}, refs}));
     }
 
     [[nodiscard]] Proposal proposal(const std::string& transaction, std::uint64_t counter,
@@ -67,8 +67,8 @@ TEST_SUITE("node contract") {
     TEST_CASE_FIXTURE(OneNode, "a node without its stamp is down, never empty") {
         CHECK(node->repositories() == std::vector<std::string>{"app"});
         CHECK_FALSE(node->inspect("other", Detail::refs).applied.has_value());
-        CHECK(node->upkeep().describe().stamp.value().identity == "bb");
-        CHECK_THROWS_AS(node->upkeep().write_stamp({"aa", "a", "dd"}), Error);
+        CHECK(node->admin().describe().stamp.value().identity == "bb");
+        CHECK_THROWS_AS(node->admin().write_stamp({"aa", "a", "dd"}), Error);
         CHECK_THROWS_AS(node->inspect("../app", Detail::refs), Error);
         CHECK_THROWS_AS(node_opener("another", {})(entry)->repositories(), Error);
         platform::remove_tree(platform::join(directory.path(), "node"));
@@ -96,11 +96,11 @@ TEST_SUITE("node contract") {
         CHECK(node->apply("app", "03") == later.next);
         CHECK(node->apply("app", "03") == later.next);
         CHECK(node->inspect("app", Detail::refs).refs.value().find("refs/tags/t\xe4g").value().id == blob);
-        CHECK(node->upkeep().journal("app", 1).at(0).state == later.next);
+        CHECK(node->admin().journal("app", 1).at(0).state == later.next);
         CHECK(node->check_objects("app").empty());
 
         const SnapshotRepository receiver(refs);
-        deliver(*node->collect("app", {{blob}, refs}), receiver.repository());
+        install_objects(*node->collect("app", {{blob}, refs}), receiver.repository());
         CHECK(git::ObjectDatabase(receiver.repository()).read(blob).data == "content");
     }
 
@@ -115,9 +115,9 @@ TEST_SUITE("node contract") {
         CHECK(node->apply("app", "02") == state);
         CHECK(node->prepare("app", proposal("03", 99, blob)).kind == Kind::fenced);
         CHECK(node->restore("app", {{1, 99}, before, state, refs, false, "test"}).kind == Kind::fenced);
-        CHECK(node->upkeep().discard("app", {1, 99}, {1, 99}).kind == Kind::fenced);
-        CHECK(node->upkeep().discard("app", {2, 2}, {0, 0}).kind == Kind::wrong_state);
-        CHECK(node->upkeep().discard("app", {2, 2}, state.token).kind == Kind::done);
+        CHECK(node->admin().discard("app", {1, 99}, {1, 99}).kind == Kind::fenced);
+        CHECK(node->admin().discard("app", {2, 2}, {0, 0}).kind == Kind::wrong_state);
+        CHECK(node->admin().discard("app", {2, 2}, state.token).kind == Kind::done);
         CHECK(node->repositories().empty());
     }
 }

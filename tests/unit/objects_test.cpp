@@ -1,13 +1,13 @@
 // Deltas, packs and ancestry, with stock git as the judge.
 #include "support.h"
 
-#include "git/compression.h"
-#include "git/delta.h"
-#include "git/history.h"
-#include "git/pack_writer.h"
-#include "platform/pulse.h"
-#include "platform/temporary_file.h"
-#include "platform/text.h"
+#include "git/base/compression.h"
+#include "git/formats/delta.h"
+#include "git/objects/history.h"
+#include "git/packs/pack_writer.h"
+#include "platform/base/heartbeat.h"
+#include "platform/base/text.h"
+#include "platform/fs/temporary_file.h"
 
 #include <algorithm>
 
@@ -74,13 +74,13 @@ TEST_CASE("compression: only a sound stream of the stated size inflates") {
 
 TEST_CASE("checksums: a long one beats as it goes") {
     const std::string data(20U << 20U, 'x');
-    platform::Pulse pulse = 0;
-    platform::thread_pulse = &pulse;
+    platform::Heartbeat heartbeat = 0;
+    platform::thread_heartbeat = &heartbeat;
     git::Hasher(hash).add(data);
-    CHECK(pulse.exchange(0) > 2);
+    CHECK(heartbeat.exchange(0) > 2);
     CHECK(git::crc_of(data) == git::crc_of(data.substr(5), git::crc_of("xxxxx")));
-    CHECK(pulse.load() > 6);
-    platform::thread_pulse = nullptr;
+    CHECK(heartbeat.load() > 6);
+    platform::thread_heartbeat = nullptr;
 }
 
 TEST_CASE("packs: git resolves every delta and arrives at the same index") {

@@ -1,9 +1,9 @@
 // `packed-refs` and the ref writer.
 #include "support.h"
 
-#include "git/packed_refs.h"
-#include "git/ref_transaction.h"
-#include "platform/text.h"
+#include "git/ref_update/ref_transaction.h"
+#include "git/refs/packed_refs.h"
+#include "platform/base/text.h"
 
 #include <set>
 

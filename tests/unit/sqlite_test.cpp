@@ -1,10 +1,10 @@
 // SQLite's WAL-reset bug, provoked through a VFS that lets another writer in at the two moments that it
 // needs.
 
-#include "catalog/sqlite.h"
-#include "platform/file.h"
-#include "platform/path.h"
-#include "platform/temporary_directory.h"
+#include "catalog/backends/sqlite.h"
+#include "platform/base/file.h"
+#include "platform/base/path.h"
+#include "platform/fs/temporary_directory.h"
 
 #include <doctest/doctest.h>
 #include <sqlite3.h>

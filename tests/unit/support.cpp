@@ -1,8 +1,8 @@
 #include "support.h"
 
-#include "git/config_files.h"
-#include "git/programs.h"
-#include "platform/text.h"
+#include "git/repo/config_files.h"
+#include "git/repo/programs.h"
+#include "platform/base/text.h"
 
 #include <algorithm>
 #include <cstdlib>

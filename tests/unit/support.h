@@ -1,10 +1,10 @@
 // What the unit tests share. `main` cuts the process off from the user's config and from git's variables.
 #pragma once
 
-#include "git/repository.h"
-#include "platform/error.h"
-#include "platform/process.h"
-#include "platform/system.h"
+#include "git/repo/repository.h"
+#include "platform/base/error.h"
+#include "platform/base/system.h"
+#include "platform/process/process.h"
 
 #include <doctest/doctest.h>
 

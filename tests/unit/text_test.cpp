@@ -1,11 +1,11 @@
 // Text, quoting and ref names.
 #include "support.h"
 
-#include "git/programs.h"
-#include "git/quoting.h"
-#include "git/ref_name.h"
-#include "platform/path.h"
-#include "platform/text.h"
+#include "git/base/quoting.h"
+#include "git/refs/ref_name.h"
+#include "git/repo/programs.h"
+#include "platform/base/path.h"
+#include "platform/base/text.h"
 
 #include <fnmatch.h>
 

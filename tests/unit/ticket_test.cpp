@@ -2,8 +2,8 @@
 #include "support.h"
 
 #include "admission/gate.h"
-#include "git/programs.h"
-#include "platform/text.h"
+#include "git/repo/programs.h"
+#include "platform/base/text.h"
 
 #include <algorithm>
 #include <array>
@@ -16,10 +16,10 @@ using admission::Purpose;
 
 constexpr std::string_view preamble = R"(
 #include "admission/gate.h"
-#include "store/founding.h"
-#include "store/recover_store.h"
-#include "transfer/fetch_hand_over.h"
-#include "transfer/push.h"
+#include "store/admin/init.h"
+#include "store/mend/recover_store.h"
+#include "transfer/fetch/hand_over.h"
+#include "transfer/push/push.h"
 using namespace maka;
 using namespace maka::admission;
 using namespace maka::transfer;
@@ -27,7 +27,7 @@ extern Gate gate;
 extern Ticket ticket, other;
 extern Verdict verdict;
 extern Listing listing;
-extern Endpoint local;
+extern git::OpenRepository local;
 extern PushPlan plan;
 )";
 

@@ -1,0 +1,24 @@
+// Makes a store, joins a directory to one, or takes one to another catalog.
+#pragma once
+
+#include "store/client/open.h"
+
+namespace maka::store {
+
+// Throws `bad_request` if the nodes are stamped already, or the directory or the catalog has a store.
+// `is_shared` lets the group of the directory and of local nodes use them.
+void init_store(const admission::StorePlace& place, const catalog::Location& catalog,
+                std::vector<catalog::NodeEntry> nodes, std::size_t replicas, bool is_shared,
+                const git::Config& config);
+
+// Makes the directory another way into the store of that catalog, or points it at the catalog's new place.
+void join_store(const admission::StorePlace& place, const catalog::Location& catalog,
+                const git::Config& config);
+
+// Takes the store to another catalog, in a new epoch. Clients of the old one are refused from the start.
+// It can be killed and run again, or called off by a move to the present catalog. Returns the number of
+// records.
+std::size_t move_catalog(const admission::StorePlace& place, const catalog::Location& destination,
+                         const git::Config& config);
+
+} // namespace maka::store

@@ -1,0 +1,27 @@
+// A git client's reads from a store. Each turns to another replica if one fails.
+#pragma once
+
+#include "store/commit/replica_states.h"
+#include "store/objects/snapshot_repository.h"
+#include "transfer/remote/remote.h"
+
+namespace maka::store {
+
+// The first usable replica, if it is on this host. Throws if none is left.
+std::optional<git::Repository> first_replica_here(Store& store, const ReplicaStates& states);
+
+// For git's programs, which cannot read a replica on another host: all that its refs and `more` reach.
+std::unique_ptr<SnapshotRepository> copy_of_replica(Store& store, const ReplicaStates& states,
+                                                    const std::string& node,
+                                                    const std::vector<git::ObjectId>& more = {});
+
+// Speaks as "upload-pack" or "upload-archive" on this process's standard input and output.
+platform::Exit serve_from_replicas(Store& store, const ReplicaStates& states, const std::string& service);
+
+// `admit` is called for each replica that is tried.
+transfer::Fetched fetch_from_replicas(Store& store, const ReplicaStates& states,
+                                      const transfer::Remote::Admit& admit, const git::Repository& local,
+                                      const std::vector<git::ObjectId>& wanted,
+                                      const transfer::FetchOptions& options);
+
+} // namespace maka::store

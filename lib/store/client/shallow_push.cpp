@@ -1,0 +1,66 @@
+#include "store/client/shallow_push.h"
+
+#include "git/repo/programs.h"
+#include "platform/base/path.h"
+#include "platform/base/text.h"
+#include "store/objects/object_set.h"
+
+#include <algorithm>
+
+namespace maka::store {
+namespace {
+
+std::vector<git::ObjectId> ids_between(char separator, std::string_view text, git::HashAlgorithm hash) {
+    std::vector<git::ObjectId> ids;
+    for (const std::string_view word : split(text, separator)) {
+        if (const auto id = git::ObjectId::parse(word, hash)) {
+            ids.push_back(*id);
+        }
+    }
+    return ids;
+}
+
+// The clone cannot tell: it may lack the store's tips that lead to the commit.
+bool store_has_history_of(Store& store, const ReplicaStates& states, const git::ObjectId& commit) {
+    const auto can_collect =
+        [name = states.name,
+         order = ObjectRequest{{commit}, states.expect_refs(), true}](Node& node, const std::string&) {
+            node.collect(name, order);
+            return true;
+        };
+    const NodeNames nodes = states.nodes_where(&Replica::is_usable);
+    const Enough<bool> enough{.suffice = [](const NodeNames& voters) { return !voters.empty(); }};
+    return !store.ask(nodes, can_collect, enough).values.empty();
+}
+
+} // namespace
+
+git::IdSet cut_off_tips(Store& store, const ReplicaStates& states, const git::Repository& local,
+                        const std::vector<git::ObjectId>& tips) {
+    const std::vector<git::ObjectId> listed = ids_between(
+        '\n', platform::read_file(platform::join(local.layout.common_dir, "shallow")).value_or(""),
+        local.hash);
+    if (listed.empty()) {
+        return {};
+    }
+    const git::IdSet boundaries(listed.begin(), listed.end());
+    platform::Command walk =
+        git::git_command(local, {"rev-list", "--parents", "--topo-order", "--reverse", "--stdin"});
+    walk.environment["GIT_NO_REPLACE_OBJECTS"] = "1";
+    walk.input = revision_lines(tips) + revision_lines(present_in(local, states.expect_refs().tips()), "^");
+    const std::string lines = git::output_of(walk);
+    git::IdSet cut_off;
+    for (std::string_view rest = lines; !rest.empty();) {
+        const std::vector<git::ObjectId> commit_and_parents =
+            ids_between(' ', take_until(rest, '\n'), local.hash);
+        const git::ObjectId& commit = commit_and_parents.at(0);
+        if (std::ranges::any_of(commit_and_parents,
+                                [&](const git::ObjectId& id) { return cut_off.contains(id); }) ||
+            (boundaries.contains(commit) && !store_has_history_of(store, states, commit))) {
+            cut_off.insert(commit);
+        }
+    }
+    return cut_off;
+}
+
+} // namespace maka::store

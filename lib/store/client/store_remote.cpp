@@ -1,0 +1,198 @@
+#include "store/client/store_remote.h"
+
+#include "admission/operation_layer.h"
+#include "git/refs/ref_name.h"
+#include "platform/base/log.h"
+#include "platform/base/text.h"
+#include "platform/fs/machine.h"
+#include "store/client/open.h"
+#include "store/client/push.h"
+#include "store/client/read.h"
+#include "store/model/names.h"
+#include "transfer/fetch/calling_git.h"
+
+namespace maka::store {
+namespace {
+
+using admission::Purpose;
+using admission::Ticket;
+using git::ObjectId;
+using transfer::Direction;
+
+[[noreturn]] void unsupported(std::string_view what) {
+    throw Error(Fault::unsupported, concat("a store does not take ", what), "only a plain repository does");
+}
+
+void expect_plain_request(std::string_view custom_service) {
+    if (!custom_service.empty()) {
+        unsupported("--upload-pack, --receive-pack or --exec");
+    }
+    if (!git::namespace_prefix().empty()) {
+        unsupported("GIT_NAMESPACE");
+    }
+}
+
+class StoreRemote final : public transfer::Remote {
+public:
+    StoreRemote(git::Config config, std::optional<git::HashAlgorithm> local_hash)
+        : config_(std::move(config)), local_hash_(local_hash) {}
+
+    transfer::HandOverReason reason_to_serve(const Ticket& ticket, std::string_view service,
+                                             const transfer::Reader& reader,
+                                             const transfer::FetchOptions& options) override {
+        expect_plain_request(options.custom_service);
+        enter_for(ticket);
+        read_refs(Direction::fetch);
+        is_unlisted_ = true;
+        if (service != "upload-pack") {
+            return "only git makes archives";
+        }
+        expect_hash_for_fetch(reader.local);
+        if (const std::optional<git::Repository> replica =
+                first_replica_here(store_.value(), found_.value())) {
+            return reason_to_connect(*replica, reader, options);
+        }
+        // What is handed over later needs a replica on this host.
+        const SnapshotRepository stand_in(found_->expect_refs());
+        const transfer::HandOverReason cause =
+            reason_to_hand_over_fetch(stand_in.repository(), reader.local, options);
+        return cause && reader.local != nullptr ? cause
+                                                : reason_to_connect(stand_in.repository(), reader, options);
+    }
+
+    platform::Exit serve(Ticket ticket, std::string_view service, std::string_view /*custom_service*/,
+                         const git::Config& /*config*/) override {
+        enter(std::move(ticket).redeem_in_store(Purpose::read));
+        return serve_from_replicas(store_.value(), found_.value(), std::string(service));
+    }
+
+    void list(Ticket ticket, Direction direction, std::string_view custom_service) override {
+        expect_plain_request(custom_service);
+        const admission::StorePlace place = std::move(ticket).redeem_in_store(
+            direction == Direction::fetch ? Purpose::read : Purpose::list_for_push);
+        if (direction == Direction::push) {
+            platform::follow_sharing_of(place.directory());
+        }
+        enter(place, direction);
+        // Git asks for the list right after `connect`, for which the refs have just been read.
+        if (!std::exchange(is_unlisted_, false) || direction == Direction::push) {
+            read_refs(direction);
+        }
+    }
+
+    [[nodiscard]] git::HashAlgorithm hash() const override { return hash_; }
+    [[nodiscard]] const git::RefSnapshot& refs() const override { return refs_.value(); }
+
+    void for_each_peeled(const git::RefVisitor& visit) const override {
+        if (refs().head().id) {
+            visit(refs().head().view());
+        }
+        refs().for_each(visit);
+    }
+
+    transfer::Fetched fetch(const Admit& admit, const git::Repository& local,
+                            const std::vector<ObjectId>& wanted,
+                            const transfer::FetchOptions& options) override {
+        transfer::expect_same_hash(name_, hash(), local);
+        const Admit admit_here = [&] {
+            Ticket ticket = admit();
+            enter_for(ticket);
+            return ticket;
+        };
+        return fetch_from_replicas(store_.value(), found_.value(), admit_here, local, wanted, options);
+    }
+
+    void push(Ticket ticket, git::OpenRepository& local, transfer::PushPlan& plan,
+              const transfer::PushOptions& options, admission::Backoff /*backoff*/) override {
+        const std::vector<transfer::RefUpdate> pending = plan.pending();
+        expect_covered(ticket, pending);
+        enter(std::move(ticket).redeem_in_store(Purpose::push));
+        if (options.signing == transfer::Signing::yes) {
+            unsupported("signed pushes");
+        }
+        if (!options.push_options.empty()) {
+            unsupported("push options, which are for hooks");
+        }
+        try {
+            push_for_client(store_.value(), found_.value(), local, plan, options);
+        } catch (const Error& error) {
+            log::failure(error);
+            for (const transfer::RefUpdate& update : pending) {
+                plan.settle(update.name, {false, std::string(name_of(error.fault()))});
+            }
+        }
+    }
+
+private:
+    void enter(const admission::StorePlace& place, Direction direction = Direction::fetch) {
+        if (place_ && place != *place_) {
+            throw Error(Fault::repository_replaced, "the URL no longer leads where it did",
+                        "run the command again");
+        }
+        if (!store_) {
+            name_ = repository_name(place.repository());
+            store_.emplace(open_store_for(place, name_, direction == Direction::push, config_));
+            place_ = place;
+        }
+    }
+
+    void enter_for(const Ticket& ticket) {
+        if (ticket.store() == nullptr) {
+            throw Error(Fault::repository_replaced, "the URL no longer leads to a store",
+                        "run the command again");
+        }
+        enter(*ticket.store());
+    }
+
+    void read_refs(Direction direction) {
+        found_ = direction == Direction::fetch ? read_replica_states(store_.value(), name_, Goal::read)
+                                               : read_states_for_push(store_.value(), name_);
+        if (!store_->is_without_catalog()) {
+            store_->memory().remember(store_->settings());
+        }
+        const admission::Grants grants = grants_of(found_->record.state);
+        if (const auto refusal = direction == Direction::fetch
+                                     ? check_granted(grants, admission::Action::read, "", name_)
+                                     : check_anything_granted(grants, name_)) {
+            throw Error(Fault::not_granted, refusal->message, refusal->hint);
+        }
+        refs_ = found_->expect_refs().snapshot();
+        hash_ = found_->record.state.hash;
+        if (direction == Direction::push && local_hash_.value_or(hash_) != hash_ &&
+            awaits_first_push(*store_, *found_)) {
+            hash_ = local_hash_.value_or(hash_);
+        }
+    }
+
+    // A clone that was made before the first push may have another hash than that push brought.
+    void expect_hash_for_fetch(const git::Repository* local) const {
+        if (local != nullptr && local->hash != hash_ && !refs().empty() && local->has_no_refs() &&
+            transfer::arguments_of_git("fetch")) {
+            throw Error(Fault::hash_mismatch,
+                        concat(quote(name_), " names its objects by ", name_of(hash_),
+                               ", but this repository, which has no refs yet, by ", name_of(local->hash)),
+                        concat("clone it into a new directory: git clone ",
+                               shell_word(concat("maka::", place_.value().directory(), "/", name_))));
+        }
+    }
+
+    git::Config config_;
+    std::optional<git::HashAlgorithm> local_hash_;
+    std::optional<admission::StorePlace> place_;
+    std::optional<Store> store_;
+    std::string name_;
+    std::optional<ReplicaStates> found_;
+    std::optional<git::RefSnapshot> refs_;
+    // As git is told it.
+    git::HashAlgorithm hash_ = git::HashAlgorithm::sha1;
+    bool is_unlisted_ = false;
+};
+
+} // namespace
+
+std::unique_ptr<transfer::Remote> open_store_remote(const git::Config& config, const git::Repository* local) {
+    return std::make_unique<StoreRemote>(config,
+                                         local != nullptr ? std::optional(local->hash) : std::nullopt);
+}
+
+} // namespace maka::store

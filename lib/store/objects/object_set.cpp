@@ -1,0 +1,285 @@
+#include "store/objects/object_set.h"
+
+#include "git/packs/pack_verifier.h"
+#include "git/repo/programs.h"
+#include "platform/base/error.h"
+#include "platform/base/log.h"
+#include "platform/base/path.h"
+#include "platform/base/text.h"
+#include "platform/fs/temporary_directory.h"
+#include "store/objects/bare_repository.h"
+#include "store/objects/integrity.h"
+#include "transfer/objects/object_copy.h"
+#include "transfer/objects/object_walk.h"
+#include "transfer/route/route.h"
+
+#include <algorithm>
+
+namespace maka::store {
+namespace {
+
+using git::ObjectId;
+using git::OpenRepository;
+
+class ListedObjects final : public ObjectSet {
+public:
+    ListedObjects(OpenRepository& source, transfer::ObjectList list)
+        : source_(source.repository), list_(std::move(list)) {
+        verify_ahead(source.objects, list_, replica_unpack_limit);
+        packs_ = source.objects.open_packs();
+    }
+
+    void copy_into(git::IncomingObjects& incoming, std::size_t unpack_limit) const override {
+        git::ObjectDatabase objects(source_, packs_);
+        transfer::Progress unseen(false, transfer::Direction::push, list_.size());
+        copy_objects(objects, list_, {unpack_limit}, incoming, unseen);
+    }
+
+    [[nodiscard]] std::size_t count() const override { return list_.size(); }
+
+private:
+    git::Repository source_;
+    transfer::ObjectList list_;
+    // Shared by all copies, so that each object is hashed once.
+    std::vector<std::shared_ptr<const git::Pack>> packs_;
+};
+
+std::vector<ObjectId> held_tips(const ObjectRequest& order) {
+    std::vector<ObjectId> tips = order.held.tips();
+    tips.insert(tips.end(), order.also_held.begin(), order.also_held.end());
+    return tips;
+}
+
+// For sources that only git can read. It packs and checks the objects once; each replica gets a copy.
+class PackedObjects final : public ObjectSet {
+public:
+    PackedObjects(const git::Repository& source, const ObjectRequest& order)
+        : stem_(platform::join(directory_.path(), "cargo")), hash_(source.hash) {
+        pack_with_git(source, order, stem_ + ".pack");
+        index_pack(source, stem_);
+    }
+
+    void copy_into(git::IncomingObjects& incoming, std::size_t /*unpack_limit*/) const override {
+        if (const auto pack = git::Pack::open(stem_, hash_); pack && pack->ids().count() > 0) {
+            pack->verifier().mark_all_sound(); // By `index_pack`.
+            incoming.add_whole_pack(*pack, git::Sharing::copy);
+        }
+    }
+
+    [[nodiscard]] std::size_t count() const override { return git::Pack::open(stem_, hash_)->ids().count(); }
+
+private:
+    platform::TemporaryDirectory directory_;
+    std::string stem_;
+    git::HashAlgorithm hash_;
+};
+
+// A rival first push may give a replica another hash at any time. Its config changes first, and then its
+// objects are set aside. So the files that were staged before this check go with them, and are never
+// installed.
+void expect_hash_unchanged(const git::Repository& replica) {
+    using git::HashAlgorithm;
+    const HashAlgorithm other =
+        replica.hash == HashAlgorithm::sha1 ? HashAlgorithm::sha256 : HashAlgorithm::sha1;
+    if (platform::read_file(platform::join(replica.layout.git_dir, "config")) == replica_config_for(other)) {
+        throw Error(Fault::hash_mismatch,
+                    concat(quote(replica.layout.git_dir), " now names its objects by ", name_of(other)));
+    }
+}
+
+bool can_be_read_in_process(const git::Repository& source) {
+    return !transfer::reason_to_hand_over_reading(source, transfer::Direction::push);
+}
+
+bool is_a_matter_for_git(const git::Repository& source, const Error& error) {
+    return error.fault() == Fault::unknown_format ||
+           (error.fault() == Fault::missing_object && source.is_incomplete());
+}
+
+std::vector<Tip> describe_with_git(const git::Repository& source, const std::vector<ObjectId>& ids) {
+    std::string revisions;
+    for (const ObjectId& id : ids) {
+        revisions += concat(id.hex(), "^{}\n");
+    }
+    platform::Command command =
+        git::git_command(source, {"cat-file", "--batch-check=%(objectname) %(objecttype)"});
+    command.input = std::move(revisions);
+    command.environment["GIT_NO_REPLACE_OBJECTS"] = "1";
+    std::vector<Tip> tips;
+    git::for_each_output_line(command, [&](std::string_view line) {
+        const ObjectId& id = ids.at(tips.size());
+        const auto peeled = ObjectId::parse(take_until(line, ' '), source.hash);
+        if (!peeled) {
+            throw Error(Fault::missing_object, concat("object ", id.hex(), " is missing"));
+        }
+        tips.push_back({{id, peeled == id ? std::nullopt : peeled}, peeled == id && line == "commit"});
+    });
+    return tips;
+}
+
+std::shared_ptr<const ObjectSet> list_objects(OpenRepository& source, const git::Repository* holder,
+                                              const ObjectRequest& order) {
+    std::optional<OpenRepository> opened;
+    transfer::Haves haves = haves_of(holder != nullptr ? opened.emplace(*holder) : source, order);
+    auto list = holder == nullptr && order.also_held.empty() ? walk_short_lines(source, order) : std::nullopt;
+    if (!list) {
+        list = order.only_if_small
+                   ? walk_objects(source, haves, order.wanted, transfer::longest_walk_in_process)
+                   : list_missing_objects(source, haves, order.wanted);
+    }
+    if (!list) {
+        return nullptr;
+    }
+    // Better to learn it now than from each replica: git can fetch what a partial clone lacks.
+    source.objects.find_new_packs();
+    const bool may_lack_some = source.repository.is_incomplete();
+    for (const transfer::ListedObject& object : *list) {
+        if (may_lack_some && !source.objects.type_of(object.id)) {
+            source.objects.missing(object.id);
+        }
+    }
+    return std::make_shared<ListedObjects>(source, std::move(*list));
+}
+
+} // namespace
+
+transfer::Haves haves_of(OpenRepository& holder, const ObjectRequest& order) {
+    const std::optional<Target> head = order.held.find(order.held.head());
+    return {holder, head ? std::vector{head->id} : std::vector<ObjectId>(),
+            [&order] { return held_tips(order); }};
+}
+
+std::optional<transfer::ObjectList> walk_short_lines(OpenRepository& holder, const ObjectRequest& order) {
+    constexpr std::size_t most_commits = 64;
+    if (order.wanted.size() > most_commits) {
+        return std::nullopt;
+    }
+    const std::vector<ObjectId> tips = order.held.tips();
+    std::vector<ObjectId> bases;
+    std::size_t commits = 0;
+    for (ObjectId id : order.wanted) {
+        while (!std::ranges::binary_search(tips, id)) {
+            const git::Commit* commit = ++commits <= most_commits ? holder.history.find_stored(id) : nullptr;
+            if (commit == nullptr || commit->parents.size() != 1) {
+                return std::nullopt;
+            }
+            id = commit->parents.front();
+        }
+        bases.push_back(id);
+    }
+    transfer::Haves haves(holder, bases, [&bases] { return bases; });
+    return walk_objects(holder, haves, order.wanted, transfer::longest_walk_in_process);
+}
+
+void install_objects(const ObjectSet& object_set, const git::Repository& destination,
+                     const std::function<void()>& before_install) {
+    git::IncomingObjects incoming(destination);
+    object_set.copy_into(incoming, replica_unpack_limit);
+    object_set.bytes_copied = incoming.size();
+    expect_hash_unchanged(destination);
+    before_install();
+    platform::SyncBatch syncs;
+    incoming.install(syncs);
+}
+
+std::shared_ptr<const ObjectSet> collect_objects(OpenRepository& source, const git::Repository* holder,
+                                                 const ObjectRequest& order) {
+    if (can_be_read_in_process(source.repository)) {
+        try {
+            return list_objects(source, holder, order);
+        } catch (const Error& error) {
+            if (!is_a_matter_for_git(source.repository, error)) {
+                throw;
+            }
+        }
+    }
+    return std::make_shared<PackedObjects>(source.repository, order);
+}
+
+std::shared_ptr<const ObjectSet> collect_readable(OpenRepository& source, const std::vector<ObjectId>& ids) {
+    if (source.repository.hash != git::HashAlgorithm::sha1) {
+        throw Error(Fault::unsupported, "only SHA-1 objects can be picked out of a damaged replica");
+    }
+    transfer::ObjectList list;
+    for (const ObjectId& id : git::IdSet(ids.begin(), ids.end())) {
+        try {
+            if (source.objects.find(id)) {
+                list.push_back({id});
+            }
+        } catch (const Error& error) {
+            log::debug("unreadable", {{"cause", error.what()}});
+        }
+    }
+    return std::make_shared<ListedObjects>(source, std::move(list));
+}
+
+std::vector<Tip> describe_tips(OpenRepository& source, const std::vector<ObjectId>& ids) {
+    std::vector<Tip> tips;
+    try {
+        if (ids.empty() || can_be_read_in_process(source.repository)) {
+            for (const ObjectId& id : ids) {
+                const bool is_commit = source.history.find_stored(id) != nullptr;
+                const std::optional<ObjectId> peeled = is_commit ? id : source.objects.peel(id);
+                if (!peeled) {
+                    source.objects.missing(id);
+                }
+                tips.push_back({{id, peeled == id ? std::nullopt : peeled}, is_commit});
+            }
+            return tips;
+        }
+    } catch (const Error& error) {
+        if (!is_a_matter_for_git(source.repository, error)) {
+            throw;
+        }
+    }
+    return describe_with_git(source.repository, ids);
+}
+
+std::vector<ObjectId> present_in(const git::Repository& repository, const std::vector<ObjectId>& ids) {
+    // Without `--objects` it prints commits only, and without `--filter` all that their trees hold.
+    platform::Command command = git::git_command(
+        repository, {"rev-list", "--no-walk", "--objects", "--no-object-names", "--filter=tree:0",
+                     "--ignore-missing", "--missing=allow-any", "--stdin"});
+    command.input = revision_lines(ids);
+    std::vector<ObjectId> present;
+    git::for_each_output_line(command, [&](std::string_view line) {
+        present.push_back(ObjectId::parse(line, repository.hash).value());
+    });
+    return present;
+}
+
+std::string revision_lines(const std::vector<ObjectId>& ids, std::string_view prefix) {
+    std::string lines;
+    for (const ObjectId& id : ids) {
+        lines += concat(prefix, id.hex(), "\n");
+    }
+    return lines;
+}
+
+void pack_with_git(const git::Repository& source, const ObjectRequest& order, const std::string& path) {
+    platform::Command pack =
+        git::git_command(source, {"pack-objects", "--revs", "--stdout", "--delta-base-offset", "--quiet"});
+    pack.input = revision_lines(order.wanted) + revision_lines(present_in(source, held_tips(order)), "^");
+    platform::File file = platform::File::require(path, platform::File::Mode::create_new);
+    git::expect_success(pack, platform::run(pack, [&](std::string_view piece) { file.write(piece); }));
+    file.close();
+}
+
+void index_pack(const git::Repository& repository, const std::string& stem) {
+    run_with_progress(git::git_command(repository, {"index-pack", "-v", "--index-version=2", stem + ".pack"}),
+                      repository);
+}
+
+std::string run_with_progress(platform::Command command, const git::Repository& repository) {
+    git::sync_everything(command.environment);
+    std::string output;
+    const git::Diagnostics said =
+        git::diagnose(std::move(command), [&](std::string_view piece) { output += piece; });
+    if (!said.exit.succeeded()) {
+        throw Error(Fault::damaged_object,
+                    concat(quote(said.program), " failed: ", confirmed_finding(said, repository)));
+    }
+    return output;
+}
+
+} // namespace maka::store

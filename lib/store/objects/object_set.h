@@ -1,0 +1,76 @@
+// Works out which objects replicas need.
+#pragma once
+
+#include "git/objects/incoming_objects.h"
+#include "git/objects/open_repository.h"
+#include "platform/base/error.h"
+#include "platform/process/process.h"
+#include "store/model/node.h"
+#include "transfer/objects/haves.h"
+#include "transfer/objects/object_list.h"
+
+#include <atomic>
+
+namespace maka::store {
+
+// Objects on their way to replicas, worked out once for all of them.
+class ObjectSet {
+public:
+    virtual ~ObjectSet() = default;
+    // Makes a checked copy. `unpack_limit` objects or more go into a pack.
+    virtual void copy_into(git::IncomingObjects& incoming, std::size_t unpack_limit) const = 0;
+    [[nodiscard]] virtual std::size_t count() const = 0;
+
+    // Of the latest copy, for progress lines.
+    mutable std::atomic<std::uint64_t> bytes_copied = 0;
+};
+
+constexpr std::size_t replica_unpack_limit = 100;
+
+// Gives the repository its own, checked, durable copy. Nothing is left of it if `before_install` throws.
+void install_objects(
+    const ObjectSet& object_set, const git::Repository& destination,
+    const std::function<void()>& before_install = [] {});
+
+// `holder`, if not null, is a repository that has all that `order.held` reaches; it makes the answer tighter.
+// Null if the order was only for a small job, and this is not one.
+std::shared_ptr<const ObjectSet> collect_objects(git::OpenRepository& source, const git::Repository* holder,
+                                                 const ObjectRequest& order);
+
+// Those of `ids` that pass their check, whether or not they are complete. SHA-1 only.
+std::shared_ptr<const ObjectSet> collect_readable(git::OpenRepository& source,
+                                                  const std::vector<git::ObjectId>& ids);
+
+// What the order says that its recipient has, as far as `holder` knows those objects. Both must outlive it.
+transfer::Haves haves_of(git::OpenRepository& holder, const ObjectRequest& order);
+
+// The usual push: a few commits in a line on top of a held tip. `holder` has the new commits too, so in
+// general it would have to search every ref's history to learn that they are new. Nothing for any other
+// order.
+std::optional<transfer::ObjectList> walk_short_lines(git::OpenRepository& holder, const ObjectRequest& order);
+
+struct Tip {
+    Target target;
+    bool is_commit = false;
+};
+// What kind of object each id names. Throws `missing_object`.
+std::vector<Tip> describe_tips(git::OpenRepository& source, const std::vector<git::ObjectId>& ids);
+
+// Those of `ids` that are there, without fetching any that a partial clone lacks.
+std::vector<git::ObjectId> present_in(const git::Repository& repository,
+                                      const std::vector<git::ObjectId>& ids);
+
+// For the standard input of git's programs.
+std::string revision_lines(const std::vector<git::ObjectId>& ids, std::string_view prefix = {});
+
+// Writes what is ordered into a new pack at `path`, unchecked and with no index.
+void pack_with_git(const git::Repository& source, const ObjectRequest& order, const std::string& path);
+
+// Checks every object of `<stem>.pack` with git's own code, and writes `<stem>.idx`.
+void index_pack(const git::Repository& repository, const std::string& stem);
+
+// Runs git in `repository` and returns its output. Its progress lines show that a long job goes on, and
+// nobody sees them. Throws `damaged_object` only if git objects to the data.
+std::string run_with_progress(platform::Command command, const git::Repository& repository);
+
+} // namespace maka::store

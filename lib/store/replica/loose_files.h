@@ -1,0 +1,22 @@
+// The files below a replica's `refs`. Maka writes none, so each is someone's edit, or a stray such as a sync
+// client leaves in every directory.
+#pragma once
+
+#include "git/base/object_id.h"
+
+#include <string>
+#include <vector>
+
+namespace maka::store {
+
+// By name, which starts with "refs/".
+struct LooseFiles {
+    // Those that hold a ref, or stand in front of a packed one.
+    std::vector<std::string> refs;
+    std::vector<std::string> strays;
+    std::vector<std::string> locks;
+
+    LooseFiles(const std::string& git_dir, git::HashAlgorithm hash);
+};
+
+} // namespace maka::store

@@ -1,0 +1,36 @@
+// Reads that git's own programs serve, after admission.
+#pragma once
+
+#include "admission/ticket.h"
+#include "platform/process/process.h"
+#include "transfer/fetch/fetch.h"
+
+#include <string_view>
+
+namespace maka::transfer {
+
+// What is known of the client before it asks for the refs.
+struct Reader {
+    // Null outside a repository.
+    const git::Repository* local;
+    bool may_be_cloning;
+    // Other fetches may be updating the same refs, so the turn must last until git has finished.
+    bool needs_whole_turn;
+};
+
+// Whether the fetch has something that a list and `fetch-pack` cannot convey between them.
+bool needs_connection(const git::Repository& remote, const Reader& reader, const FetchOptions& options);
+
+// Why the client should talk to `upload-pack` from the start, instead of asking for a list and then objects.
+HandOverReason reason_to_connect(const git::Repository& remote, const Reader& reader,
+                                 const FetchOptions& options);
+
+// Runs "upload-pack" or "upload-archive" on this process's standard input and output.
+platform::Exit serve(admission::Ticket ticket, std::string_view service, std::string_view custom_service,
+                     const git::Config& client_config);
+
+// For a fetch that began with a list.
+Fetched run_fetch_pack(const git::Repository& remote, const git::Repository& local,
+                       const std::vector<git::ObjectId>& wanted, const FetchOptions& options);
+
+} // namespace maka::transfer

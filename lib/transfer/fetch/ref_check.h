@@ -1,0 +1,39 @@
+// A look at a remote's refs before git's own programs read them. Those pass over some refs that they cannot
+// read, so that a fetch would prune its copies, and they stop at stray files that nothing depends on.
+#pragma once
+
+#include "git/refs/ref_snapshot.h"
+#include "git/repo/repository.h"
+#include "transfer/route/route.h"
+
+#include <optional>
+#include <string>
+#include <string_view>
+
+namespace maka::transfer {
+
+// Every loose ref, and all of `packed-refs` if it is small or the fetch `prunes`. Empty unless the refs are
+// stored as files.
+git::RefSnapshot check_refs(const git::Repository& remote, bool prunes = false);
+
+// A ref that git's programs would take for absent, or null.
+const git::UnreadableRef* what_git_would_miss(const git::UnreadableRefs& unreadable,
+                                              bool even_valueless = false);
+
+Error packed_refs_out_of_order();
+
+// What would go wrong if the client took `upload-pack`'s word for these refs.
+std::optional<Error> what_git_would_misread(const git::RefSnapshot& checked, bool prunes);
+
+// Corrects the refs that one of git's services has listed.
+git::RefSnapshot corrected(git::RefSnapshot advertised, const git::RefSnapshot& checked);
+
+// Throws for a pipe among the refs if git is an older one, which would open it and wait for ever.
+void expect_git_not_to_hang(const git::UnreadableRefs& unreadable, const git::Repository& remote);
+
+// The command to run in place of the service, so that it overlooks what it would only stumble over: `custom`,
+// unless that is empty and there is such a thing. Throws if the service would hang.
+std::string service_beside(const git::UnreadableRefs& unreadable, const git::Repository& remote,
+                           Direction direction, std::string_view custom);
+
+} // namespace maka::transfer

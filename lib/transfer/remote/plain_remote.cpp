@@ -1,0 +1,103 @@
+#include "transfer/remote/plain_remote.h"
+
+#include "transfer/fetch/ref_check.h"
+#include "transfer/push/hand_over.h"
+#include "transfer/push/unreadable_refs.h"
+
+namespace maka::transfer {
+namespace {
+
+using admission::Ticket;
+using transfer::Direction;
+
+class PlainRemote final : public transfer::Remote {
+public:
+    transfer::HandOverReason reason_to_serve(const Ticket& ticket, std::string_view service,
+                                             const transfer::Reader& reader,
+                                             const transfer::FetchOptions& options) override {
+        if (service != "upload-pack") {
+            return "only git makes archives";
+        }
+        const git::Repository& remote = ticket.repository();
+        transfer::HandOverReason reason = reason_to_connect(remote, reader, options);
+        if (!reason) {
+            return reason;
+        }
+        const bool prunes = transfer::may_prune(reader.local);
+        const git::RefSnapshot checked = transfer::check_refs(remote, prunes);
+        transfer::expect_safe_to_list(checked.unreadable());
+        const std::optional<Error> misread = transfer::what_git_would_misread(checked, prunes);
+        // The helper's own list is right where git's is not.
+        if ((misread || checked.was_out_of_order()) &&
+            (reader.local == nullptr || !needs_connection(remote, reader, options))) {
+            return std::nullopt;
+        }
+        if (misread) {
+            throw Error(*misread);
+        }
+        unreadable_ = checked.unreadable();
+        return reason;
+    }
+
+    platform::Exit serve(Ticket ticket, std::string_view service, std::string_view custom_service,
+                         const git::Config& client_config) override {
+        const std::string program =
+            service_beside(unreadable_, ticket.repository(), Direction::fetch, custom_service);
+        transfer::warn_about(unreadable_);
+        return transfer::serve(std::move(ticket), service, program, client_config);
+    }
+
+    void list(Ticket ticket, Direction direction, std::string_view custom_service) override {
+        listing_.emplace(list_refs(std::move(ticket), direction, custom_service));
+    }
+
+    [[nodiscard]] git::HashAlgorithm hash() const override { return listing_.value().remote.hash; }
+    [[nodiscard]] const git::RefSnapshot& refs() const override { return listing_.value().refs; }
+
+    void for_each_peeled(const git::RefVisitor& visit) const override {
+        transfer::for_each_peeled(listing_.value(), visit);
+    }
+
+    transfer::Fetched fetch(const Admit& admit, const git::Repository& local,
+                            const std::vector<git::ObjectId>& wanted,
+                            const transfer::FetchOptions& options) override {
+        const transfer::Listing& listing = listing_.value();
+        if (!refs().unreadable().empty() && reason_to_hand_over_fetch(listing.remote, &local, options)) {
+            transfer::expect_git_not_to_hang(refs().unreadable(), listing.remote);
+        }
+        try {
+            return transfer::fetch(admit(), listing, local, wanted, options);
+        } catch (const Error& error) {
+            // Newer gits die when they look for tags in such a file.
+            if (error.fault() == Fault::git_failed && refs().was_out_of_order()) {
+                throw Error(error.fault(), error.what(), transfer::packed_refs_out_of_order().hint());
+            }
+            throw;
+        }
+    }
+
+    void push(Ticket ticket, git::OpenRepository& local, transfer::PushPlan& plan,
+              const transfer::PushOptions& options, admission::Backoff backoff) override {
+        const transfer::Listing& listing = listing_.value();
+        transfer::PushOptions adapted = options;
+        if (!refs().unreadable().empty() &&
+            reason_to_hand_over_push(listing.remote, refs(), local, plan.pending(), options)) {
+            adapted.custom_service = service_beside(transfer::check_refs(listing.remote).unreadable(),
+                                                    listing.remote, Direction::push, options.custom_service);
+        }
+        transfer::push(std::move(ticket), listing, local, plan, adapted, backoff);
+    }
+
+private:
+    std::optional<transfer::Listing> listing_;
+    // What `reason_to_serve` found.
+    git::UnreadableRefs unreadable_;
+};
+
+} // namespace
+
+std::unique_ptr<transfer::Remote> open_plain_remote() {
+    return std::make_unique<PlainRemote>();
+}
+
+} // namespace maka::transfer
