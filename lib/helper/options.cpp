@@ -130,14 +130,15 @@ transfer::FetchOptions Options::for_fetch() const {
     return options;
 }
 
-transfer::PushOptions Options::for_push() const {
-    using transfer::Signing;
-    return {.progress = is_on("progress"),
+receive::PushOptions Options::for_push() const {
+    using receive::Signing;
+    return {.atomicity = is_on("atomic") ? git::Atomicity::all_or_none : git::Atomicity::each_alone,
+            .progress = is_on("progress"),
             .dry_run = is_on("dry-run"),
             .signing = last_of("pushcert") == "if-asked" ? Signing::if_asked
                        : is_on("pushcert")               ? Signing::yes
                                                          : Signing::no,
-            .custom_service = custom_service(),
+            .custom_service = custom_service().empty() ? std::nullopt : std::optional(custom_service()),
             .push_options = all_of("push-option")};
 }
 

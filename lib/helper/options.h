@@ -1,8 +1,8 @@
 // What git has set with the `option` command.
 #pragma once
 
+#include "receive/push.h"
 #include "transfer/fetch/fetch.h"
-#include "transfer/push/push.h"
 
 #include <map>
 #include <string>
@@ -17,7 +17,7 @@ public:
     std::string set(std::string_view text);
 
     [[nodiscard]] transfer::FetchOptions for_fetch() const;
-    [[nodiscard]] transfer::PushOptions for_push() const;
+    [[nodiscard]] receive::PushOptions for_push() const;
     [[nodiscard]] bool is_on(std::string_view flag) const;
     [[nodiscard]] std::string custom_service() const { return last_of("servpath"); }
     // By ref, the id that it is expected to have; that is not checked yet, since the hash may not be known.

@@ -39,9 +39,9 @@ std::vector<git::ObjectId> parse_fetches(const std::vector<std::string>& lines, 
     return wanted;
 }
 
-std::vector<transfer::PushRequest> parse_pushes(const std::vector<std::string>& lines, const Options& options,
-                                                git::HashAlgorithm hash) {
-    std::vector<transfer::PushRequest> requests;
+std::vector<PushRequest> parse_pushes(const std::vector<std::string>& lines, const Options& options,
+                                      git::HashAlgorithm hash) {
+    std::vector<PushRequest> requests;
     std::set<std::string_view> refs;
     for (std::string_view line : lines) {
         const bool force = take_prefix(line, "+") || options.is_on("force");
@@ -57,7 +57,7 @@ std::vector<transfer::PushRequest> parse_pushes(const std::vector<std::string>& 
         if (!refs.insert(ref).second) {
             malformed(ref, "is pushed twice in one batch");
         }
-        transfer::PushRequest request{std::string(line.substr(0, colon)), std::string(ref), force};
+        PushRequest request{std::string(line.substr(0, colon)), std::string(ref), force};
         if (const auto lease = options.leases().find(request.ref); lease != options.leases().end()) {
             request.lease.emplace(git::unless_zero(parse_id(lease->second, hash)));
         }

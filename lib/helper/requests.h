@@ -3,7 +3,7 @@
 #pragma once
 
 #include "helper/options.h"
-#include "transfer/push/push_plan.h"
+#include "helper/push_sources.h"
 
 #include <string>
 #include <vector>
@@ -14,7 +14,7 @@ namespace maka::helper {
 std::vector<git::ObjectId> parse_fetches(const std::vector<std::string>& lines, git::HashAlgorithm hash,
                                          const git::UnreadableRefs& unreadable = {});
 
-std::vector<transfer::PushRequest> parse_pushes(const std::vector<std::string>& lines, const Options& options,
-                                                git::HashAlgorithm hash);
+std::vector<PushRequest> parse_pushes(const std::vector<std::string>& lines, const Options& options,
+                                      git::HashAlgorithm hash);
 
 } // namespace maka::helper

@@ -2,19 +2,20 @@
 
 #include "admission/gate.h"
 #include "admission/store_probe.h"
-#include "git/base/quoting.h"
+#include "helper/calling_git.h"
 #include "helper/client.h"
+#include "helper/clone_lock.h"
+#include "helper/push_batch.h"
 #include "helper/requests.h"
+#include "helper/unreadable_refs.h"
 #include "platform/base/error.h"
 #include "platform/base/log.h"
 #include "platform/base/text.h"
 #include "platform/process/line_channel.h"
 #include "platform/process/supervisor.h"
 #include "store/client/store_remote.h"
-#include "transfer/fetch/calling_git.h"
-#include "transfer/fetch/clone_lock.h"
 #include "transfer/fetch/hand_over.h"
-#include "transfer/push/unreadable_refs.h"
+#include "transfer/fetch/ref_check.h"
 #include "transfer/remote/plain_remote.h"
 
 namespace maka::helper {
@@ -32,7 +33,7 @@ public:
     int run() {
         // A store goes on without a disk that hangs, so git must not have to wait for it either.
         if (!gate_.address().path.empty() && admission::find_store(gate_.address().path)) {
-            transfer::calling_git(); // It is found as this process's parent.
+            calling_git(); // It is found as this process's parent.
             platform::continue_in_child();
         }
         while (!exit_code_) {
@@ -52,7 +53,7 @@ private:
         if (line == "capabilities") {
             channel_.answer() = "option\nconnect\nfetch\npush\ncheck-connectivity\nobject-format\n\n";
             channel_.send();
-            if (client_.local() != nullptr && transfer::arguments_of_git("push")) {
+            if (client_.local() != nullptr && arguments_of_git("push")) {
                 sources_.emplace(*client_.local());
             }
         } else if (line == "list" || line == "list for-push") {
@@ -103,9 +104,9 @@ private:
         return std::move(*verdict.ticket);
     }
 
-    void take_turn() {
-        if (!turn_ && client_.local() != nullptr) {
-            turn_.emplace(*client_.local());
+    void lock_clone() {
+        if (!clone_lock_ && client_.local() != nullptr) {
+            clone_lock_.emplace(*client_.local());
         }
     }
 
@@ -119,16 +120,21 @@ private:
             return;
         }
         if (service == "upload-pack") {
-            take_turn();
+            lock_clone();
         }
         admission::Operation operation{Purpose::read};
         // A new clone is still half made, and `git ls-remote` writes nothing.
-        if (service == "upload-pack" && turn_ && turn_->is_for_fetch() && !client_.may_be_cloning()) {
+        if (service == "upload-pack" && clone_lock_ && clone_lock_->is_for_fetch() &&
+            !client_.may_be_cloning()) {
             operation.destination = client_.require_local().layout;
         }
         admission::Ticket ticket = admit(operation);
-        const transfer::Reader reader{client_.local(), client_.may_be_cloning(),
-                                      turn_ && turn_->is_contested()};
+        const transfer::Reader reader{client_.local(),
+                                      client_.may_be_cloning(),
+                                      clone_lock_ && clone_lock_->is_contested(),
+                                      may_prune(client_.local()),
+                                      arguments_of_git("fetch").has_value(),
+                                      expect_safe_to_list};
         const transfer::HandOverReason reason =
             remote_->reason_to_serve(ticket, service, reader, options_.for_fetch());
         if (!reason) {
@@ -145,7 +151,7 @@ private:
 
     void read_listing(Direction direction) {
         if (direction == Direction::fetch) {
-            take_turn();
+            lock_clone();
         } else if (client_.local() != nullptr) {
             (sources_ ? *sources_ : sources_.emplace(*client_.local())).pin_refs();
         }
@@ -171,7 +177,7 @@ private:
         read_listing(direction);
         const git::UnreadableRefs& unreadable = remote_->refs().unreadable();
         if (direction == Direction::fetch) {
-            transfer::expect_safe_to_list(unreadable);
+            expect_safe_to_list(unreadable);
         }
         std::set<std::string> broken =
             names_to_list_as_broken(unreadable, direction, client_.local(), remote_name_);
@@ -232,36 +238,13 @@ private:
         if (options.cloning) {
             client_.make_url_absolute(remote_name_, gate_.address().path, true);
         }
-        if (!fetched.pack_lock.empty()) {
-            channel_.answer() += concat("lock ", fetched.pack_lock, "\n");
+        if (fetched.pack_lock) {
+            channel_.answer() += concat("lock ", *fetched.pack_lock, "\n");
             if (fetched.is_connected && options.check_connectivity) {
                 channel_.answer() += "connectivity-ok\n";
             }
         }
         channel_.answer() += "\n";
-    }
-
-    // If this throws, `plan` has the results so far, or is empty.
-    void carry_out(const std::vector<transfer::PushRequest>& requests, git::OpenRepository& local,
-                   std::optional<transfer::PushPlan>& plan) {
-        expect_listing(Direction::push);
-        const auto faults = faults_of(requests, remote_->refs(), local.repository, remote_name_);
-        std::vector<transfer::PushRequest> sound = requests;
-        std::erase_if(sound,
-                      [&](const transfer::PushRequest& request) { return faults.contains(request.ref); });
-        plan.emplace(local, sources_.value(), remote_->refs(), sound, options_.is_on("atomic"));
-        std::set<std::string_view> reported;
-        for (const auto& [ref, fault] : faults) {
-            if (reported.insert(fault.what()).second) {
-                log::failure(fault);
-            }
-            plan->settle(ref, {false, std::string(name_of(fault.fault()))});
-        }
-        admission::Verdict verdict = gate_.admit(plan->operation());
-        plan->refuse(verdict.findings);
-        if (verdict.ticket) {
-            remote_->push(std::move(*verdict.ticket), local, *plan, options_.for_push(), gate_.backoff());
-        }
     }
 
     // Tells the user of anything that `step` throws, and returns its name.
@@ -282,27 +265,19 @@ private:
     }
 
     void push(const std::vector<std::string>& lines) {
-        git::OpenRepository local(client_.require_local());
-        const auto requests = parse_pushes(lines, options_, local.repository.hash);
-        std::optional<transfer::PushPlan> plan;
-        // Git prints nothing about a ref that gets no answer, so a fault is the result of each that has none.
-        const std::optional<std::string> failure = failure_of([&] { carry_out(requests, local, plan); });
-        if (failure) {
+        const git::Repository& local = client_.require_local();
+        PushBatch batch(local, parse_pushes(lines, options_, local.hash), options_.for_push());
+        if (const std::optional<std::string> failure = failure_of([&] {
+                expect_listing(Direction::push);
+                batch.carry_out(sources_.value(), remote_name_, gate_, *remote_);
+            })) {
+            batch.fail(*failure);
             exit_code_ = 1;
         }
-        for (const transfer::PushRequest& request : requests) {
-            if (failure && plan) {
-                plan->settle(request.ref, {false, *failure});
-            }
-            const transfer::RefResult result =
-                plan ? plan->result_of(request.ref) : transfer::RefResult{false, failure.value_or("")};
-            const std::string message = result.message.empty() ? "" : " " + status_text(result.message);
-            channel_.answer() += concat(result.is_ok ? "ok " : "error ", request.ref, message, "\n");
-            for (const std::string& report : result.reports) {
-                channel_.answer() += report + "\n";
-            }
+        batch.write_status([&](const std::string& line) {
+            channel_.answer() += line;
             channel_.send_if_long();
-        }
+        });
         channel_.answer() += "\n";
         options_.forget_push_batch();
         // They are out of date now.
@@ -310,17 +285,13 @@ private:
         sources_.reset();
     }
 
-    static std::string status_text(const std::string& message) {
-        return message.starts_with('"') || printable(message) != message ? git::c_quote(message) : message;
-    }
-
     std::string remote_name_;
     Client client_;
     admission::Gate gate_;
     platform::LineChannel channel_;
     Options options_;
-    std::optional<transfer::CloneLock> turn_;
-    std::optional<transfer::PushSources> sources_;
+    std::optional<CloneLock> clone_lock_;
+    std::optional<PushSources> sources_;
     // From the first admission on.
     std::unique_ptr<transfer::Remote> remote_;
     std::optional<Direction> listed_for_;

@@ -8,7 +8,7 @@
 namespace maka::simulation {
 namespace {
 
-using store::Update;
+using receive::Update;
 
 // The history has HEAD as one more ref, which is absent while it has its first value.
 std::optional<std::string> head_value(const std::string& head) {
@@ -21,7 +21,7 @@ std::string value_of(const git::ObjectId& id) {
 
 RefChange change_of(const Update& update) {
     return {update.name, update.from ? std::optional(value_of(*update.from)) : std::nullopt,
-            update.to ? std::optional(value_of(update.to->id)) : std::nullopt};
+            update.to ? std::optional(value_of(*update.to)) : std::nullopt};
 }
 
 Outcome outcome_of(const std::optional<Error>& failure) {
@@ -40,10 +40,10 @@ std::vector<Update> invent_updates(Fibers& fibers, Commits& commits, const store
         const std::optional<store::Target> old = refs.find(ref);
         const git::RefValue from = old ? git::RefValue(old->id) : std::nullopt;
         if (from && fibers.one_in(4)) {
-            updates.push_back({ref, from, std::nullopt, admission::Action::remove});
+            updates.push_back({{ref, from, std::nullopt}, admission::Action::remove});
         } else {
             const git::ObjectId tip = commits.add(fibers.one_in(4) ? std::nullopt : from);
-            updates.push_back({ref, from, store::Target{tip}, admission::Action::force});
+            updates.push_back({{ref, from, tip}, admission::Action::force});
         }
     }
     return updates;
@@ -109,17 +109,19 @@ std::optional<Error> Clients::push() {
     const std::int64_t start = tick();
     const bool atomic = world_.fibers.one_in(2);
     std::vector<Update> updates;
-    store::Judgement judgement;
+    receive::Judgement judgement;
     auto failure = cluster_.run("push", [&, name = cluster_.name](store::Store& store) {
         store::ReplicaStates listed = read_states_for_push(store, name);
         const bool is_outdated = seen_earlier_ && world_.strikes(8);
         updates = invent_updates(world_.fibers, cluster_.commits,
                                  is_outdated ? seen_earlier_.value() : listed.expect_refs());
         record_read(start, listed.record.state, listed.expect_refs(), true);
-        judgement =
-            store::push(store, std::move(listed), updates, atomic, [&](const store::ObjectRequest& order) {
-                return pack(cluster_.commits, order, Objects().set());
-            }).judgement;
+        const auto atomicity = atomic ? git::Atomicity::all_or_none : git::Atomicity::each_alone;
+        judgement = store::push(store, std::move(listed), {{}, updates, atomicity},
+                                [&](const store::ObjectRequest& request) {
+                                    return pack(cluster_.commits, request, Objects().set());
+                                })
+                        .judgement;
     });
     Operation whole{start, 0, outcome_of(failure)};
     for (const Update& update : updates) {

@@ -44,7 +44,7 @@ TEST_CASE("options: push options are unquoted, and last for one batch as leases 
     helper::Options options = options_of({"verbosity 0", "pushcert if-asked", "push-option a b",
                                           R"(push-option "tab\there")", "cas refs/heads/main:" + some_id});
     CHECK(options.for_push().push_options == Words{"a b", "tab\there"});
-    CHECK(options.for_push().signing == transfer::Signing::if_asked);
+    CHECK(options.for_push().signing == receive::Signing::if_asked);
     CHECK(options.leases().at("refs/heads/main") == some_id);
 
     options.forget_push_batch();

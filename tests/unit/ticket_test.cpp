@@ -28,7 +28,7 @@ extern Ticket ticket, other;
 extern Verdict verdict;
 extern Listing listing;
 extern git::OpenRepository local;
-extern PushPlan plan;
+extern receive::StagedPush staged;
 )";
 
 // The statement is the same both times but for what replaces its `@`.
@@ -48,9 +48,10 @@ constexpr auto misuses = std::to_array<Misuse>({
     {"auto repository = @.redeem(Purpose::read);", "ticket"},
     {"@gate.admit({});", "", "auto kept = "},
     {"@gate.look({});", "", "auto kept = "},
-    {"push(@, listing, local, plan, {}, gate.backoff());", "{}"},
-    {"push(@, listing, local, plan, {}, gate.backoff());", "ticket"},
-    {"push(@listing, local, plan, {}, gate.backoff());", "", "std::move(ticket), "},
+    {"receive::AdmittedPush admitted(staged, @, gate.backoff());", "{}"},
+    {"receive::AdmittedPush admitted(staged, @, gate.backoff());", "ticket"},
+    {"receive::AdmittedPush admitted(staged, @gate.backoff());", "", "std::move(ticket), "},
+    {"judge_pushes(std::vector<@>(), listing);", "receive::StagedPush", "receive::AdmittedPush"},
     {"fetch(@, listing, local.repository, {}, {});", "{}"},
     {"fetch(@, listing, local.repository, {}, {});", "ticket"},
     {"fetch(@listing, local.repository, {}, {});", "", "std::move(ticket), "},

@@ -15,8 +15,7 @@
 #include "store/model/repository_rules.h"
 #include "transfer/fetch/hand_over.h"
 #include "transfer/fetch/ref_check.h"
-#include "transfer/push/hand_over.h"
-#include "transfer/push/unreadable_refs.h"
+#include "transfer/push/push_route.h"
 
 #include <nlohmann/json.hpp>
 
@@ -100,22 +99,22 @@ HandOverReason reason_to_hand_over(const Inspection& question, const git::Reposi
                                    const git::Repository* local) {
     if (question.action == Action::read) {
         const bool shares_refs = local != nullptr && git::has_linked_worktrees(local->layout);
-        const HandOverReason cause = transfer::reason_to_hand_over_fetch(remote, local, {});
-        return cause ? cause
-                     : transfer::reason_to_connect(remote, {local, local == nullptr, shares_refs}, {});
+        const HandOverReason reason = transfer::reason_to_hand_over_fetch(remote, local, {});
+        return reason ? reason
+                      : transfer::reason_to_connect(remote, {local, local == nullptr, shares_refs}, {});
     }
     if (question.action == Action::index) {
         return "only git updates a work tree";
     }
-    if (HandOverReason cause = reason_to_hand_over_transfer(remote, local, Direction::push);
-        cause || question.refs.empty()) {
-        return cause;
+    if (HandOverReason reason = reason_to_hand_over_transfer(remote, local, Direction::push);
+        reason || question.refs.empty()) {
+        return reason;
     }
     // The new values are not known, so each ref is judged as if pushed from the remote itself, unchanged.
     const git::RefSnapshot listed = git::RefReader(remote.layout, remote.hash).snapshot_of_readable();
-    std::vector<transfer::RefUpdate> updates;
+    std::vector<receive::Update> updates;
     for (const std::string& ref : question.refs) {
-        transfer::RefUpdate& update = updates.emplace_back();
+        receive::Update& update = updates.emplace_back();
         update.name = ref;
         update.action = question.action;
         update.from = listed.find(ref);
@@ -124,13 +123,16 @@ HandOverReason reason_to_hand_over(const Inspection& question, const git::Reposi
         }
     }
     git::OpenRepository source(remote);
-    return transfer::reason_to_hand_over_push(remote, listed, source, updates, {});
+    const receive::PushOptions options;
+    return transfer::route_pushes(remote, listed, {{{{}, std::move(updates)}, source, options}})
+        .front()
+        .hand_over;
 }
 
 void add_route(Inspection& inspection, const git::Repository& remote, const git::Repository* local) {
-    if (const HandOverReason cause = reason_to_hand_over(inspection, remote, local)) {
+    if (const HandOverReason reason = reason_to_hand_over(inspection, remote, local)) {
         inspection.route = name_of(transfer::Route::handed_over);
-        inspection.route_reason = *cause;
+        inspection.route_reason = *reason;
     } else if (const auto forced = transfer::forced_route()) {
         inspection.route = name_of(*forced);
         inspection.route_reason = "MAKA_ROUTE asks for it";

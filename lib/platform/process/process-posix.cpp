@@ -198,18 +198,19 @@ Exit run(const Command& command, const OutputSink& sink, const OutputSink& error
                          : Pipe{File(File::closed, {}), File(File::closed, {})};
     };
     std::unique_lock no_other_child(spawn_mutex());
-    Pipe input = pipe_if(command.input.has_value());
+    Pipe input = pipe_if(command.input && command.input_file == nullptr);
+    const File& reader = command.input_file != nullptr ? *command.input_file : input.reader;
     Pipe output = pipe_if(sink != nullptr);
     Pipe errors = pipe_if(error_sink != nullptr);
     const pid_t child =
-        start_process(command, {input.reader.descriptor(), output.writer.descriptor(),
+        start_process(command, {reader.descriptor(), output.writer.descriptor(),
                                 (command.captures_errors ? output : errors).writer.descriptor()});
     no_other_child.unlock();
     const auto drop = [](File& end) { end = File(File::closed, {}); };
 
     std::jthread feeder;
     try {
-        if (command.input && !command.input->empty()) {
+        if (command.input && !command.input->empty() && command.input_file == nullptr) {
             feeder = start_feeding(std::move(input.writer), *command.input);
         }
         for (File* end : {&input.reader, &input.writer, &output.writer, &errors.writer}) {

@@ -129,13 +129,15 @@ void feed(File pipe, std::string_view input) {
 
 Exit run(const Command& command, const OutputSink& sink, const OutputSink& error_sink) {
     const std::string& program = command.arguments.front();
-    std::optional<Pipe> input = command.input ? std::optional(make_pipe(program)) : std::nullopt;
+    std::optional<Pipe> input =
+        command.input && command.input_file == nullptr ? std::optional(make_pipe(program)) : std::nullopt;
+    const File* reader = command.input_file != nullptr ? command.input_file : &standard_input();
     std::optional<Pipe> output = sink ? std::optional(make_pipe(program)) : std::nullopt;
     std::optional<Pipe> errors = error_sink ? std::optional(make_pipe(program)) : std::nullopt;
     const File* writer = output ? &output->writer : &standard_output();
     const File* error_writer = errors ? &errors->writer : &standard_error();
-    const Handle child = start_process(command, {input ? &input->reader : &standard_input(), writer,
-                                                 command.captures_errors ? writer : error_writer});
+    const Handle child = start_process(
+        command, {input ? &input->reader : reader, writer, command.captures_errors ? writer : error_writer});
     std::jthread feeder;
     if (input && !command.input->empty()) {
         feeder = std::jthread(feed, std::move(input->writer), std::string_view(*command.input));

@@ -23,6 +23,8 @@ struct Command {
     bool captures_errors = false;
     // The child gets this too, as `held_descriptor`; not on Windows. It must outlive the child's start.
     const File* held_file = nullptr;
+    // A file, pipe or socket that `run` gives the child as its standard input, in place of `input`.
+    const File* input_file = nullptr;
 };
 
 // The highest that every shell can name.

@@ -5,7 +5,6 @@
 #include "git/repo/config_syntax.h"
 #include "git/repo/diagnostics.h"
 #include "git/repo/programs.h"
-#include "platform/base/log.h"
 #include "platform/base/path.h"
 #include "platform/base/text.h"
 #include "store/client/read.h"
@@ -21,7 +20,7 @@ git::Config config_of_receiver(const git::Config& client) {
 }
 
 // The `receive.fsck.*` settings, as `index-pack` takes them after its option.
-std::string fsck_exceptions(const git::Config& config) {
+std::string fsck_exceptions(const git::Config& config, log::MessageSink& messages) {
     std::vector<std::string> exceptions;
     std::string known_keys;
     for (const git::ConfigEntry& entry : config.entries()) {
@@ -47,7 +46,7 @@ std::string fsck_exceptions(const git::Config& config) {
         }
         // `index-pack` would die of a name that only another release of git knows.
         if (known_keys.find(concat("\n", entry.key, "\n")) == std::string::npos) {
-            log::warning(concat("skipping unknown msg id ", quote(name)));
+            messages.warning(concat("skipping unknown msg id ", quote(name)));
         } else {
             exceptions.push_back(concat(name, "=", *entry.value));
         }
@@ -58,13 +57,13 @@ std::string fsck_exceptions(const git::Config& config) {
 } // namespace
 
 bool passes_fsck(Store& store, const ReplicaStates& states, const git::Repository& local,
-                 const std::vector<git::ObjectId>& tips) {
+                 const std::vector<git::ObjectId>& tips, log::MessageSink& messages) {
     const git::Config config = config_of_receiver(local.config);
     const bool by_default = config.boolean("transfer.fsckObjects").value_or(false);
     if (tips.empty() || !config.boolean("receive.fsckObjects").value_or(by_default)) {
         return true;
     }
-    const std::string exceptions = fsck_exceptions(config);
+    const std::string exceptions = fsck_exceptions(config, messages);
     const platform::TemporaryDirectory scratch;
     const std::string pack = platform::join(scratch.path(), "pushed.pack");
     pack_with_git(local, {tips, states.expect_refs()}, pack);
@@ -75,14 +74,9 @@ bool passes_fsck(Store& store, const ReplicaStates& states, const git::Repositor
     const bool skips_links = local.is_partial() && (exceptions.empty() || !git::git_is_older_than(2, 44));
     platform::Command check = git::git_command(
         local, {"index-pack", (skips_links ? "--fsck-objects" : "--strict") + exceptions, pack});
-    std::unique_ptr<SnapshotRepository> copy;
+    std::shared_ptr<const git::Repository> lender;
     if (local.is_partial() && !skips_links && !states.expect_refs().tips().empty()) {
-        std::optional<git::Repository> lender = first_replica_here(store, states);
-        if (!lender) {
-            copy = copy_of_replica(store, states,
-                                   std::ranges::find_if(states.replicas, &Replica::is_usable)->node);
-            lender = copy->repository();
-        }
+        lender = objects_on_this_host(store, states);
         std::string& alternates = check.environment["GIT_ALTERNATE_OBJECT_DIRECTORIES"];
         alternates += concat(std::string(alternates.empty() ? 0 : 1, platform::path_list_separator),
                              git::c_quote(lender->layout.object_dir));

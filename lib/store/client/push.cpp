@@ -13,98 +13,85 @@ namespace maka::store {
 namespace {
 
 using git::ObjectId;
+using receive::Candidate;
+using receive::Outcome;
+using receive::RefResult;
+using receive::StagedPush;
+using receive::Update;
 
-std::vector<ObjectId> new_values_of(const std::vector<transfer::RefUpdate>& pending) {
-    std::vector<ObjectId> ids;
-    for (const transfer::RefUpdate& update : pending) {
-        if (update.to) {
-            ids.push_back(*update.to);
+void settle_rejected(StagedPush& push, const receive::Judgement& judgement) {
+    if (judgement.rejected.empty()) {
+        return;
+    }
+    // In the request of the push, which is that of the messages.
+    for (const Update& update : push.updates()) {
+        if (const auto rejected = judgement.rejected.find(update.name);
+            rejected != judgement.rejected.end()) {
+            push.settle(update.name, rejected->second);
         }
     }
-    return ids;
 }
 
-std::vector<Update> updates_for(const std::vector<transfer::RefUpdate>& pending, git::OpenRepository& local) {
-    const std::vector<Tip> tips = describe_tips(local, new_values_of(pending));
-    auto tip = tips.begin();
-    std::vector<Update> updates;
-    for (const transfer::RefUpdate& update : pending) {
-        Update& added = updates.emplace_back(Update{update.name, update.from, std::nullopt, update.action});
-        if (update.to) {
-            added.to = tip->target;
-            added.names_commit = (tip++)->is_commit;
-        }
-    }
-    return updates;
-}
-
-void settle(transfer::PushPlan& plan, const Judgement& judgement) {
-    for (const transfer::RefUpdate& update : plan.pending()) {
-        const auto rejected = judgement.rejected.find(update.name);
-        if (rejected == judgement.rejected.end()) {
-            continue;
-        }
-        const auto& [message, refusal] = rejected->second;
-        if (refusal) {
-            plan.refuse(update.name, *refusal);
-        } else {
-            plan.settle(update.name, {false, std::string(message.empty() ? update.lost_race() : message)});
-        }
-    }
-    for (const Change& change : judgement.accepted) {
-        plan.settle(change.name, {true});
+// A fault fails this push alone.
+void run_step_of(StagedPush& push, const std::function<void()>& step) {
+    try {
+        step();
+    } catch (const Error& error) {
+        push.messages().report(error);
+        push.settle_pending(RefResult::failed_with(name_of(error.fault())));
     }
 }
 
 // A replica on this host tells best what need not be sent, but the push does not depend on it.
 std::shared_ptr<const ObjectSet> collect_beside_replica(Store& store, const ReplicaStates& states,
-                                                        git::OpenRepository& local,
-                                                        const ObjectRequest& order) {
+                                                        git::OpenRepository& source,
+                                                        const ObjectRequest& request) {
     try {
         if (const std::optional<git::Repository> holder = first_replica_here(store, states)) {
-            return collect_objects(local, &*holder, order);
+            return collect_objects(source, &*holder, request);
         }
     } catch (const Error& error) {
         log::debug("holdings", {{"cause", error.what()}});
     }
-    return collect_objects(local, nullptr, order);
+    return collect_objects(source, nullptr, request);
 }
 
 // Of two first pushes that race, the one that sets the hash last wins, and the other never sets it again. So
 // they cannot keep undoing each other.
-ReplicaStates give_hash_of(const git::Repository& local, Store& store, const ReplicaStates& listed) {
+ReplicaStates give_hash_of(const git::Repository& source, Store& store, const ReplicaStates& listed) {
     change_state(store, listed.name, [&](State& next, LeasedRepository&, const ReplicaStates& states) {
         expect_same_identity(listed, states);
         if (!awaits_first_push(store, states)) {
-            transfer::expect_same_hash(listed.name, next.hash, local);
+            transfer::expect_same_hash(listed.name, next.hash, source);
         }
-        next.hash = local.hash;
+        next.hash = source.hash;
     });
     ReplicaStates states = read_states_for_push(store, listed.name);
     expect_same_identity(listed, states);
     return states;
 }
 
-Pushed send_and_commit(Store& store, const ReplicaStates& states, const std::vector<Update>& updates,
-                       git::OpenRepository& local, bool atomic, bool shows_progress) {
+Pushed send_and_commit(Store& store, const ReplicaStates& states, const StagedPush& staged,
+                       Candidate candidate) {
+    git::OpenRepository& source = staged.objects();
     std::optional<transfer::Progress> progress;
     std::shared_ptr<const ObjectSet> object_set;
-    const ObjectSource object_source = [&](const ObjectRequest& order) {
-        object_set = object_set ? collect_objects(local, nullptr, order)
-                                : collect_beside_replica(store, states, local, order);
-        progress.emplace(shows_progress, transfer::Direction::push, object_set->count());
+    const ObjectSource object_source = [&](const ObjectRequest& request) {
+        object_set = object_set ? collect_objects(source, nullptr, request)
+                                : collect_beside_replica(store, states, source, request);
+        progress.emplace(staged.progress_sink(), transfer::Direction::push, object_set->count());
         return object_set;
     };
     const CutOffFinder find_cut_off = [&](const ReplicaStates& now, const std::vector<ObjectId>& tips) {
-        git::IdSet cut_off = cut_off_tips(store, now, local.repository, tips);
+        git::IdSet cut_off = cut_off_tips(store, now, source.repository, tips);
         if (!cut_off.empty()) {
-            log::failure(history_does_not_join(states.name, "this clone is shallow",
-                                               "fetch the rest first: git fetch --unshallow"));
+            staged.messages().report(history_does_not_join(states.name, "this clone is shallow",
+                                                           "fetch the rest first: git fetch --unshallow"));
         }
         return cut_off;
     };
     try {
-        Pushed pushed = push(store, states, updates, atomic, object_source, find_cut_off);
+        Pushed pushed = push(store, states, std::move(candidate), object_source, find_cut_off);
         if (progress) {
             progress->finish(object_set->bytes_copied);
         }
@@ -114,33 +101,34 @@ Pushed send_and_commit(Store& store, const ReplicaStates& states, const std::vec
         if (error.fault() != Fault::outcome_unknown && states.expect_refs().tips().empty()) {
             transfer::expect_same_hash(states.name,
                                        expect_repository(states.name, store.find(states.name)).state.hash,
-                                       local.repository);
+                                       source.repository);
         }
         throw;
     }
 }
 
-void follow_up_on(const Pushed& pushed, Store& store, const ReplicaStates& states) {
+void follow_up_on(const Pushed& pushed, Store& store, const ReplicaStates& states,
+                  log::MessageSink& messages) {
     const RefTable& before = states.expect_refs();
-    const std::vector<Change>& accepted = pushed.judgement.accepted;
+    const std::vector<Update>& accepted = pushed.judgement.accepted;
     const auto branch = std::ranges::find_if(
-        accepted, [](const Change& change) { return change.to && change.name.starts_with("refs/heads/"); });
+        accepted, [](const Update& update) { return update.to && update.name.starts_with("refs/heads/"); });
     if (before.snapshot().empty() && branch != accepted.end() &&
-        std::ranges::count(accepted, before.head(), &Change::name) == 0) {
-        log::hint(concat("the default branch ", quote(before.head()),
-                         " does not exist; to name another, run: git maka head <store> ", states.name, " ",
-                         shell_word(branch->name)));
+        std::ranges::count(accepted, before.head(), &Update::name) == 0) {
+        messages.hint(concat("the default branch ", quote(before.head()),
+                             " does not exist; to name another, run: git maka head <store> ", states.name,
+                             " ", shell_word(branch->name)));
     }
     if (!pushed.lagging_nodes.empty()) {
-        log::warning(concat("the push is safe on a majority, but not on every replica (",
-                            pushed.lagging_nodes, "); see: git maka status <store>"));
+        messages.warning(concat("the push is safe on a majority, but not on every replica (",
+                                pushed.lagging_nodes, "); see: git maka status <store>"));
     }
     std::string due;
     for (const auto& [node, receipt] : pushed.receipts) {
         due = receipt.is_compaction_due ? node : due;
         if (!receipt.lack_of_room.empty()) {
-            log::warning(concat("the disk of node ", quote(node), " ", receipt.lack_of_room,
-                                "; see: git maka status <store>"));
+            messages.warning(concat("the disk of node ", quote(node), " ", receipt.lack_of_room,
+                                    "; see: git maka status <store>"));
         }
     }
     try {
@@ -149,9 +137,87 @@ void follow_up_on(const Pushed& pushed, Store& store, const ReplicaStates& state
             store.ask_one(due, [name = states.name](Node& node) { return node.admin().compact(name, {}); });
         }
     } catch (const Error& error) {
-        log::warning(concat("node ", quote(due), " could not pack its objects: ", error.what()));
+        messages.warning(concat("node ", quote(due), " could not pack its objects: ", error.what()));
     }
 }
+
+class StoreBatch final : public receive::JudgedBatch {
+public:
+    StoreBatch(Store& store, ReplicaStates listed, std::vector<StagedPush*> pushes)
+        : store_(store), listed_(std::move(listed)), pushes_(std::move(pushes)) {
+        for (StagedPush* push : pushes_) {
+            Candidate& candidate =
+                candidates_.emplace_back(Candidate{push->principal(), {}, push->options().atomicity});
+            run_step_of(*push, [&] { candidate.updates = checked_updates(*push); });
+        }
+        std::vector<receive::Judgement> judgements;
+        for (std::size_t index = 0; index < pushes_.size(); ++index) {
+            run_step_of(*pushes_[index], [&] {
+                // It throws for all pushes or for none.
+                if (judgements.empty()) {
+                    judgements = judge_pushes(listed_, candidates_);
+                }
+                settle_rejected(*pushes_[index], judgements[index]);
+                candidates_[index].updates = std::move(judgements[index].accepted);
+            });
+        }
+    }
+
+    // Each push is a transaction of its own.
+    void commit() override {
+        for (std::size_t index = 0; index < pushes_.size(); ++index) {
+            StagedPush& push = *pushes_[index];
+            if (push.options().dry_run) {
+                push.settle_pending(RefResult::of(Outcome::ok));
+            } else if (push.has_pending()) {
+                run_step_of(push, [&] { commit_one(push, std::move(candidates_[index])); });
+            }
+        }
+    }
+
+private:
+    // None if the objects fail `fsck`.
+    std::vector<Update> checked_updates(StagedPush& push) const {
+        std::vector<Update> updates = push.pending();
+        describe_new_tips(push.objects(), updates);
+        if (!push.options().dry_run &&
+            !passes_fsck(store_, listed_, push.objects().repository, new_ids_of(updates), push.messages())) {
+            push.settle_pending(RefResult::of(Outcome::bad_objects));
+            return {};
+        }
+        return updates;
+    }
+
+    void commit_one(StagedPush& push, Candidate candidate) {
+        if (std::exchange(is_listing_used_, true)) {
+            ReplicaStates now = read_states_for_push(store_, listed_.name);
+            expect_same_identity(listed_, now);
+            listed_ = std::move(now);
+        }
+        if (const git::Repository& source = push.objects().repository;
+            listed_.record.state.hash != source.hash) {
+            // The repository has no refs, so there is nothing to delete.
+            if (new_ids_of(candidate.updates).empty()) {
+                return push.settle_pending(RefResult::of(Outcome::ok));
+            }
+            listed_ = give_hash_of(source, store_, listed_);
+        }
+        const Pushed pushed = send_and_commit(store_, listed_, push, std::move(candidate));
+        settle_rejected(push, pushed.judgement);
+        for (const Update& update : pushed.judgement.accepted) {
+            push.settle(update.name, RefResult::of(Outcome::ok));
+        }
+        follow_up_on(pushed, store_, listed_, push.messages());
+    }
+
+    Store& store_;
+    ReplicaStates listed_;
+    // A push may have changed the refs since they were listed.
+    bool is_listing_used_ = false;
+    std::vector<StagedPush*> pushes_;
+    // One for each push, with the updates that the rules accept.
+    std::vector<Candidate> candidates_;
+};
 
 } // namespace
 
@@ -170,29 +236,9 @@ bool awaits_first_push(Store& store, const ReplicaStates& states) {
         });
 }
 
-void push_for_client(Store& store, ReplicaStates states, git::OpenRepository& local, transfer::PushPlan& plan,
-                     const transfer::PushOptions& options) {
-    const std::vector<transfer::RefUpdate> pending = plan.pending();
-    const std::vector<Update> updates = updates_for(pending, local);
-    if (options.dry_run) {
-        return settle(plan, judge_push(states, updates, plan.is_atomic()));
-    }
-    if (!passes_fsck(store, states, local.repository, new_values_of(pending))) {
-        for (const transfer::RefUpdate& update : pending) {
-            plan.settle(update.name, {false, "unpacker error"});
-        }
-        return;
-    }
-    if (states.record.state.hash != local.repository.hash) {
-        const Judgement judgement = judge_push(states, updates, plan.is_atomic());
-        if (new_tips(judgement.accepted).empty()) {
-            return settle(plan, judgement);
-        }
-        states = give_hash_of(local.repository, store, states);
-    }
-    const Pushed pushed = send_and_commit(store, states, updates, local, plan.is_atomic(), options.progress);
-    settle(plan, pushed.judgement);
-    follow_up_on(pushed, store, states);
+std::unique_ptr<receive::JudgedBatch> judge_for_clients(Store& store, ReplicaStates listed,
+                                                        std::vector<StagedPush*> pushes) {
+    return std::make_unique<StoreBatch>(store, std::move(listed), std::move(pushes));
 }
 
 } // namespace maka::store

@@ -10,7 +10,7 @@
 #include "store/objects/object_set.h"
 #include "store/reads/read_service.h"
 #include "transfer/objects/haves.h"
-#include "transfer/route/progress.h"
+#include "transfer/objects/tag_index.h"
 
 #include <utility>
 
@@ -98,27 +98,6 @@ private:
     bool has_hung_up_ = false;
 };
 
-void take_in(const ObjectSet& object_set, git::IncomingObjects& incoming, bool shows_progress) {
-    transfer::Progress progress(shows_progress, Direction::fetch, object_set.count());
-    object_set.copy_into(incoming, 0);
-    platform::SyncBatch syncs;
-    incoming.install(syncs);
-    progress.finish(incoming.size());
-}
-
-// The annotated tags that `local` lacks, of objects that it has.
-std::vector<ObjectId> tags_to_follow(const git::RefSnapshot& refs, const git::Repository& local) {
-    git::ObjectDatabase objects(local);
-    std::vector<ObjectId> tags;
-    refs.for_each([&](const git::RefView& ref) {
-        if (ref.peeled && ref.name.starts_with("refs/tags/") && objects.seems_to_have(*ref.peeled) &&
-            !objects.seems_to_have(ref.id)) {
-            tags.push_back(ref.id);
-        }
-    });
-    return tags;
-}
-
 // One fetch that began with a list.
 struct ListedFetch {
     Store& store;
@@ -151,20 +130,27 @@ struct ListedFetch {
     }
 
     [[nodiscard]] transfer::Fetched from_source(const ObjectSource& object_source) const {
-        ObjectRequest order{wanted, RefTable(local.hash, "HEAD"), false, transfer::tips_of(local)};
-        transfer::Fetched fetched{.is_connected = true};
-        git::IncomingObjects& incoming = fetched.guard.emplace(local);
-        take_in(*object_source(order), incoming, options.progress);
-        order.also_held.insert(order.also_held.end(), wanted.begin(), wanted.end());
-        order.wanted = options.follow_tags ? tags_to_follow(states.expect_refs().snapshot(), local)
-                                           : std::vector<ObjectId>();
-        if (!order.wanted.empty()) {
-            take_in(*object_source(order), incoming, false);
+        ObjectRequest request{wanted, RefTable(local.hash, "HEAD"), false, transfer::tips_of(local)};
+        transfer::FetchInProcess fetch(local);
+        const auto take_in = [&](log::MessageSink* progress_sink) {
+            const std::shared_ptr<const ObjectSet> objects = object_source(request);
+            fetch.take_in(objects->count(), progress_sink,
+                          [&](git::IncomingObjects& incoming, transfer::Progress&) {
+                              objects->copy_into(incoming, 0);
+                          });
+        };
+        take_in(options.progress_sink());
+        if (options.follow_tags) {
+            transfer::TagIndex tags;
+            states.expect_refs().snapshot().for_each([&](const git::RefView& ref) { tags.add(ref); });
+            git::ObjectDatabase objects(local);
+            request.also_held.insert(request.also_held.end(), wanted.begin(), wanted.end());
+            request.wanted = tags.missing_from(objects);
+            if (!request.wanted.empty()) {
+                take_in(nullptr);
+            }
         }
-        if (incoming.keeps_a_pack()) {
-            fetched.pack_lock = incoming.release_last_keep();
-        }
-        return fetched;
+        return std::move(fetch).finish();
     }
 
     // From a damaged replica git may send one sound object in place of another, and `fetch-pack` succeed.
@@ -182,7 +168,9 @@ struct ListedFetch {
         };
         // A partial clone fetches what else it lacks when it needs it.
         if (!(local.is_partial() ? has_all_wanted() : git::capture(walk).exit.succeeded())) {
-            platform::remove_file(fetched.pack_lock);
+            if (fetched.pack_lock) {
+                platform::remove_file(*fetched.pack_lock);
+            }
             throw Error(Fault::missing_object, "it did not send all the objects that were asked for");
         }
     }
@@ -209,11 +197,20 @@ std::unique_ptr<SnapshotRepository> copy_of_replica(Store& store, const ReplicaS
                                                     const std::string& node,
                                                     const std::vector<ObjectId>& more) {
     const RefTable& refs = states.expect_refs();
-    ObjectRequest order{refs.tips(), RefTable(refs.hash(), refs.head())};
-    order.wanted.insert(order.wanted.end(), more.begin(), more.end());
+    ObjectRequest request{refs.tips(), RefTable(refs.hash(), refs.head())};
+    request.wanted.insert(request.wanted.end(), more.begin(), more.end());
     auto copy = std::make_unique<SnapshotRepository>(refs);
-    install_objects(*objects_on(store, states.name, node)(order), copy->repository());
+    install_objects(*objects_on(store, states.name, node)(request), copy->repository());
     return copy;
+}
+
+std::shared_ptr<const git::Repository> objects_on_this_host(Store& store, const ReplicaStates& states) {
+    if (std::optional<git::Repository> replica = first_replica_here(store, states)) {
+        return std::make_shared<git::Repository>(std::move(*replica));
+    }
+    const std::shared_ptr<const SnapshotRepository> copy =
+        copy_of_replica(store, states, std::ranges::find_if(states.replicas, &Replica::is_usable)->node);
+    return {copy, &copy->repository()};
 }
 
 platform::Exit serve_from_replicas(Store& store, const ReplicaStates& states, const std::string& service) {

@@ -15,6 +15,9 @@ std::unique_ptr<SnapshotRepository> copy_of_replica(Store& store, const ReplicaS
                                                     const std::string& node,
                                                     const std::vector<git::ObjectId>& more = {});
 
+// All the repository's objects: a replica on this host, or else a copy that lasts as long as the result.
+std::shared_ptr<const git::Repository> objects_on_this_host(Store& store, const ReplicaStates& states);
+
 // Speaks as "upload-pack" or "upload-archive" on this process's standard input and output.
 platform::Exit serve_from_replicas(Store& store, const ReplicaStates& states, const std::string& service);
 

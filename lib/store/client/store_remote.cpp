@@ -2,14 +2,12 @@
 
 #include "admission/operation_layer.h"
 #include "git/refs/ref_name.h"
-#include "platform/base/log.h"
 #include "platform/base/text.h"
 #include "platform/fs/machine.h"
 #include "store/client/open.h"
 #include "store/client/push.h"
 #include "store/client/read.h"
 #include "store/model/names.h"
-#include "transfer/fetch/calling_git.h"
 
 namespace maka::store {
 namespace {
@@ -47,23 +45,25 @@ public:
         if (service != "upload-pack") {
             return "only git makes archives";
         }
-        expect_hash_for_fetch(reader.local);
+        if (reader.is_fetching) {
+            expect_hash_for_fetch(reader.local);
+        }
         if (const std::optional<git::Repository> replica =
-                first_replica_here(store_.value(), found_.value())) {
+                first_replica_here(store_.value(), states_.value())) {
             return reason_to_connect(*replica, reader, options);
         }
         // What is handed over later needs a replica on this host.
-        const SnapshotRepository stand_in(found_->expect_refs());
-        const transfer::HandOverReason cause =
+        const SnapshotRepository stand_in(states_->expect_refs());
+        const transfer::HandOverReason reason =
             reason_to_hand_over_fetch(stand_in.repository(), reader.local, options);
-        return cause && reader.local != nullptr ? cause
-                                                : reason_to_connect(stand_in.repository(), reader, options);
+        return reason && reader.local != nullptr ? reason
+                                                 : reason_to_connect(stand_in.repository(), reader, options);
     }
 
     platform::Exit serve(Ticket ticket, std::string_view service, std::string_view /*custom_service*/,
                          const git::Config& /*config*/) override {
         enter(std::move(ticket).redeem_in_store(Purpose::read));
-        return serve_from_replicas(store_.value(), found_.value(), std::string(service));
+        return serve_from_replicas(store_.value(), states_.value(), std::string(service));
     }
 
     void list(Ticket ticket, Direction direction, std::string_view custom_service) override {
@@ -99,28 +99,28 @@ public:
             enter_for(ticket);
             return ticket;
         };
-        return fetch_from_replicas(store_.value(), found_.value(), admit_here, local, wanted, options);
+        return fetch_from_replicas(store_.value(), states_.value(), admit_here, local, wanted, options);
     }
 
-    void push(Ticket ticket, git::OpenRepository& local, transfer::PushPlan& plan,
-              const transfer::PushOptions& options, admission::Backoff /*backoff*/) override {
-        const std::vector<transfer::RefUpdate> pending = plan.pending();
-        expect_covered(ticket, pending);
-        enter(std::move(ticket).redeem_in_store(Purpose::push));
-        if (options.signing == transfer::Signing::yes) {
-            unsupported("signed pushes");
-        }
-        if (!options.push_options.empty()) {
-            unsupported("push options, which are for hooks");
-        }
-        try {
-            push_for_client(store_.value(), found_.value(), local, plan, options);
-        } catch (const Error& error) {
-            log::failure(error);
-            for (const transfer::RefUpdate& update : pending) {
-                plan.settle(update.name, {false, std::string(name_of(error.fault()))});
+    std::shared_ptr<const git::Repository> lend_objects() override {
+        return refs().empty() ? nullptr : objects_on_this_host(store_.value(), states_.value());
+    }
+
+    std::unique_ptr<receive::JudgedBatch> judge(std::vector<receive::AdmittedPush> batch) override {
+        std::vector<receive::StagedPush*> pushes;
+        for (receive::AdmittedPush& admitted : batch) {
+            enter(std::move(admitted.ticket).redeem_in_store(Purpose::push));
+            const receive::PushOptions& options = admitted.push.options();
+            expect_plain_request(options.custom_service.value_or(""));
+            if (options.signing == receive::Signing::yes) {
+                unsupported("signed pushes");
             }
+            if (!options.push_options.empty()) {
+                unsupported("push options, which are for hooks");
+            }
+            pushes.push_back(&admitted.push);
         }
+        return judge_for_clients(store_.value(), states_.value(), std::move(pushes));
     }
 
 private:
@@ -145,29 +145,28 @@ private:
     }
 
     void read_refs(Direction direction) {
-        found_ = direction == Direction::fetch ? read_replica_states(store_.value(), name_, Goal::read)
-                                               : read_states_for_push(store_.value(), name_);
+        states_ = direction == Direction::fetch ? read_replica_states(store_.value(), name_, Goal::read)
+                                                : read_states_for_push(store_.value(), name_);
         if (!store_->is_without_catalog()) {
             store_->memory().remember(store_->settings());
         }
-        const admission::Grants grants = grants_of(found_->record.state);
+        const admission::Grants grants = grants_of(states_->record.state);
         if (const auto refusal = direction == Direction::fetch
                                      ? check_granted(grants, admission::Action::read, "", name_)
                                      : check_anything_granted(grants, name_)) {
             throw Error(Fault::not_granted, refusal->message, refusal->hint);
         }
-        refs_ = found_->expect_refs().snapshot();
-        hash_ = found_->record.state.hash;
+        refs_ = states_->expect_refs().snapshot();
+        hash_ = states_->record.state.hash;
         if (direction == Direction::push && local_hash_.value_or(hash_) != hash_ &&
-            awaits_first_push(*store_, *found_)) {
+            awaits_first_push(*store_, *states_)) {
             hash_ = local_hash_.value_or(hash_);
         }
     }
 
     // A clone that was made before the first push may have another hash than that push brought.
     void expect_hash_for_fetch(const git::Repository* local) const {
-        if (local != nullptr && local->hash != hash_ && !refs().empty() && local->has_no_refs() &&
-            transfer::arguments_of_git("fetch")) {
+        if (local != nullptr && local->hash != hash_ && !refs().empty() && local->has_no_refs()) {
             throw Error(Fault::hash_mismatch,
                         concat(quote(name_), " names its objects by ", name_of(hash_),
                                ", but this repository, which has no refs yet, by ", name_of(local->hash)),
@@ -181,7 +180,7 @@ private:
     std::optional<admission::StorePlace> place_;
     std::optional<Store> store_;
     std::string name_;
-    std::optional<ReplicaStates> found_;
+    std::optional<ReplicaStates> states_;
     std::optional<git::RefSnapshot> refs_;
     // As git is told it.
     git::HashAlgorithm hash_ = git::HashAlgorithm::sha1;

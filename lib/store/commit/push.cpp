@@ -2,6 +2,7 @@
 
 #include "platform/base/log.h"
 #include "platform/base/text.h"
+#include "store/commit/object_delivery.h"
 #include "store/model/names.h"
 
 #include <algorithm>
@@ -9,14 +10,13 @@
 namespace maka::store {
 namespace {
 
+using receive::Candidate;
+using receive::Judgement;
+using receive::Update;
 using Kind = Reply::Kind;
 
 // Each attempt after the first follows a lost lease, a replica that fell behind, or objects that were pruned.
 constexpr int most_attempts = 5;
-
-bool may_vote(const Replica& replica) {
-    return replica.condition != Condition::down && replica.condition != Condition::damaged;
-}
 
 // Adds the members that were not asked.
 Attempt with_absentees(Attempt attempt, const ReplicaStates& states, const NodeNames& asked) {
@@ -64,68 +64,34 @@ void expect_in_service(const std::string& name, const State& state) {
     }
 }
 
-// Returns the nodes that have the objects, and marks the others as down.
-NodeNames send_objects(Store& store, ReplicaStates& states, const std::vector<Change>& changes,
-                       const ObjectSource& object_source, std::map<std::string, Receipt>& receipts) {
-    const State& state = states.record.state;
-    const std::vector<git::ObjectId> tips = new_tips(changes);
-    if (tips.empty()) {
-        return states.nodes_where(may_vote);
-    }
-    const std::shared_ptr<const ObjectSet> object_set = object_source({tips, states.expect_refs()});
-    const auto send = [name = states.name, destination = Destination{state.identity, state.hash},
-                       object_set](Node& node, const std::string&) {
-        return node.receive(name, destination, *object_set);
-    };
-    const Enough<Receipt> enough{
-        .suffice = [&](const NodeNames& voters) { return voters.size() >= state.majority(); }};
-    Answers<Receipt> answers = store.ask(states.nodes_where(may_vote), send, enough);
-    // Pruning takes away the temporary files of a transfer that is under way.
-    const auto has_io_error = [](const auto& failure) { return failure.second.fault() == Fault::io_error; };
-    if (answers.values.size() < state.majority() && std::ranges::any_of(answers.failures, has_io_error)) {
-        answers = store.ask(states.nodes_where(may_vote), send, enough);
-    }
-    for (Replica& replica : states.replicas) {
-        if (const auto failure = answers.failures.find(replica.node); failure != answers.failures.end()) {
-            const Fault fault = failure->second.fault();
-            // The client's objects are at fault, unless most replicas could take them.
-            if ((fault == Fault::damaged_object || fault == Fault::missing_object) &&
-                answers.values.size() < state.majority()) {
-                throw Error(failure->second);
-            }
-            replica = Replica::down(replica.node, failure->second);
-        }
-    }
-    receipts = answers.values;
-    if (answers.values.size() < state.majority()) {
-        states.fail_for_quorum("could not take the objects on a majority of its replicas");
-    }
-    return states.nodes_where(may_vote);
-}
-
-void expect_hash_of(const ReplicaStates& states, const std::vector<git::ObjectId>& tips) {
-    if (const git::HashAlgorithm hash = states.record.state.hash;
-        !tips.empty() && tips.front().hash() != hash) {
+// Also checks that `now` is still the repository that was listed, with the hash of the pushed objects.
+Judgement judge_again(const ReplicaStates& listed, const ReplicaStates& now, const Candidate& push) {
+    expect_same_identity(listed, now);
+    Judgement judgement = std::move(judge_pushes(now, {&push, 1}).front());
+    const git::HashAlgorithm hash = now.record.state.hash;
+    if (std::ranges::any_of(judgement.accepted,
+                            [&](const Update& update) { return update.to && update.to->hash() != hash; })) {
         throw Error(Fault::hash_mismatch,
-                    concat(quote(states.name), " now names its objects by ", name_of(hash)));
+                    concat(quote(now.name), " now names its objects by ", name_of(hash)));
     }
+    return judgement;
 }
 
-// True if it has marked any.
-bool mark_cut_off(std::vector<Update>& updates, const ReplicaStates& states,
-                  const CutOffFinder& find_cut_off) {
-    const auto commit_of = [](const Target& target) { return target.peeled.value_or(target.id); };
+// Marks the updates whose history a shallow clone has cut off, and returns how many commits that concerns.
+std::size_t mark_cut_off(std::vector<Update>& updates, const ReplicaStates& states,
+                         const CutOffFinder& find_cut_off) {
+    const auto commit_of = [](const Update& update) { return update.peeled.value_or(update.to.value()); };
     std::vector<git::ObjectId> tips;
     for (const Update& update : updates) {
         if (update.to && !update.is_cut_off) {
-            tips.push_back(commit_of(*update.to));
+            tips.push_back(commit_of(update));
         }
     }
     const git::IdSet cut_off = find_cut_off(states, tips);
     for (Update& update : updates) {
-        update.is_cut_off = update.is_cut_off || (update.to && cut_off.contains(commit_of(*update.to)));
+        update.is_cut_off = update.is_cut_off || (update.to && cut_off.contains(commit_of(update)));
     }
-    return !cut_off.empty();
+    return cut_off.size();
 }
 
 // Nothing if the lease was lost meanwhile.
@@ -139,6 +105,45 @@ std::optional<ReplicaStates> try_restore_quorum(LeasedRepository& leased, int tr
         }
         return std::nullopt;
     }
+}
+
+// What came of one turn under the lease.
+struct LeasedAttempt {
+    // As the replicas were then.
+    ReplicaStates states;
+    Judgement judgement;
+    // There is none if no update was left to commit.
+    std::optional<Attempt> attempt = std::nullopt;
+};
+
+// Takes the lease, and commits those updates of `judgement` that still pass. Nothing if the lease was lost
+// before it came to that.
+std::optional<LeasedAttempt> commit_under_lease(Store& store, const ReplicaStates& listed,
+                                                const Candidate& push, Judgement judgement,
+                                                const NodeNames& holders, int tries) {
+    LeasedRepository leased(store, listed.name);
+    const bool has_moved = leased.record() != listed.record;
+    std::optional<ReplicaStates> states = has_moved ? try_restore_quorum(leased, tries) : listed;
+    if (!states) {
+        leased.release();
+        return std::nullopt;
+    }
+    LeasedAttempt round{std::move(*states), std::move(judgement)};
+    if (has_moved) {
+        Judgement again = judge_again(listed, round.states,
+                                      {push.principal, std::move(round.judgement.accepted), push.atomicity});
+        round.judgement.accepted = std::move(again.accepted);
+        round.judgement.rejected.merge(again.rejected);
+    }
+    if (!round.judgement.accepted.empty()) {
+        const RefTable& refs = round.states.expect_refs();
+        std::vector<Change> changes = changes_for(round.judgement.accepted, refs);
+        State next = leased.next_state();
+        next.checksum = refs.with(changes).checksum();
+        round.attempt = with_absentees(commit(leased, holders, next, std::move(changes)), listed, holders);
+    }
+    leased.release();
+    return round;
 }
 
 } // namespace
@@ -179,69 +184,46 @@ ReplicaStates read_states_for_push(Store& store, const std::string& name) {
     }
 }
 
-Judgement judge_push(const ReplicaStates& states, const std::vector<Update>& updates, bool atomic) {
-    const State& state = states.record.state;
-    expect_in_service(states.name, state);
-    admission::Grants grants = grants_of(state);
+std::vector<Judgement> judge_pushes(const ReplicaStates& states, std::span<const Candidate> batch) {
+    expect_in_service(states.name, states.record.state);
+    receive::Rules rules = rules_of(states.name, states.record.state);
     for (const Replica& replica : states.replicas) {
         if (replica.view.key_grants) {
-            grants.add({*replica.view.key_grants, concat("the key's grant on node ", quote(replica.node))});
+            rules.grants.add(
+                {*replica.view.key_grants, concat("the key's grant on node ", quote(replica.node))});
         }
     }
-    return judge_updates(states.name, state, grants, states.expect_refs(), updates, atomic);
+    return judge(rules, states.expect_refs().snapshot(), batch);
 }
 
-Pushed push(Store& store, ReplicaStates listed, std::vector<Update> updates, bool atomic,
-            const ObjectSource& object_source, const CutOffFinder& find_cut_off) {
-    const std::string name = listed.name;
-    const auto judge = [&](const ReplicaStates& states, const std::vector<Update>& candidates) {
-        expect_same_identity(listed, states);
-        Judgement judgement = judge_push(states, candidates, atomic);
-        expect_hash_of(states, new_tips(judgement.accepted));
-        return judgement;
-    };
+Pushed push(Store& store, ReplicaStates listed, Candidate candidate, const ObjectSource& source,
+            const CutOffFinder& find_cut_off) {
     for (int tries = 1;; ++tries) {
-        Judgement first = judge(listed, updates);
-        if (first.accepted.empty()) {
-            return {std::move(first)};
+        Judgement judgement = judge_again(listed, listed, candidate);
+        if (judgement.accepted.empty()) {
+            return {std::move(judgement)};
         }
-        std::map<std::string, Receipt> receipts;
-        const NodeNames supplied = send_objects(store, listed, first.accepted, object_source, receipts);
-        std::vector<Update> sent = updates;
-        std::erase_if(sent, [&](const Update& update) { return first.rejected.contains(update.name); });
-
-        LeasedRepository leased(store, name);
-        const std::optional<ReplicaStates> states =
-            leased.record() == listed.record ? listed : try_restore_quorum(leased, tries);
-        if (states) {
-            Judgement judgement = judge(*states, sent);
-            judgement.rejected.merge(first.rejected);
-            if (judgement.accepted.empty()) {
-                leased.release();
-                return {std::move(judgement)};
+        Delivery delivery = send_objects(store, listed, new_ids_of(judgement.accepted), source);
+        if (auto round =
+                commit_under_lease(store, listed, candidate, std::move(judgement), delivery.holders, tries)) {
+            if (!round->attempt) {
+                return {std::move(round->judgement)};
             }
-            State next = leased.next_state();
-            next.checksum = states->expect_refs().with(judgement.accepted).checksum();
-            Attempt attempt =
-                with_absentees(commit(leased, supplied, next, judgement.accepted), listed, supplied);
+            Attempt& attempt = *round->attempt;
             if (attempt.is_committed) {
-                leased.release();
-                return {std::move(judgement), attempt.describe(), receipts};
+                return {std::move(round->judgement), attempt.describe(), std::move(delivery.receipts)};
             }
             // Members that came up, or were added, after the objects went out may make the majority next
             // time.
-            if (states->record != listed.record && tries == 1) {
+            if (round->states.record != listed.record && tries == 1) {
                 attempt.shortfalls["the catalog"] = {Kind::wrong_state, "the record has moved"};
             }
-            leased.release();
             if (!attempt.has(Kind::incomplete) || !find_cut_off ||
-                !mark_cut_off(updates, *states, find_cut_off)) {
-                give_up_unless_passing(attempt, tries, name);
+                mark_cut_off(candidate.updates, round->states, find_cut_off) == 0) {
+                give_up_unless_passing(attempt, tries, listed.name);
             }
-        } else {
-            leased.release();
         }
-        ReplicaStates next = read_states_for_push(store, name);
+        ReplicaStates next = read_states_for_push(store, listed.name);
         expect_same_identity(listed, next);
         listed = std::move(next);
     }

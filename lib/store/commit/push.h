@@ -11,11 +11,12 @@ namespace maka::store {
 // Otherwise it throws `no_quorum`.
 ReplicaStates read_states_for_push(Store& store, const std::string& name);
 
-// By the record's policy, and by what the hosts allow this key.
-Judgement judge_push(const ReplicaStates& states, const std::vector<Update>& updates, bool atomic);
+// `receive::judge`, by the record's policy and by what the hosts allow this key.
+std::vector<receive::Judgement> judge_pushes(const ReplicaStates& states,
+                                             std::span<const receive::Candidate> batch);
 
 struct Pushed {
-    Judgement judgement;
+    receive::Judgement judgement;
     // Which members lack it, and why; empty if all have it.
     std::string lagging_nodes = {};
     // By node, if objects were sent.
@@ -31,10 +32,13 @@ Error history_does_not_join(const std::string& name, std::string_view cause, std
 using CutOffFinder =
     std::function<git::IdSet(const ReplicaStates& states, const std::vector<git::ObjectId>& tips)>;
 
-// `listed` is from `read_states_for_push`. The accepted refs form one transaction, which a majority has
-// durably applied when this returns. If it throws anything but `outcome_unknown`, no ref has changed.
-Pushed push(Store& store, ReplicaStates listed, std::vector<Update> updates, bool atomic,
-            const ObjectSource& object_source, const CutOffFinder& find_cut_off = nullptr);
+// Judges the push against `listed`, which is from `read_states_for_push`; sends its objects; and commits it
+// under the lease, where it is judged again if the record has moved. It starts over after a passing failure.
+//
+// The accepted refs form one transaction, which a majority has durably applied when this returns. If it
+// throws anything but `outcome_unknown`, no ref has changed.
+Pushed push(Store& store, ReplicaStates listed, receive::Candidate candidate, const ObjectSource& source,
+            const CutOffFinder& find_cut_off = nullptr);
 
 // Fills in the next state, under the lease, and given the replicas as they are then.
 using StateChange = std::function<void(State& next, LeasedRepository& leased, const ReplicaStates& states)>;

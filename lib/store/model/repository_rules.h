@@ -1,12 +1,10 @@
-// The rules that a repository's record carries, and how they judge a push.
+// The rules that a repository's record carries: its policy.
 #pragma once
 
 #include "admission/grants.h"
-#include "admission/reason.h"
 #include "git/base/config.h"
+#include "receive/judge.h"
 #include "store/model/node.h"
-
-#include <map>
 
 namespace maka::store {
 
@@ -20,29 +18,10 @@ std::string policy_key(std::string_view key);
 
 admission::Grants grants_of(const State& state);
 
-struct Update {
-    std::string name;
-    git::RefValue from;
-    std::optional<Target> to;
-    admission::Action action;
-    bool names_commit = true;
-    // Its history ends at a boundary of a shallow clone, and the repository lacks the rest.
-    bool is_cut_off = false;
-};
+// The rules of the repository `name` in that state.
+receive::Rules rules_of(const std::string& name, const State& state);
 
-struct Rejection {
-    // Git's words. Empty if the ref no longer has the old value, or with a refusal.
-    std::string_view message = {};
-    std::optional<admission::Refusal> refusal = std::nullopt;
-};
-
-struct Judgement {
-    std::vector<Change> accepted;
-    std::map<std::string, Rejection> rejected;
-};
-
-// If the push is `atomic` and any ref is rejected, none is accepted.
-Judgement judge_updates(const std::string& name, const State& state, const admission::Grants& grants,
-                        const RefTable& refs, const std::vector<Update>& updates, bool atomic);
+// What accepted updates do to `refs`, in the form that replicas take.
+std::vector<Change> changes_for(const std::vector<receive::Update>& accepted, const RefTable& refs);
 
 } // namespace maka::store

@@ -28,20 +28,8 @@ constexpr std::string_view replica_config = R"([extensions]
 
 } // namespace
 
-std::string config_for(git::HashAlgorithm hash, std::string_view more) {
-    return concat("[core]\n\trepositoryFormatVersion = 1\n\tbare = true\n",
-                  hash == git::HashAlgorithm::sha1
-                      ? ""
-                      : concat("[extensions]\n\tobjectFormat = ", name_of(hash), "\n"),
-                  more);
-}
-
 std::string replica_config_for(git::HashAlgorithm hash) {
-    return config_for(hash, replica_config);
-}
-
-std::string head_file_for(const std::string& head) {
-    return concat("ref: ", head, "\n");
+    return git::bare_config_for(hash, replica_config);
 }
 
 void make_replica_directories(const std::string& path) {

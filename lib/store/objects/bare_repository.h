@@ -1,7 +1,7 @@
-// Bare repositories that Maka lays out itself: replicas, and throw-away views of one for git's own programs.
+// The files that make a replica a bare repository, which Maka writes without running git.
 #pragma once
 
-#include "git/repo/repository.h"
+#include "git/repo/scratch_repository.h"
 
 #include <string>
 
@@ -10,12 +10,11 @@ namespace maka::store {
 // Durably makes the directories and config of a replica, with HEAD on `head`. It may be there already.
 void lay_out_replica(const std::string& path, git::HashAlgorithm hash, const std::string& head);
 void make_replica_directories(const std::string& path);
-// The config of a bare repository, which ends in `more`.
-std::string config_for(git::HashAlgorithm hash, std::string_view more);
 std::string replica_config_for(git::HashAlgorithm hash);
-std::string head_file_for(const std::string& head);
+using git::head_file_for;
 
-// It reads no config: neither the user's settings nor an edit to the replica's bear on a store.
+// Opens a replica or a view of one without reading any config: neither the user's settings nor an edit to the
+// replica's bear on a store.
 git::Repository open_bare(const std::string& path, git::HashAlgorithm hash);
 
 } // namespace maka::store

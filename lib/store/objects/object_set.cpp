@@ -31,7 +31,7 @@ public:
 
     void copy_into(git::IncomingObjects& incoming, std::size_t unpack_limit) const override {
         git::ObjectDatabase objects(source_, packs_);
-        transfer::Progress unseen(false, transfer::Direction::push, list_.size());
+        transfer::Progress unseen;
         copy_objects(objects, list_, {unpack_limit}, incoming, unseen);
     }
 
@@ -89,11 +89,6 @@ void expect_hash_unchanged(const git::Repository& replica) {
 
 bool can_be_read_in_process(const git::Repository& source) {
     return !transfer::reason_to_hand_over_reading(source, transfer::Direction::push);
-}
-
-bool is_a_matter_for_git(const git::Repository& source, const Error& error) {
-    return error.fault() == Fault::unknown_format ||
-           (error.fault() == Fault::missing_object && source.is_incomplete());
 }
 
 std::vector<Tip> describe_with_git(const git::Repository& source, const std::vector<ObjectId>& ids) {
@@ -188,7 +183,7 @@ std::shared_ptr<const ObjectSet> collect_objects(OpenRepository& source, const g
         try {
             return list_objects(source, holder, order);
         } catch (const Error& error) {
-            if (!is_a_matter_for_git(source.repository, error)) {
+            if (!transfer::is_a_matter_for_git(source.repository, error)) {
                 throw;
             }
         }
@@ -228,11 +223,22 @@ std::vector<Tip> describe_tips(OpenRepository& source, const std::vector<ObjectI
             return tips;
         }
     } catch (const Error& error) {
-        if (!is_a_matter_for_git(source.repository, error)) {
+        if (!transfer::is_a_matter_for_git(source.repository, error)) {
             throw;
         }
     }
     return describe_with_git(source.repository, ids);
+}
+
+void describe_new_tips(OpenRepository& source, std::vector<receive::Update>& updates) {
+    const std::vector<Tip> tips = describe_tips(source, new_ids_of(updates));
+    auto tip = tips.begin();
+    for (receive::Update& update : updates) {
+        if (update.to) {
+            update.peeled = tip->target.peeled;
+            update.names_commit = (tip++)->is_commit;
+        }
+    }
 }
 
 std::vector<ObjectId> present_in(const git::Repository& repository, const std::vector<ObjectId>& ids) {

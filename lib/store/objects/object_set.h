@@ -5,6 +5,7 @@
 #include "git/objects/open_repository.h"
 #include "platform/base/error.h"
 #include "platform/process/process.h"
+#include "receive/update.h"
 #include "store/model/node.h"
 #include "transfer/objects/haves.h"
 #include "transfer/objects/object_list.h"
@@ -55,6 +56,9 @@ struct Tip {
 };
 // What kind of object each id names. Throws `missing_object`.
 std::vector<Tip> describe_tips(git::OpenRepository& source, const std::vector<git::ObjectId>& ids);
+
+// Fills in `names_commit` and `peeled` that way.
+void describe_new_tips(git::OpenRepository& source, std::vector<receive::Update>& updates);
 
 // Those of `ids` that are there, without fetching any that a partial clone lacks.
 std::vector<git::ObjectId> present_in(const git::Repository& repository,

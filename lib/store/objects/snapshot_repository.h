@@ -1,8 +1,7 @@
 // A throw-away view of a replica, for git's own programs.
 #pragma once
 
-#include "git/repo/repository.h"
-#include "platform/fs/temporary_directory.h"
+#include "git/repo/scratch_repository.h"
 #include "store/model/ref_table.h"
 
 namespace maka::store {
@@ -13,12 +12,13 @@ class SnapshotRepository {
 public:
     SnapshotRepository(const git::Repository& lender, const RefTable& refs);
     // With no objects yet. It lies in `parent`, or else in the system's temporary directory.
-    explicit SnapshotRepository(const RefTable& refs, const std::string& parent = {});
+    explicit SnapshotRepository(const RefTable& refs,
+                                const std::optional<std::string>& parent = std::nullopt);
 
     [[nodiscard]] const git::Repository& repository() const { return repository_; }
 
 private:
-    platform::TemporaryDirectory directory_;
+    git::ScratchRepository scratch_;
     git::Repository repository_;
 };
 

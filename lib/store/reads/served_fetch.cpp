@@ -6,6 +6,7 @@
 #include "git/repo/programs.h"
 #include "platform/base/path.h"
 #include "platform/base/text.h"
+#include "transfer/objects/tag_index.h"
 
 #include <algorithm>
 #include <future>
@@ -109,21 +110,16 @@ std::string input_for_packing(std::string_view listing, bool is_thin) {
 }
 
 void add_tags_of(std::vector<ObjectId>& sent, const RefTable& refs, git::ObjectDatabase& objects) {
-    git::IdMap<std::vector<ObjectId>> tags_by_target;
-    refs.snapshot().for_each([&](const git::RefView& ref) {
-        if (ref.peeled && ref.name.starts_with("refs/tags/")) {
-            tags_by_target[*ref.peeled].push_back(ref.id);
-        }
-    });
-    for (std::size_t index = 0, count = sent.size(); index < count; ++index) {
-        if (const auto found = tags_by_target.find(sent[index]); found != tags_by_target.end()) {
-            for (ObjectId id : found->second) {
-                for (; id != found->first; id = git::target_of_tag(id, objects.read(id))) {
-                    sent.push_back(id);
-                }
-            }
-        }
+    transfer::TagIndex index;
+    refs.snapshot().for_each([&](const git::RefView& ref) { index.add(ref); });
+    const transfer::TagIndex::TagReader read = [&](const ObjectId& id) {
+        return git::target_of_tag(id, objects.read(id));
+    };
+    git::IdSet tags;
+    for (const ObjectId& id : sent) {
+        index.add_tag_objects(id, read, tags);
     }
+    sent.insert(sent.end(), tags.begin(), tags.end());
 }
 
 void check_listed(const git::Repository& snapshot, const RefTable& refs, std::string_view listing,

@@ -1,7 +1,6 @@
 #include "store/remote/key_limits.h"
 
 #include "admission/operation_layer.h"
-#include "git/objects/revisions.h"
 #include "git/repo/config_files.h"
 #include "platform/base/path.h"
 #include "platform/base/text.h"
@@ -35,16 +34,6 @@ bool is_push_after(const State& state, const State& next) {
     return pushed == next && next.token > state.token &&
            next.token.epoch - state.token.epoch <= most_epochs_skipped && state.moved_to.empty() &&
            !state.is_gone;
-}
-
-Action action_of(git::OpenRepository& replica, const Change& change) {
-    if (!change.to) {
-        return Action::remove;
-    }
-    const bool is_forward =
-        !change.from || (!change.name.starts_with("refs/tags/") &&
-                         relate(replica, change.from->id, change.to->id) == git::Relation::fast_forward);
-    return is_forward ? Action::write : Action::force;
 }
 
 } // namespace
@@ -139,28 +128,31 @@ std::optional<Reply> KeyLimits::objection_to(LocalNode& node, const std::string&
     if (!is_complete(replica.repository, new_tips(proposal.changes), *refs)) {
         return Reply{Reply::Kind::incomplete, "it lacks objects that the new refs reach"};
     }
-    const std::vector<Tip> tips = describe_tips(replica, new_tips(proposal.changes));
-    auto tip = tips.begin();
-    std::vector<Update> updates;
+    receive::Candidate push{{.grants = grants_}, {}, git::Atomicity::all_or_none};
+    const auto id_of = [](const std::optional<Target>& target) {
+        return target ? git::RefValue(target->id) : std::nullopt;
+    };
     for (const Change& change : proposal.changes) {
-        if (change.to && *change.to != tip->target) {
+        push.updates.push_back(
+            receive::classify({change.name, id_of(change.from), id_of(change.to)}, replica));
+    }
+    describe_new_tips(replica, push.updates);
+    for (std::size_t index = 0; index < push.updates.size(); ++index) {
+        if (const Change& change = proposal.changes[index];
+            change.to && change.to->peeled != push.updates[index].peeled) {
             return Reply{Reply::Kind::not_granted, concat(quote(change.name), " is peeled wrongly")};
         }
-        updates.push_back({change.name, change.from ? git::RefValue(change.from->id) : std::nullopt,
-                           change.to, action_of(replica, change), change.to && (tip++)->is_commit});
     }
-    admission::Grants grants = grants_of(*before);
-    grants.add(grants_);
-    const Judgement judgement = judge_updates(name, *before, grants, *refs, updates, true);
+    const receive::Judgement judgement = judge(rules_of(name, *before), refs->snapshot(), {&push, 1}).front();
     if (judgement.rejected.empty()) {
         return std::nullopt;
     }
-    const auto& [ref, rejection] = *judgement.rejected.begin();
-    if (!rejection.refusal && rejection.message.empty()) {
+    const auto& [ref, result] = *judgement.rejected.begin();
+    if (result.outcome == receive::Outcome::moved) {
         return Reply{Reply::Kind::wrong_state, concat(quote(ref), " has moved")};
     }
-    return Reply{Reply::Kind::not_granted, rejection.refusal ? rejection.refusal->message
-                                                             : concat(quote(ref), ": ", rejection.message)};
+    return Reply{Reply::Kind::not_granted,
+                 result.refusal ? result.refusal->message : concat(quote(ref), ": ", result.message)};
 }
 
 } // namespace maka::store

@@ -4,6 +4,7 @@
 #include "platform/base/text.h"
 #include "transfer/fetch/hand_over.h"
 #include "transfer/objects/object_copy.h"
+#include "transfer/objects/tag_index.h"
 
 namespace maka::transfer {
 namespace {
@@ -11,26 +12,19 @@ namespace {
 // Adds the annotated tags of listed objects, as `upload-pack` does. True if any tag at all names a listed
 // object.
 bool add_followed_tags(const Listing& listing, git::ObjectDatabase& source, ObjectList& list) {
-    git::IdMap<std::vector<git::ObjectId>> tags_by_target;
-    for_each_peeled(listing, [&](const git::RefView& ref) {
-        if (ref.name.starts_with("refs/tags/")) {
-            tags_by_target[ref.peeled.value_or(ref.id)].push_back(ref.id);
-        }
-    });
+    TagIndex tags;
+    for_each_peeled(listing, [&](const git::RefView& ref) { tags.add(ref); });
+    const TagIndex::TagReader read_checked = [&](const git::ObjectId& id) {
+        const git::Tag tag = git::parse_tag(id, source.read(id));
+        source.expect_type(tag.target, tag.type);
+        return tag.target;
+    };
     bool names_any = false;
     git::IdSet unlisted;
     for (const ListedObject& object : list) {
-        const auto found = tags_by_target.find(object.id);
-        if (found == tags_by_target.end()) {
-            continue;
-        }
-        names_any = true;
-        for (git::ObjectId id : found->second) {
-            while (id != object.id && unlisted.insert(id).second) {
-                const git::Tag tag = git::parse_tag(id, source.read(id));
-                source.expect_type(tag.target, tag.type);
-                id = tag.target;
-            }
+        if (tags.leads_to(object.id)) {
+            names_any = true;
+            tags.add_tag_objects(object.id, read_checked, unlisted);
         }
     }
     for (std::size_t index = 0; !unlisted.empty() && index < list.size(); ++index) {
@@ -70,21 +64,30 @@ Fetched fetch_directly(const git::Repository& remote, const Listing& listing, co
         copy.in_last_pack = wanted;
     }
 
-    Fetched fetched{.is_connected = true};
-    git::IncomingObjects& incoming = fetched.guard.emplace(local);
-    Progress progress(options.progress, Direction::fetch, list.size());
-    copy_objects(source.objects, list, copy, incoming, progress);
-    platform::SyncBatch syncs;
-    incoming.reuse_open_packs(destination.objects.open_packs());
-    incoming.install(syncs);
-    progress.finish(incoming.size());
-    if (incoming.keeps_a_pack()) {
-        fetched.pack_lock = incoming.release_last_keep();
-    }
-    return fetched;
+    FetchInProcess fetch(local);
+    fetch.take_in(list.size(), options.progress_sink(),
+                  [&](git::IncomingObjects& incoming, Progress& progress) {
+                      copy_objects(source.objects, list, copy, incoming, progress);
+                      incoming.reuse_open_packs(destination.objects.open_packs());
+                  });
+    return std::move(fetch).finish();
 }
 
 } // namespace
+
+void FetchInProcess::take_in(std::size_t count, log::MessageSink* progress_sink, const Copier& copy) {
+    Progress progress(progress_sink, Direction::fetch, count);
+    copy(incoming_, progress);
+    platform::SyncBatch syncs;
+    incoming_.install(syncs);
+    progress.finish(incoming_.size());
+}
+
+Fetched FetchInProcess::finish() && {
+    std::optional<std::string> pack_lock =
+        incoming_.keeps_a_pack() ? std::optional(incoming_.release_last_keep()) : std::nullopt;
+    return {.pack_lock = std::move(pack_lock), .is_connected = true, .guard = std::move(incoming_)};
+}
 
 HandOverReason reason_to_hand_over_fetch(const git::Repository& remote, const git::Repository* local,
                                          const FetchOptions& options) {

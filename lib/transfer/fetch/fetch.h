@@ -4,6 +4,7 @@
 #include "admission/ticket.h"
 #include "git/objects/incoming_objects.h"
 #include "transfer/fetch/listing.h"
+#include "transfer/route/progress.h"
 
 #include <optional>
 #include <string>
@@ -22,15 +23,36 @@ struct FetchOptions {
     std::string custom_service = {};
     // For `git fetch-pack`: what only git handles, such as `--depth=1` or `--filter=blob:none`.
     std::vector<std::string> git_arguments = {};
+
+    // Null unless the user wants to see progress.
+    [[nodiscard]] log::MessageSink* progress_sink() const {
+        return progress ? &log::standard_error() : nullptr;
+    }
 };
 
 struct Fetched {
     // A `.keep` file that the caller must remove once refs name the objects.
-    std::string pack_lock = {};
+    std::optional<std::string> pack_lock = std::nullopt;
     // Everything that the wanted objects reach is known to be there.
     bool is_connected = false;
     // Holds off `git gc` from any other new pack for as long as it lives.
     std::optional<git::IncomingObjects> guard = std::nullopt;
+};
+
+// The local end of a fetch whose objects Maka copies itself, from a plain repository or from a replica.
+class FetchInProcess {
+public:
+    using Copier = std::function<void(git::IncomingObjects&, Progress&)>;
+
+    explicit FetchInProcess(const git::Repository& local) : incoming_(local) {}
+
+    // Has `copy` add `count` objects, and makes them durable. It may be called again for more.
+    void take_in(std::size_t count, log::MessageSink* progress_sink, const Copier& copy);
+    // Call once all that the wanted objects reach has been taken in.
+    Fetched finish() &&;
+
+private:
+    git::IncomingObjects incoming_;
 };
 
 // Why this fetch would be handed over, as far as that can be told before any object is read.

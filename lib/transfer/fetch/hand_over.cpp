@@ -85,16 +85,16 @@ Fetched run_fetch_pack(const git::Repository& remote, const git::Repository& loc
     }
     command.input = std::move(input);
 
-    const DirectorySyncer watch(local);
+    const DirectorySyncer syncer(local);
     Fetched fetched;
     git::for_each_output_line(command, [&](std::string_view line) {
         if (take_prefix(line, "lock ")) {
-            fetched.pack_lock = line;
+            fetched.pack_lock = std::string(line);
         } else if (line == "connectivity-ok") {
             fetched.is_connected = true;
         }
     });
-    watch.sync_changes();
+    syncer.sync_changes();
     return fetched;
 }
 

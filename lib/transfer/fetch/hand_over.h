@@ -16,6 +16,12 @@ struct Reader {
     bool may_be_cloning;
     // Other fetches may be updating the same refs, so the turn must last until git has finished.
     bool needs_whole_turn;
+    // It may delete its copies of the refs that it is not shown.
+    bool may_prune = false;
+    // It is `git fetch`, and not a command that may only list the refs.
+    bool is_fetching = false;
+    // Throws if the client could take one of these refs for absent, whatever it is shown.
+    std::function<void(const git::UnreadableRefs&)> expect_safe_to_list = [](const git::UnreadableRefs&) {};
 };
 
 // Whether the fetch has something that a list and `fetch-pack` cannot convey between them.

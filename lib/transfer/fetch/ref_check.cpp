@@ -3,11 +3,14 @@
 #include "git/refs/ref_name.h"
 #include "git/refs/ref_reader.h"
 #include "git/repo/programs.h"
+#include "platform/base/log.h"
 #include "platform/base/path.h"
 #include "platform/base/text.h"
 
 #include <set>
 #include <utility>
+
+#include <set>
 
 namespace maka::transfer {
 
@@ -114,6 +117,22 @@ std::string service_beside(const git::UnreadableRefs& unreadable, const git::Rep
     return options.empty() || !custom.empty()
                ? std::string(custom)
                : concat("git", options, direction == Direction::fetch ? " upload-pack" : " receive-pack");
+}
+
+void warn_about(const git::UnreadableRefs& unreadable) {
+    constexpr std::size_t most_named = 10;
+    std::set<std::string_view> named;
+    for (const auto& [name, ref] : unreadable) {
+        if (!named.insert(ref.error.what()).second) {
+            continue;
+        }
+        if (named.size() > most_named) {
+            return log::warning("more refs cannot be read; 'maka-inspect --doctor' lists them all");
+        }
+        log::warning(ref.kind == git::UnreadableRef::Kind::stray
+                         ? concat(ref.error.what(), ", and is ignored")
+                         : concat("a ref cannot be read: ", ref.error.what()));
+    }
 }
 
 } // namespace maka::transfer

@@ -36,4 +36,7 @@ void expect_git_not_to_hang(const git::UnreadableRefs& unreadable, const git::Re
 std::string service_beside(const git::UnreadableRefs& unreadable, const git::Repository& remote,
                            Direction direction, std::string_view custom);
 
+// Tells the user of each, up to ten.
+void warn_about(const git::UnreadableRefs& unreadable);
+
 } // namespace maka::transfer

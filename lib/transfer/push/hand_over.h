@@ -1,19 +1,15 @@
-// Pushes that git's own programs carry out, after admission: those that need more than moving objects and
-// refs, and those that git would refuse, so that the user gets git's words.
+// Has `git send-pack` and `git receive-pack` carry out a push that has been admitted.
 #pragma once
 
-#include "transfer/push/push.h"
+#include "admission/backoff.h"
+#include "git/refs/ref_snapshot.h"
+#include "receive/staged_push.h"
 
 namespace maka::transfer {
 
-HandOverReason reason_to_hand_over_push(const git::Repository& remote, const git::RefSnapshot& listed,
-                                        git::OpenRepository& local, const std::vector<RefUpdate>& updates,
-                                        const PushOptions& options);
-
-// Each ref goes with its listed value as a lease and is never forced outright, so git can do only what was
-// judged and admitted.
-void run_send_pack(const git::Repository& remote, const git::RefSnapshot& listed,
-                   const git::Repository& local, PushPlan& plan, const PushOptions& options,
+// Settles the pending refs as git reports them. Each goes with its old id as a lease and is never forced
+// outright, so git can do only what was judged and admitted. `listed` are the refs that the pusher was shown.
+void run_send_pack(const git::Repository& remote, const git::RefSnapshot& listed, receive::StagedPush& push,
                    const admission::Backoff& backoff);
 
 } // namespace maka::transfer

@@ -1,32 +1,14 @@
-// Carries out a push to a plain repository.
+// A plain repository as the back end of a push.
 #pragma once
 
-#include "admission/backoff.h"
-#include "admission/ticket.h"
+#include "receive/backend.h"
 #include "transfer/fetch/listing.h"
-#include "transfer/push/push_plan.h"
-
-#include <string>
-#include <vector>
 
 namespace maka::transfer {
 
-enum class Signing { no, if_asked, yes };
-
-struct PushOptions {
-    bool progress = false;
-    bool dry_run = false;
-    Signing signing = Signing::no;
-    std::string custom_service = {};
-    std::vector<std::string> push_options = {};
-};
-
-// Throws `internal` for an update that was not admitted.
-void expect_covered(const admission::Ticket& ticket, const std::vector<RefUpdate>& updates);
-
-// Settles what is pending in `plan`, all of which the ticket must cover. A ref is settled as ok only once it
-// and its objects are durable. If this throws, no ref may be reported as pushed.
-void push(admission::Ticket ticket, const Listing& listing, git::OpenRepository& local, PushPlan& plan,
-          const PushOptions& options, admission::Backoff backoff);
+// As `receive::Backend::judge`; `listing` must outlive the result. A push that breaks one of git's own rules
+// is not rejected here but handed over, so that git's settings apply and the user gets git's words.
+std::unique_ptr<receive::JudgedBatch> judge_pushes(std::vector<receive::AdmittedPush> batch,
+                                                   const Listing& listing);
 
 } // namespace maka::transfer

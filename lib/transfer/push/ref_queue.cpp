@@ -33,7 +33,7 @@ std::uint64_t process_tag(const platform::ProcessInfo& process) {
 }
 
 // Such as `refs/for/main`, which many push to at once and which never comes to exist.
-bool goes_to_proc_receive(const git::Config& config, const RefUpdate& update) {
+bool goes_to_proc_receive(const git::Config& config, const receive::Update& update) {
     return !update.from && std::ranges::any_of(config.entries(), [&](const git::ConfigEntry& entry) {
         if (entry.key != "receive.procreceiverefs" || !entry.value) {
             return false;
@@ -47,7 +47,7 @@ bool goes_to_proc_receive(const git::Config& config, const RefUpdate& update) {
 }
 
 struct RefClaim {
-    const RefUpdate* update;
+    const receive::Update* update;
     // With its namespace, and at the end of any symbolic refs.
     std::string stored_name;
     bool is_settled = false;
@@ -63,16 +63,16 @@ struct RefClaim {
 
 class TurnTaker {
 public:
-    TurnTaker(const git::Repository& remote, RefWriter writer, std::span<const RefUpdate> updates,
-              PushPlan& plan, Duration longest_wait)
+    TurnTaker(const git::Repository& remote, RefWriter writer, std::span<const receive::Update> updates,
+              receive::StagedPush& push, Duration longest_wait)
         : remote_(remote), directory_(platform::join(remote.layout.common_dir, "refs")), writer_(writer),
-          plan_(plan), longest_wait_(longest_wait) {
+          push_(push), longest_wait_(longest_wait) {
         // Maka writes neither symbolic refs nor within a namespace.
         const auto symbolic_refs =
             writer == RefWriter::git ? std::optional(git::SymbolicRefs(remote)) : std::nullopt;
         const std::string prefix = git::namespace_prefix();
         claims_.reserve(updates.size());
-        for (const RefUpdate& update : updates) {
+        for (const receive::Update& update : updates) {
             claims_.push_back(
                 {&update, symbolic_refs ? symbolic_refs->final_name(prefix + update.name) : update.name});
         }
@@ -91,7 +91,7 @@ public:
             wait_for(contested);
             const bool has_failed =
                 std::erase_if(claims_, [](const RefClaim& claim) { return claim.is_settled; }) > 0;
-            if (has_failed && plan_.is_atomic()) {
+            if (has_failed && push_.is_atomic()) {
                 claims_.clear();
             }
         }
@@ -158,14 +158,15 @@ private:
         git::RefReader refs(remote_.layout, remote_.hash);
         pause();
         for (RefClaim* claim : contested) {
-            const RefUpdate& update = *claim->update;
+            const receive::Update& update = *claim->update;
             while (!claim->is_settled && has_rival(lock, *claim)) {
                 const bool may_be_own = is_nested && lock.holder_shows_tag(claim->tag(TagKind::ref_for_git));
                 if (refs.resolve(claim->stored_name).id != update.from) {
-                    plan_.settle(update.name, {false, std::string(update.lost_race())});
+                    push_.settle(update.name, receive::RefResult::of(receive::Outcome::moved));
                     claim->is_settled = true;
                 } else if (clock_.now() - start_ >= (may_be_own ? longest_wait_in_hook : longest_wait_)) {
-                    plan_.refuse(update.name, refusal(claim->stored_name, may_be_own));
+                    push_.settle(update.name,
+                                 receive::RefResult::refused_by(refusal(claim->stored_name, may_be_own)));
                     claim->is_settled = true;
                 } else {
                     pause();
@@ -191,14 +192,12 @@ private:
     const git::Repository& remote_;
     std::string directory_;
     RefWriter writer_;
-    PushPlan& plan_;
+    receive::StagedPush& push_;
     Duration longest_wait_;
     platform::Clock& clock_ = platform::system_clock();
     Duration start_ = clock_.now();
     std::vector<RefClaim> claims_;
 };
-
-} // namespace
 
 Duration longest_wait_for_turn(const git::Config& config, const admission::Backoff& backoff) {
     constexpr Duration by_default = std::chrono::seconds(60);
@@ -206,9 +205,13 @@ Duration longest_wait_for_turn(const git::Config& config, const admission::Backo
                     backoff.user_timeout());
 }
 
+} // namespace
+
 RefQueueTurn::RefQueueTurn(const git::Repository& remote, RefWriter writer,
-                           std::span<const RefUpdate> updates, PushPlan& plan, Duration longest_wait) {
-    TurnTaker taker(remote, writer, updates, plan, longest_wait);
+                           std::span<const receive::Update> updates, receive::StagedPush& push,
+                           const admission::Backoff& backoff) {
+    TurnTaker taker(remote, writer, updates, push,
+                    longest_wait_for_turn(push.objects().repository.config, backoff));
     lock_.emplace(taker.take());
     updates_.reserve(taker.claims().size());
     for (const RefClaim& claim : taker.claims()) {

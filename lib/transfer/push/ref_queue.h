@@ -11,7 +11,7 @@
 
 #include "admission/backoff.h"
 #include "platform/fs/path_lock.h"
-#include "transfer/push/push_plan.h"
+#include "receive/staged_push.h"
 
 #include <span>
 
@@ -20,23 +20,20 @@ namespace maka::transfer {
 // Who compares and writes the refs.
 enum class RefWriter { maka, git };
 
-// `config` is the pusher's.
-platform::Duration longest_wait_for_turn(const git::Config& config, const admission::Backoff& backoff);
-
 class RefQueueTurn {
 public:
     // For a remote that keeps its refs in files. Waits for rivals. An update that loses to one meanwhile, or
-    // whose turn has not come after `longest_wait`, is settled in `plan` as failed.
-    RefQueueTurn(const git::Repository& remote, RefWriter writer, std::span<const RefUpdate> updates,
-                 PushPlan& plan, platform::Duration longest_wait);
+    // whose turn has not come within `maka.turnTimeout`, is settled in `push` as failed.
+    RefQueueTurn(const git::Repository& remote, RefWriter writer, std::span<const receive::Update> updates,
+                 receive::StagedPush& push, const admission::Backoff& backoff);
 
     // Those that may be written for as long as this object lives.
-    [[nodiscard]] const std::vector<RefUpdate>& updates() const { return updates_; }
+    [[nodiscard]] const std::vector<receive::Update>& updates() const { return updates_; }
     // A process that has this open keeps the turn, even if this one is killed.
     [[nodiscard]] const platform::File& file() const { return lock_.value().file(); }
 
 private:
-    std::vector<RefUpdate> updates_;
+    std::vector<receive::Update> updates_;
     std::optional<platform::PathLock> lock_;
 };
 

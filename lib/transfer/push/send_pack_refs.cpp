@@ -13,7 +13,7 @@
 
 namespace maka::transfer {
 
-std::optional<std::string> exact_destination(const RefUpdate& update, const git::RefSnapshot& listed) {
+std::optional<std::string> exact_destination(const receive::Update& update, const git::RefSnapshot& listed) {
     const auto is_another = [&](const std::string& name) { return name != update.name && listed.find(name); };
     for (const std::string_view prefix : {"", "refs/", "refs/heads/", "refs/tags/", "refs/remotes/"}) {
         // Only a ref that exists can be found by a short name.
@@ -28,22 +28,22 @@ std::optional<std::string> exact_destination(const RefUpdate& update, const git:
 
 std::unique_ptr<SendPackRefs> SendPackRefs::make(const git::Repository& remote,
                                                  const git::RefSnapshot& listed, const git::Repository& local,
-                                                 std::span<const RefUpdate> updates,
-                                                 const PushOptions& options) {
+                                                 std::span<const receive::Update> updates,
+                                                 const receive::PushOptions& options) {
     constexpr std::size_t fewest_worth_it = 32;
     const std::string& url = remote.layout.git_dir;
     const auto rewrites_url = [&](const git::ConfigEntry& entry) {
         return glob_matches("url.*.insteadof", entry.key) && url.starts_with(entry.value.value_or(""));
     };
     // Both a refspec and a lease for one ref can catch another whose name ends with the first one's.
-    const auto needs_pattern = [&](const RefUpdate& update) {
+    const auto needs_pattern = [&](const receive::Update& update) {
         return update.name.find("/refs/") != std::string::npos || !exact_destination(update, listed);
     };
     if (updates.size() < fewest_worth_it && std::ranges::none_of(updates, needs_pattern)) {
         return nullptr;
     }
     // A signing key may be set for this worktree alone, and a lazy fetch would meet the scratch refs.
-    if (options.signing != Signing::no || !local.has_file_refs || local.is_incomplete() ||
+    if (options.signing != receive::Signing::no || !local.has_file_refs || local.is_incomplete() ||
         std::ranges::any_of(local.config.entries(), rewrites_url)) {
         return nullptr;
     }
@@ -57,7 +57,7 @@ std::unique_ptr<SendPackRefs> SendPackRefs::make(const git::Repository& remote,
             return nullptr; // A filesystem that folds case would have git push to names that were not
                             // admitted.
         }
-        for (const RefUpdate& update : updates) {
+        for (const receive::Update& update : updates) {
             if (update.from) {
                 stage->add_ref("from", update.name, *update.from);
             }

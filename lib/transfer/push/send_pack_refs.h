@@ -6,9 +6,10 @@
 // lease.
 #pragma once
 
+#include "git/refs/ref_snapshot.h"
 #include "platform/fs/temporary_directory.h"
 #include "platform/process/process.h"
-#include "transfer/push/push.h"
+#include "receive/update.h"
 
 #include <memory>
 #include <span>
@@ -17,7 +18,7 @@ namespace maka::transfer {
 
 // Git takes a destination for any ref that it could be short for, so `refs/heads/a` also matches a stray
 // `refs/heads/refs/heads/a`. This gives a spelling that matches only the ref; nothing if there is none.
-std::optional<std::string> exact_destination(const RefUpdate& update, const git::RefSnapshot& listed);
+std::optional<std::string> exact_destination(const receive::Update& update, const git::RefSnapshot& listed);
 
 class SendPackRefs {
 public:
@@ -25,7 +26,8 @@ public:
     // such a worktree.
     static std::unique_ptr<SendPackRefs> make(const git::Repository& remote, const git::RefSnapshot& listed,
                                               const git::Repository& local,
-                                              std::span<const RefUpdate> updates, const PushOptions& options);
+                                              std::span<const receive::Update> updates,
+                                              const receive::PushOptions& options);
 
     // Sets the refspecs and the lease. This must outlive the command's run.
     void apply_to(platform::Command& send_pack) const;

@@ -1,32 +1,28 @@
 #include "transfer/remote/plain_remote.h"
 
 #include "transfer/fetch/ref_check.h"
-#include "transfer/push/hand_over.h"
-#include "transfer/push/unreadable_refs.h"
+#include "transfer/push/push.h"
 
 namespace maka::transfer {
 namespace {
 
 using admission::Ticket;
-using transfer::Direction;
 
-class PlainRemote final : public transfer::Remote {
+class PlainRemote final : public Remote {
 public:
-    transfer::HandOverReason reason_to_serve(const Ticket& ticket, std::string_view service,
-                                             const transfer::Reader& reader,
-                                             const transfer::FetchOptions& options) override {
+    HandOverReason reason_to_serve(const Ticket& ticket, std::string_view service, const Reader& reader,
+                                   const FetchOptions& options) override {
         if (service != "upload-pack") {
             return "only git makes archives";
         }
         const git::Repository& remote = ticket.repository();
-        transfer::HandOverReason reason = reason_to_connect(remote, reader, options);
+        HandOverReason reason = reason_to_connect(remote, reader, options);
         if (!reason) {
             return reason;
         }
-        const bool prunes = transfer::may_prune(reader.local);
-        const git::RefSnapshot checked = transfer::check_refs(remote, prunes);
-        transfer::expect_safe_to_list(checked.unreadable());
-        const std::optional<Error> misread = transfer::what_git_would_misread(checked, prunes);
+        const git::RefSnapshot checked = check_refs(remote, reader.may_prune);
+        reader.expect_safe_to_list(checked.unreadable());
+        const std::optional<Error> misread = what_git_would_misread(checked, reader.may_prune);
         // The helper's own list is right where git's is not.
         if ((misread || checked.was_out_of_order()) &&
             (reader.local == nullptr || !needs_connection(remote, reader, options))) {
@@ -43,7 +39,7 @@ public:
                          const git::Config& client_config) override {
         const std::string program =
             service_beside(unreadable_, ticket.repository(), Direction::fetch, custom_service);
-        transfer::warn_about(unreadable_);
+        warn_about(unreadable_);
         return transfer::serve(std::move(ticket), service, program, client_config);
     }
 
@@ -58,45 +54,40 @@ public:
         transfer::for_each_peeled(listing_.value(), visit);
     }
 
-    transfer::Fetched fetch(const Admit& admit, const git::Repository& local,
-                            const std::vector<git::ObjectId>& wanted,
-                            const transfer::FetchOptions& options) override {
-        const transfer::Listing& listing = listing_.value();
+    Fetched fetch(const Admit& admit, const git::Repository& local, const std::vector<git::ObjectId>& wanted,
+                  const FetchOptions& options) override {
+        const Listing& listing = listing_.value();
         if (!refs().unreadable().empty() && reason_to_hand_over_fetch(listing.remote, &local, options)) {
-            transfer::expect_git_not_to_hang(refs().unreadable(), listing.remote);
+            expect_git_not_to_hang(refs().unreadable(), listing.remote);
         }
         try {
             return transfer::fetch(admit(), listing, local, wanted, options);
         } catch (const Error& error) {
             // Newer gits die when they look for tags in such a file.
             if (error.fault() == Fault::git_failed && refs().was_out_of_order()) {
-                throw Error(error.fault(), error.what(), transfer::packed_refs_out_of_order().hint());
+                throw Error(error.fault(), error.what(), packed_refs_out_of_order().hint());
             }
             throw;
         }
     }
 
-    void push(Ticket ticket, git::OpenRepository& local, transfer::PushPlan& plan,
-              const transfer::PushOptions& options, admission::Backoff backoff) override {
-        const transfer::Listing& listing = listing_.value();
-        transfer::PushOptions adapted = options;
-        if (!refs().unreadable().empty() &&
-            reason_to_hand_over_push(listing.remote, refs(), local, plan.pending(), options)) {
-            adapted.custom_service = service_beside(transfer::check_refs(listing.remote).unreadable(),
-                                                    listing.remote, Direction::push, options.custom_service);
-        }
-        transfer::push(std::move(ticket), listing, local, plan, adapted, backoff);
+    std::shared_ptr<const git::Repository> lend_objects() override {
+        return std::make_shared<git::Repository>(listing_.value().remote);
+    }
+
+    std::unique_ptr<receive::JudgedBatch> judge(std::vector<receive::AdmittedPush> batch) override {
+        return judge_pushes(std::move(batch), listing_.value());
     }
 
 private:
-    std::optional<transfer::Listing> listing_;
+    std::optional<Listing> listing_;
     // What `reason_to_serve` found.
     git::UnreadableRefs unreadable_;
 };
 
 } // namespace
 
-std::unique_ptr<transfer::Remote> open_plain_remote() {
+std::unique_ptr<Remote> open_plain_remote() {
     return std::make_unique<PlainRemote>();
 }
 

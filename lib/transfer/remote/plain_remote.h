@@ -1,4 +1,4 @@
-// A plain repository as the remote of a session.
+// A plain repository as the remote of a git command.
 #pragma once
 
 #include "transfer/remote/remote.h"

@@ -2,39 +2,31 @@
 // Each step consumes a fresh ticket.
 #pragma once
 
-#include "admission/backoff.h"
+#include "receive/backend.h"
 #include "transfer/fetch/hand_over.h"
-#include "transfer/push/push.h"
 
 namespace maka::transfer {
 
-class Remote {
+class Remote : public receive::Backend {
 public:
     using Admit = std::function<admission::Ticket()>;
 
-    virtual ~Remote() = default;
-
     // Why the client should talk to `service`, "upload-pack" or "upload-archive", instead of asking for a
-    // list. If there is a cause, `serve` may follow.
+    // list. If there is a reason, `serve` may follow.
     virtual HandOverReason reason_to_serve(const admission::Ticket& ticket, std::string_view service,
                                            const Reader& reader, const FetchOptions& options) = 0;
     // On this process's standard input and output.
     virtual platform::Exit serve(admission::Ticket ticket, std::string_view service,
                                  std::string_view custom_service, const git::Config& client_config) = 0;
 
-    // Reads the refs. All that follows refers to the latest such reading.
+    // Reads the refs. What follows here, and all of `Backend`, refers to the latest reading.
     virtual void list(admission::Ticket ticket, Direction direction, std::string_view custom_service) = 0;
-    [[nodiscard]] virtual git::HashAlgorithm hash() const = 0;
-    [[nodiscard]] virtual const git::RefSnapshot& refs() const = 0;
     // Visits HEAD, unless it is unborn, and then each ref, with `peeled` set for those that are tags.
     virtual void for_each_peeled(const git::RefVisitor& visit) const = 0;
 
     // It calls `admit` for each source that it tries.
     virtual Fetched fetch(const Admit& admit, const git::Repository& local,
                           const std::vector<git::ObjectId>& wanted, const FetchOptions& options) = 0;
-    // As `transfer::push`.
-    virtual void push(admission::Ticket ticket, git::OpenRepository& local, PushPlan& plan,
-                      const PushOptions& options, admission::Backoff backoff) = 0;
 };
 
 } // namespace maka::transfer

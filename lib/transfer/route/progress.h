@@ -1,6 +1,7 @@
-// Git's progress lines, on standard error.
+// Git's progress lines.
 #pragma once
 
+#include "platform/base/message_sink.h"
 #include "platform/base/system.h"
 #include "transfer/route/route.h"
 
@@ -11,8 +12,10 @@ namespace maka::transfer {
 
 class Progress {
 public:
-    // Prints nothing unless it is `shown` and there are objects.
-    Progress(bool shown, Direction direction, std::size_t total);
+    // This one shows nothing.
+    Progress() = default;
+    // Shows nothing if `sink` is null, or there are no objects.
+    Progress(log::MessageSink* sink, Direction direction, std::size_t total);
 
     void advance(std::size_t count = 1);
     void finish(std::uint64_t bytes);
@@ -20,9 +23,9 @@ public:
 private:
     [[nodiscard]] std::string line() const;
 
-    bool shown_;
-    Direction direction_;
-    std::size_t total_;
+    log::MessageSink* sink_ = nullptr;
+    Direction direction_ = Direction::fetch;
+    std::size_t total_ = 0;
     std::size_t done_ = 0;
     platform::Duration start_ = platform::system_clock().now();
     platform::Duration last_line_ = start_;

@@ -152,4 +152,9 @@ HandOverReason reason_to_hand_over_transfer(const git::Repository& remote, const
     return reason || local == nullptr ? reason : reason_in_local(*local, direction);
 }
 
+bool is_a_matter_for_git(const git::Repository& source, const Error& error) {
+    return error.fault() == Fault::unknown_format ||
+           (error.fault() == Fault::missing_object && source.is_incomplete());
+}
+
 } // namespace maka::transfer

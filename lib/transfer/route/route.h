@@ -2,6 +2,7 @@
 #pragma once
 
 #include "git/repo/repository.h"
+#include "platform/base/error.h"
 
 #include <optional>
 #include <string>
@@ -30,5 +31,9 @@ HandOverReason reason_to_hand_over_listing(const git::Repository& remote, Direct
 // Why any transfer between these two is handed over. A request may add causes of its own.
 HandOverReason reason_to_hand_over_transfer(const git::Repository& remote, const git::Repository* local,
                                             Direction direction);
+
+// Whether git's own programs may get past this error in reading `source`: a format that only they know, or a
+// gap in a shallow or partial clone.
+bool is_a_matter_for_git(const git::Repository& source, const Error& error);
 
 } // namespace maka::transfer

@@ -8,12 +8,12 @@
 #include <string_view>
 #include <vector>
 
-namespace maka::transfer {
+namespace maka::helper {
 
 class Refspecs {
 public:
     // From git's command line and the remote's config. Git may be using only some of them.
-    Refspecs(const git::Config& config, std::string_view remote_name, Direction direction);
+    Refspecs(const git::Config& config, std::string_view remote_name, transfer::Direction direction);
 
     // Each ref that one of them may map to `destination`.
     [[nodiscard]] std::vector<std::string> sources_of(std::string_view destination) const;
@@ -31,4 +31,4 @@ private:
     std::vector<Refspec> refspecs_;
 };
 
-} // namespace maka::transfer
+} // namespace maka::helper

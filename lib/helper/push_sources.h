@@ -14,7 +14,7 @@
 #include <string>
 #include <vector>
 
-namespace maka::transfer {
+namespace maka::helper {
 
 struct PushRequest {
     // Any revision of the local repository; empty to delete.
@@ -48,4 +48,4 @@ private:
     std::map<std::string, git::RefValue> expressions_;
 };
 
-} // namespace maka::transfer
+} // namespace maka::helper

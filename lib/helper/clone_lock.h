@@ -9,7 +9,7 @@
 
 #include <optional>
 
-namespace maka::transfer {
+namespace maka::helper {
 
 class CloneLock {
 public:
@@ -26,4 +26,4 @@ private:
     bool is_for_fetch_ = false;
 };
 
-} // namespace maka::transfer
+} // namespace maka::helper

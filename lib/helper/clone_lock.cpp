@@ -1,10 +1,10 @@
-#include "transfer/fetch/clone_lock.h"
+#include "helper/clone_lock.h"
 
 #include "admission/policy.h"
+#include "helper/calling_git.h"
 #include "platform/base/log.h"
-#include "transfer/fetch/calling_git.h"
 
-namespace maka::transfer {
+namespace maka::helper {
 namespace {
 
 using platform::PathLock;
@@ -53,4 +53,4 @@ CloneLock::CloneLock(const git::Repository& local) : is_contested_(git::has_link
     }
 }
 
-} // namespace maka::transfer
+} // namespace maka::helper

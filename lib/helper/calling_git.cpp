@@ -1,4 +1,4 @@
-#include "transfer/fetch/calling_git.h"
+#include "helper/calling_git.h"
 
 #include "platform/base/path.h"
 #include "platform/base/text.h"
@@ -6,7 +6,7 @@
 #include <algorithm>
 #include <array>
 
-namespace maka::transfer {
+namespace maka::helper {
 namespace {
 
 std::vector<std::string> from_subcommand_on(std::vector<std::string> words) {
@@ -62,4 +62,4 @@ bool git_has_option(std::string_view command, std::string_view option, char lett
            });
 }
 
-} // namespace maka::transfer
+} // namespace maka::helper

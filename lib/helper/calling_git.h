@@ -8,7 +8,7 @@
 #include <string>
 #include <string_view>
 
-namespace maka::transfer {
+namespace maka::helper {
 
 // Nothing if the system hides it.
 const std::optional<platform::ProcessInfo>& calling_git();
@@ -20,4 +20,4 @@ std::optional<std::span<const std::string>> arguments_of_git(std::string_view co
 // ones. It errs toward yes.
 bool git_has_option(std::string_view command, std::string_view option, char letter = '\0');
 
-} // namespace maka::transfer
+} // namespace maka::helper

@@ -1,13 +1,15 @@
-#include "transfer/fetch/refspecs.h"
+#include "helper/refspecs.h"
 
 #include "git/refs/ref_name.h"
+#include "helper/calling_git.h"
 #include "platform/base/text.h"
-#include "transfer/fetch/calling_git.h"
 
 #include <algorithm>
 
-namespace maka::transfer {
+namespace maka::helper {
 namespace {
+
+using transfer::Direction;
 
 bool may_abbreviate(std::string_view name, std::string_view ref) {
     return ref.ends_with(name) && std::ranges::count(git::full_names_for(name), ref) > 0;
@@ -62,4 +64,4 @@ bool Refspecs::deletes(std::string_view ref) const {
     });
 }
 
-} // namespace maka::transfer
+} // namespace maka::helper

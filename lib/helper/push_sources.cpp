@@ -1,16 +1,16 @@
-#include "transfer/push/push_sources.h"
+#include "helper/push_sources.h"
 
 #include "git/objects/revisions.h"
 #include "git/refs/ref_name.h"
 #include "git/refs/ref_reader.h"
 #include "git/repo/programs.h"
+#include "helper/calling_git.h"
 #include "platform/base/error.h"
 #include "platform/base/text.h"
-#include "transfer/fetch/calling_git.h"
 
 #include <algorithm>
 
-namespace maka::transfer {
+namespace maka::helper {
 namespace {
 
 git::RefSnapshot read_local_refs(const git::Repository& local) {
@@ -159,4 +159,4 @@ std::vector<git::RefValue> PushSources::resolve(const std::vector<PushRequest>& 
     return values;
 }
 
-} // namespace maka::transfer
+} // namespace maka::helper

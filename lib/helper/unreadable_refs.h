@@ -6,16 +6,15 @@
 
 #include "git/refs/ref_snapshot.h"
 #include "git/repo/repository.h"
-#include "transfer/push/push_plan.h"
+#include "helper/push_sources.h"
+#include "transfer/route/route.h"
 
 #include <set>
 #include <string>
 #include <string_view>
 #include <vector>
 
-namespace maka::transfer {
-
-void warn_about(const git::UnreadableRefs& unreadable);
+namespace maka::helper {
 
 // Whether the calling git may delete its copies of the refs that it is not shown. `local` may be null.
 bool may_prune(const git::Repository* local);
@@ -24,8 +23,9 @@ bool may_prune(const git::Repository* local);
 void expect_safe_to_list(const git::UnreadableRefs& unreadable);
 
 // The names to list with the zero id. `local` may be null.
-std::set<std::string> names_to_list_as_broken(const git::UnreadableRefs& unreadable, Direction direction,
-                                              const git::Repository* local, std::string_view remote_name);
+std::set<std::string> names_to_list_as_broken(const git::UnreadableRefs& unreadable,
+                                              transfer::Direction direction, const git::Repository* local,
+                                              std::string_view remote_name);
 
 // For each request that depends on an unreadable ref of either side, that ref's fault, by the remote's ref.
 // Git asks to delete a ref whose local source it cannot read.
@@ -33,4 +33,4 @@ std::map<std::string, Error> faults_of(const std::vector<PushRequest>& requests,
                                        const git::RefSnapshot& listed, const git::Repository& local,
                                        std::string_view remote_name);
 
-} // namespace maka::transfer
+} // namespace maka::helper

@@ -1,19 +1,19 @@
-#include "transfer/push/unreadable_refs.h"
+#include "helper/unreadable_refs.h"
 
 #include "git/refs/ref_name.h"
 #include "git/refs/ref_reader.h"
 #include "git/repo/programs.h"
-#include "platform/base/log.h"
+#include "helper/calling_git.h"
+#include "helper/refspecs.h"
 #include "platform/base/text.h"
-#include "transfer/fetch/calling_git.h"
-#include "transfer/fetch/refspecs.h"
 
 #include <algorithm>
 #include <array>
 
-namespace maka::transfer {
+namespace maka::helper {
 namespace {
 
+using transfer::Direction;
 using Unreadable = git::UnreadableRef::Kind;
 
 bool is_known_reader() {
@@ -79,21 +79,6 @@ private:
 
 } // namespace
 
-void warn_about(const git::UnreadableRefs& unreadable) {
-    constexpr std::size_t most_named = 10;
-    std::set<std::string_view> named;
-    for (const auto& [name, ref] : unreadable) {
-        if (!named.insert(ref.error.what()).second) {
-            continue;
-        }
-        if (named.size() > most_named) {
-            return log::warning("more refs cannot be read; 'maka-inspect --doctor' lists them all");
-        }
-        log::warning(ref.kind == Unreadable::stray ? concat(ref.error.what(), ", and is ignored")
-                                                   : concat("a ref cannot be read: ", ref.error.what()));
-    }
-}
-
 bool may_prune(const git::Repository* local) {
     if (local == nullptr) {
         return false;
@@ -158,4 +143,4 @@ std::map<std::string, Error> faults_of(const std::vector<PushRequest>& requests,
     return faults;
 }
 
-} // namespace maka::transfer
+} // namespace maka::helper
