@@ -10,7 +10,7 @@
 
 namespace maka::helper {
 
-// Nothing if the system hides it.
+// That git's process; nothing if the system hides it.
 const std::optional<platform::ProcessInfo>& calling_git();
 
 // The arguments that follow `command`, such as "push". Nothing if git is running another command.

@@ -28,13 +28,14 @@ const git::Repository& Client::require_local() const {
     return *local_;
 }
 
-void Client::make_url_absolute(const std::string& remote_name, const std::string& path, bool cloning) const {
+void Client::make_url_absolute(const std::string& remote_name, const std::string& path,
+                               Cloning cloning) const {
     const std::string key = concat("remote.", remote_name, ".url");
     if (!local_ || platform::is_absolute(path) || local_->config.own().text(key) != "maka::" + path) {
         return;
     }
     const std::string& git_dir = local_->layout.git_dir;
-    if (!cloning &&
+    if (cloning == Cloning::unknown &&
         (!may_be_cloning_ || local_->config.find(concat("remote.", remote_name, ".fetch")) != nullptr ||
          platform::exists(platform::join(git_dir, "FETCH_HEAD")))) {
         return;

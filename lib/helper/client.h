@@ -8,6 +8,9 @@
 
 namespace maka::helper {
 
+// Whether git has said that it is cloning, which it does only after the list.
+enum class Cloning { unknown, declared };
+
 class Client {
 public:
     Client();
@@ -18,14 +21,15 @@ public:
     // Throws `bad_request` outside a repository.
     [[nodiscard]] const git::Repository& require_local() const;
 
-    // Git says that it is cloning only after the list. This is true of every clone, and of few fetches.
+    // Git says that it is cloning only after the list. Until then this guesses: it is true of every clone,
+    // and of few fetches.
     [[nodiscard]] bool may_be_cloning() const { return may_be_cloning_; }
-    // A clone settles its format only after the list.
+    // Reads the repository and config anew, since a clone settles its format only after the list.
     void read_again() { *this = Client(); }
 
     // Git stores a helper's URL as it was typed, so a relative one would be wrong from inside the new clone.
-    // Unless git has said that it is `cloning`, this acts only on a repository that looks like a new clone.
-    void make_url_absolute(const std::string& remote_name, const std::string& path, bool cloning) const;
+    // Unless git has said that it is cloning, this acts only on a repository that looks like a new clone.
+    void make_url_absolute(const std::string& remote_name, const std::string& path, Cloning cloning) const;
 
 private:
     git::Config config_;

@@ -23,7 +23,7 @@ public:
     // By ref, the id that it is expected to have; that is not checked yet, since the hash may not be known.
     [[nodiscard]] const std::map<std::string, std::string>& leases() const { return leases_; }
 
-    // Git sends these again for each batch.
+    // Drops the leases and push options, which git sends again for each batch.
     void forget_push_batch();
 
 private:

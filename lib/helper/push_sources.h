@@ -21,7 +21,7 @@ struct PushRequest {
     std::string source;
     std::string ref;
     bool force = false;
-    // Forces it, provided that the remote's ref has this value.
+    // From `--force-with-lease`: the update is forced, provided that the remote's ref has this value.
     std::optional<git::RefValue> lease = std::nullopt;
 };
 
@@ -30,12 +30,13 @@ public:
     // Starts to read the refs, in the background, so that this overlaps with git's own reading.
     explicit PushSources(git::Repository local);
 
-    // Call these two in order: before anything that may wait, and just before git gets the end of the list.
+    // Call `pin_refs` before anything that may wait, and `pin_expressions` just before git gets the end of
+    // the list.
     void pin_refs();
     void pin_expressions(const std::string& remote_name);
 
-    // An empty source gives no value. Throws `bad_request` for one that names nothing, or whose meaning may
-    // have changed since git read it.
+    // The id of each request's source; a deletion has none. Throws `bad_request` for a source that names
+    // nothing, or whose meaning may have changed since git read it.
     [[nodiscard]] std::vector<git::RefValue> resolve(const std::vector<PushRequest>& requests) const;
 
 private:

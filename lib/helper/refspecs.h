@@ -12,7 +12,7 @@ namespace maka::helper {
 
 class Refspecs {
 public:
-    // From git's command line and the remote's config. Git may be using only some of them.
+    // Reads them from git's command line and the remote's config. Git may be using only some of them.
     Refspecs(const git::Config& config, std::string_view remote_name, transfer::Direction direction);
 
     // Each ref that one of them may map to `destination`.

@@ -129,12 +129,13 @@ private:
             operation.destination = client_.require_local().layout;
         }
         admission::Ticket ticket = admit(operation);
-        const transfer::Reader reader{client_.local(),
-                                      client_.may_be_cloning(),
-                                      clone_lock_ && clone_lock_->is_contested(),
-                                      may_prune(client_.local()),
-                                      arguments_of_git("fetch").has_value(),
-                                      expect_safe_to_list};
+        const transfer::Reader reader{.local = client_.local(),
+                                      .may_be_cloning = client_.may_be_cloning(),
+                                      .needs_whole_turn = clone_lock_ && clone_lock_->is_contested(),
+                                      .pruning = may_prune(client_.local()) ? transfer::Pruning::possible
+                                                                            : transfer::Pruning::never,
+                                      .is_fetching = arguments_of_git("fetch").has_value(),
+                                      .expect_safe_to_list = expect_safe_to_list};
         const transfer::HandOverReason reason =
             remote_->reason_to_serve(ticket, service, reader, options_.for_fetch());
         if (!reason) {
@@ -142,7 +143,7 @@ private:
             return;
         }
         log_route(transfer::Route::handed_over, *reason);
-        client_.make_url_absolute(remote_name_, gate_.address().path, false);
+        client_.make_url_absolute(remote_name_, gate_.address().path, Cloning::unknown);
         channel_.answer() = "\n";
         channel_.send();
         exit_code_ = remote_->serve(std::move(ticket), service, options_.custom_service(), client_.config())
@@ -236,7 +237,7 @@ private:
         transfer::Fetched& fetched =
             fetched_.emplace_back(remote_->fetch(admit_fetch, local, wanted, options));
         if (options.cloning) {
-            client_.make_url_absolute(remote_name_, gate_.address().path, true);
+            client_.make_url_absolute(remote_name_, gate_.address().path, Cloning::declared);
         }
         if (fetched.pack_lock) {
             channel_.answer() += concat("lock ", *fetched.pack_lock, "\n");

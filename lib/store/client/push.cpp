@@ -23,7 +23,7 @@ void settle_rejected(StagedPush& push, const receive::Judgement& judgement) {
     if (judgement.rejected.empty()) {
         return;
     }
-    // In the request of the push, which is that of the messages.
+    // Refusals are explained in the order of the push.
     for (const Update& update : push.updates()) {
         if (const auto rejected = judgement.rejected.find(update.name);
             rejected != judgement.rejected.end()) {
@@ -153,7 +153,7 @@ public:
         std::vector<receive::Judgement> judgements;
         for (std::size_t index = 0; index < pushes_.size(); ++index) {
             run_step_of(*pushes_[index], [&] {
-                // It throws for all pushes or for none.
+                // Judging throws for all pushes or for none.
                 if (judgements.empty()) {
                     judgements = judge_pushes(listed_, candidates_);
                 }
@@ -176,7 +176,7 @@ public:
     }
 
 private:
-    // None if the objects fail `fsck`.
+    // The pending updates with their tips described; none if the objects fail `fsck`.
     std::vector<Update> checked_updates(StagedPush& push) const {
         std::vector<Update> updates = push.pending();
         describe_new_tips(push.objects(), updates);

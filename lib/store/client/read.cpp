@@ -20,7 +20,7 @@ namespace {
 using git::ObjectId;
 using transfer::Direction;
 
-// The likeliest first.
+// The nodes to read from, those that are likeliest to work first.
 NodeNames sources_of(const ReplicaStates& states) {
     NodeNames sources = states.nodes_where(
         [](const Replica& replica) { return replica.is_usable() || replica.condition == Condition::ahead; });
@@ -43,7 +43,7 @@ auto from_one_replica(const Read& read) {
     }
 }
 
-// When every replica has failed.
+// The error to show when every replica has failed.
 Error with_advice(const Error& error, const std::string& name) {
     const bool is_damage = error.fault() == Fault::damaged_object || error.fault() == Fault::missing_object;
     return is_damage ? Error(error.fault(), error.what(), "check the replicas: " + verify_command(name))
@@ -83,7 +83,7 @@ public:
         }
     }
 
-    // False if it is too late for that.
+    // Repeats the request for the next replica. False if part of an answer has gone out already.
     bool ask_again() {
         is_asked_ = false;
         return request_ && !has_sent_;
@@ -214,7 +214,7 @@ std::shared_ptr<const git::Repository> objects_on_this_host(Store& store, const 
 }
 
 platform::Exit serve_from_replicas(Store& store, const ReplicaStates& states, const std::string& service) {
-    // So that scratch files are removed if the client gives up half way.
+    // This lets scratch files be removed if the client gives up half way.
     platform::survive_broken_pipes();
     CallingClient client(service == "upload-pack");
     std::vector<std::pair<std::string, Error>> failures;

@@ -10,7 +10,8 @@ namespace maka::store {
 // The first usable replica, if it is on this host. Throws if none is left.
 std::optional<git::Repository> first_replica_here(Store& store, const ReplicaStates& states);
 
-// For git's programs, which cannot read a replica on another host: all that its refs and `more` reach.
+// Copies all that the refs and `more` reach from one replica, for git's programs, which cannot read a replica
+// on another host.
 std::unique_ptr<SnapshotRepository> copy_of_replica(Store& store, const ReplicaStates& states,
                                                     const std::string& node,
                                                     const std::vector<git::ObjectId>& more = {});
@@ -21,7 +22,7 @@ std::shared_ptr<const git::Repository> objects_on_this_host(Store& store, const 
 // Speaks as "upload-pack" or "upload-archive" on this process's standard input and output.
 platform::Exit serve_from_replicas(Store& store, const ReplicaStates& states, const std::string& service);
 
-// `admit` is called for each replica that is tried.
+// As `transfer::fetch`. `admit` is called for each replica that is tried.
 transfer::Fetched fetch_from_replicas(Store& store, const ReplicaStates& states,
                                       const transfer::Remote::Admit& admit, const git::Repository& local,
                                       const std::vector<git::ObjectId>& wanted,

@@ -20,12 +20,12 @@ std::vector<git::ObjectId> ids_between(char separator, std::string_view text, gi
     return ids;
 }
 
-// The clone cannot tell: it may lack the store's tips that lead to the commit.
+// The nodes are asked because the clone cannot tell: it may lack the store's tips that lead to the commit.
 bool store_has_history_of(Store& store, const ReplicaStates& states, const git::ObjectId& commit) {
     const auto can_collect =
         [name = states.name,
-         order = ObjectRequest{{commit}, states.expect_refs(), true}](Node& node, const std::string&) {
-            node.collect(name, order);
+         request = ObjectRequest{{commit}, states.expect_refs(), true}](Node& node, const std::string&) {
+            node.collect(name, request);
             return true;
         };
     const NodeNames nodes = states.nodes_where(&Replica::is_usable);

@@ -182,7 +182,7 @@ private:
     std::string name_;
     std::optional<ReplicaStates> states_;
     std::optional<git::RefSnapshot> refs_;
-    // As git is told it.
+    // The hash that git is told. A repository that awaits its first push shows the pusher's.
     git::HashAlgorithm hash_ = git::HashAlgorithm::sha1;
     bool is_unlisted_ = false;
 };

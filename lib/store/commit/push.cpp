@@ -18,7 +18,7 @@ using Kind = Reply::Kind;
 // Each attempt after the first follows a lost lease, a replica that fell behind, or objects that were pruned.
 constexpr int most_attempts = 5;
 
-// Adds the members that were not asked.
+// Adds to the attempt's failures the members that were not asked.
 Attempt with_absentees(Attempt attempt, const ReplicaStates& states, const NodeNames& asked) {
     for (const Replica& replica : states.replicas) {
         if (std::ranges::count(asked, replica.node) == 0 || replica.condition == Condition::damaged) {
@@ -30,7 +30,7 @@ Attempt with_absentees(Attempt attempt, const ReplicaStates& states, const NodeN
     return attempt;
 }
 
-// Returns unless another try is pointless.
+// Throws the attempt's failure, unless another try may get past it.
 void give_up_unless_passing(const Attempt& attempt, int tries, const std::string& name) {
     if (tries < most_attempts &&
         (attempt.has(Kind::fenced) || attempt.has(Kind::wrong_state) || attempt.has(Kind::incomplete))) {
@@ -94,7 +94,7 @@ std::size_t mark_cut_off(std::vector<Update>& updates, const ReplicaStates& stat
     return cut_off.size();
 }
 
-// Nothing if the lease was lost meanwhile.
+// As `restore_quorum`, but gives nothing if the lease was lost meanwhile and tries are left.
 std::optional<ReplicaStates> try_restore_quorum(LeasedRepository& leased, int tries) {
     try {
         return restore_quorum(leased);
@@ -109,15 +109,15 @@ std::optional<ReplicaStates> try_restore_quorum(LeasedRepository& leased, int tr
 
 // What came of one turn under the lease.
 struct LeasedAttempt {
-    // As the replicas were then.
+    // The replicas as they were under the lease.
     ReplicaStates states;
     Judgement judgement;
     // There is none if no update was left to commit.
     std::optional<Attempt> attempt = std::nullopt;
 };
 
-// Takes the lease, and commits those updates of `judgement` that still pass. Nothing if the lease was lost
-// before it came to that.
+// Takes the lease, and commits those updates of `judgement` that still pass. It gives nothing if the lease
+// was lost before the commit began.
 std::optional<LeasedAttempt> commit_under_lease(Store& store, const ReplicaStates& listed,
                                                 const Candidate& push, Judgement judgement,
                                                 const NodeNames& holders, int tries) {

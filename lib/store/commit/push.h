@@ -7,8 +7,8 @@
 
 namespace maka::store {
 
-// Answers only once a majority has durably applied the record, since git may then report "up to date".
-// Otherwise it throws `no_quorum`.
+// Reads the record and the replicas, and catches up those that are behind. It returns only once a majority
+// has durably applied the record, since git may then report "up to date". Otherwise it throws `no_quorum`.
 ReplicaStates read_states_for_push(Store& store, const std::string& name);
 
 // `receive::judge`, by the record's policy and by what the hosts allow this key.
@@ -40,7 +40,7 @@ using CutOffFinder =
 Pushed push(Store& store, ReplicaStates listed, receive::Candidate candidate, const ObjectSource& source,
             const CutOffFinder& find_cut_off = nullptr);
 
-// Fills in the next state, under the lease, and given the replicas as they are then.
+// Fills in the next state. It is called under the lease, with the replicas as they are then.
 using StateChange = std::function<void(State& next, LeasedRepository& leased, const ReplicaStates& states)>;
 
 // Changes HEAD, the policy or the members. `change` may be called more than once. Returns the shortfall.

@@ -23,7 +23,7 @@ platform::Command walk_command(const git::Repository& repository, const char* se
     return command;
 }
 
-// Of the objects, and of the refs, that a message names.
+// The ids of the objects that a message names, and the values of the refs that it names.
 std::vector<git::ObjectId> ids_named_in(std::string_view message, const git::Repository& repository) {
     std::vector<git::ObjectId> ids;
     for (std::string_view word : split(message, ' ')) {
@@ -109,10 +109,10 @@ bool is_complete(const git::Repository& repository, const std::vector<git::Objec
     }
     if (repository.hash == git::HashAlgorithm::sha1) {
         git::OpenRepository replica(repository);
-        const ObjectRequest order{tips, trusted};
-        transfer::Haves haves = haves_of(replica, order);
+        const ObjectRequest request{tips, trusted};
+        transfer::Haves haves = haves_of(replica, request);
         try {
-            auto list = walk_short_lines(replica, order);
+            auto list = walk_short_lines(replica, request);
             if (list || (list = walk_objects(replica, haves, tips, transfer::longest_walk_in_process))) {
                 return std::ranges::all_of(*list, [&](const transfer::ListedObject& object) {
                     return replica.objects.type_of(object.id).has_value();

@@ -12,7 +12,7 @@ namespace maka::store {
 // Whether the error says only that a check could not run, and nothing about the objects.
 bool is_failure_to_check(const Error& error);
 
-// Whether all that `tips` reach is there, given that all that `trusted` reaches is.
+// Whether all that `tips` reach is there, on the assumption that all that `trusted` reaches is there.
 bool is_complete(const git::Repository& repository, const std::vector<git::ObjectId>& tips,
                  const RefTable& trusted);
 

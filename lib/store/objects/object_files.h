@@ -13,7 +13,7 @@ namespace maka::store {
 struct Inventory {
     std::vector<git::ObjectId> loose;
     std::uint64_t loose_bytes = 0;
-    // Size and stem, the smallest first.
+    // Each pack's size and its path without the extension, the smallest first.
     std::vector<std::pair<std::uint64_t, std::string>> packs;
     // What killed writers have left, or live ones are writing.
     std::vector<std::string> temporary_files;

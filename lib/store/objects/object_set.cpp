@@ -44,18 +44,18 @@ private:
     std::vector<std::shared_ptr<const git::Pack>> packs_;
 };
 
-std::vector<ObjectId> held_tips(const ObjectRequest& order) {
-    std::vector<ObjectId> tips = order.held.tips();
-    tips.insert(tips.end(), order.also_held.begin(), order.also_held.end());
+std::vector<ObjectId> held_tips(const ObjectRequest& request) {
+    std::vector<ObjectId> tips = request.held.tips();
+    tips.insert(tips.end(), request.also_held.begin(), request.also_held.end());
     return tips;
 }
 
 // For sources that only git can read. It packs and checks the objects once; each replica gets a copy.
 class PackedObjects final : public ObjectSet {
 public:
-    PackedObjects(const git::Repository& source, const ObjectRequest& order)
+    PackedObjects(const git::Repository& source, const ObjectRequest& request)
         : stem_(platform::join(directory_.path(), "cargo")), hash_(source.hash) {
-        pack_with_git(source, order, stem_ + ".pack");
+        pack_with_git(source, request, stem_ + ".pack");
         index_pack(source, stem_);
     }
 
@@ -113,14 +113,15 @@ std::vector<Tip> describe_with_git(const git::Repository& source, const std::vec
 }
 
 std::shared_ptr<const ObjectSet> list_objects(OpenRepository& source, const git::Repository* holder,
-                                              const ObjectRequest& order) {
+                                              const ObjectRequest& request) {
     std::optional<OpenRepository> opened;
-    transfer::Haves haves = haves_of(holder != nullptr ? opened.emplace(*holder) : source, order);
-    auto list = holder == nullptr && order.also_held.empty() ? walk_short_lines(source, order) : std::nullopt;
+    transfer::Haves haves = haves_of(holder != nullptr ? opened.emplace(*holder) : source, request);
+    auto list =
+        holder == nullptr && request.also_held.empty() ? walk_short_lines(source, request) : std::nullopt;
     if (!list) {
-        list = order.only_if_small
-                   ? walk_objects(source, haves, order.wanted, transfer::longest_walk_in_process)
-                   : list_missing_objects(source, haves, order.wanted);
+        list = request.only_if_small
+                   ? walk_objects(source, haves, request.wanted, transfer::longest_walk_in_process)
+                   : list_missing_objects(source, haves, request.wanted);
     }
     if (!list) {
         return nullptr;
@@ -138,21 +139,21 @@ std::shared_ptr<const ObjectSet> list_objects(OpenRepository& source, const git:
 
 } // namespace
 
-transfer::Haves haves_of(OpenRepository& holder, const ObjectRequest& order) {
-    const std::optional<Target> head = order.held.find(order.held.head());
+transfer::Haves haves_of(OpenRepository& holder, const ObjectRequest& request) {
+    const std::optional<Target> head = request.held.find(request.held.head());
     return {holder, head ? std::vector{head->id} : std::vector<ObjectId>(),
-            [&order] { return held_tips(order); }};
+            [&request] { return held_tips(request); }};
 }
 
-std::optional<transfer::ObjectList> walk_short_lines(OpenRepository& holder, const ObjectRequest& order) {
+std::optional<transfer::ObjectList> walk_short_lines(OpenRepository& holder, const ObjectRequest& request) {
     constexpr std::size_t most_commits = 64;
-    if (order.wanted.size() > most_commits) {
+    if (request.wanted.size() > most_commits) {
         return std::nullopt;
     }
-    const std::vector<ObjectId> tips = order.held.tips();
+    const std::vector<ObjectId> tips = request.held.tips();
     std::vector<ObjectId> bases;
     std::size_t commits = 0;
-    for (ObjectId id : order.wanted) {
+    for (ObjectId id : request.wanted) {
         while (!std::ranges::binary_search(tips, id)) {
             const git::Commit* commit = ++commits <= most_commits ? holder.history.find_stored(id) : nullptr;
             if (commit == nullptr || commit->parents.size() != 1) {
@@ -163,7 +164,7 @@ std::optional<transfer::ObjectList> walk_short_lines(OpenRepository& holder, con
         bases.push_back(id);
     }
     transfer::Haves haves(holder, bases, [&bases] { return bases; });
-    return walk_objects(holder, haves, order.wanted, transfer::longest_walk_in_process);
+    return walk_objects(holder, haves, request.wanted, transfer::longest_walk_in_process);
 }
 
 void install_objects(const ObjectSet& object_set, const git::Repository& destination,
@@ -178,17 +179,17 @@ void install_objects(const ObjectSet& object_set, const git::Repository& destina
 }
 
 std::shared_ptr<const ObjectSet> collect_objects(OpenRepository& source, const git::Repository* holder,
-                                                 const ObjectRequest& order) {
+                                                 const ObjectRequest& request) {
     if (can_be_read_in_process(source.repository)) {
         try {
-            return list_objects(source, holder, order);
+            return list_objects(source, holder, request);
         } catch (const Error& error) {
             if (!transfer::is_a_matter_for_git(source.repository, error)) {
                 throw;
             }
         }
     }
-    return std::make_shared<PackedObjects>(source.repository, order);
+    return std::make_shared<PackedObjects>(source.repository, request);
 }
 
 std::shared_ptr<const ObjectSet> collect_readable(OpenRepository& source, const std::vector<ObjectId>& ids) {
@@ -262,10 +263,10 @@ std::string revision_lines(const std::vector<ObjectId>& ids, std::string_view pr
     return lines;
 }
 
-void pack_with_git(const git::Repository& source, const ObjectRequest& order, const std::string& path) {
+void pack_with_git(const git::Repository& source, const ObjectRequest& request, const std::string& path) {
     platform::Command pack =
         git::git_command(source, {"pack-objects", "--revs", "--stdout", "--delta-base-offset", "--quiet"});
-    pack.input = revision_lines(order.wanted) + revision_lines(present_in(source, held_tips(order)), "^");
+    pack.input = revision_lines(request.wanted) + revision_lines(present_in(source, held_tips(request)), "^");
     platform::File file = platform::File::require(path, platform::File::Mode::create_new);
     git::expect_success(pack, platform::run(pack, [&](std::string_view piece) { file.write(piece); }));
     file.close();

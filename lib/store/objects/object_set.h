@@ -18,11 +18,11 @@ namespace maka::store {
 class ObjectSet {
 public:
     virtual ~ObjectSet() = default;
-    // Makes a checked copy. `unpack_limit` objects or more go into a pack.
+    // Copies the objects, hashing each. `unpack_limit` objects or more go into a pack.
     virtual void copy_into(git::IncomingObjects& incoming, std::size_t unpack_limit) const = 0;
     [[nodiscard]] virtual std::size_t count() const = 0;
 
-    // Of the latest copy, for progress lines.
+    // The size of the latest copy, for progress lines.
     mutable std::atomic<std::uint64_t> bytes_copied = 0;
 };
 
@@ -33,22 +33,24 @@ void install_objects(
     const ObjectSet& object_set, const git::Repository& destination,
     const std::function<void()>& before_install = [] {});
 
-// `holder`, if not null, is a repository that has all that `order.held` reaches; it makes the answer tighter.
-// Null if the order was only for a small job, and this is not one.
+// Works out which objects of `source` the request needs. `holder`, if not null, is a repository that has all
+// that `request.held` reaches, and makes the set smaller. The result is null if only a small job was asked
+// for, and this is not one.
 std::shared_ptr<const ObjectSet> collect_objects(git::OpenRepository& source, const git::Repository* holder,
-                                                 const ObjectRequest& order);
+                                                 const ObjectRequest& request);
 
 // Those of `ids` that pass their check, whether or not they are complete. SHA-1 only.
 std::shared_ptr<const ObjectSet> collect_readable(git::OpenRepository& source,
                                                   const std::vector<git::ObjectId>& ids);
 
-// What the order says that its recipient has, as far as `holder` knows those objects. Both must outlive it.
-transfer::Haves haves_of(git::OpenRepository& holder, const ObjectRequest& order);
+// What the request says that its recipient has, as far as `holder` knows those objects. Both must outlive it.
+transfer::Haves haves_of(git::OpenRepository& holder, const ObjectRequest& request);
 
-// The usual push: a few commits in a line on top of a held tip. `holder` has the new commits too, so in
-// general it would have to search every ref's history to learn that they are new. Nothing for any other
-// order.
-std::optional<transfer::ObjectList> walk_short_lines(git::OpenRepository& holder, const ObjectRequest& order);
+// A short cut for the usual push: a few commits in a line on top of a held tip. `holder` has the new commits
+// too, so in general it would have to search every ref's history to learn that they are new. It gives nothing
+// for any other request.
+std::optional<transfer::ObjectList> walk_short_lines(git::OpenRepository& holder,
+                                                     const ObjectRequest& request);
 
 struct Tip {
     Target target;
@@ -57,18 +59,18 @@ struct Tip {
 // What kind of object each id names. Throws `missing_object`.
 std::vector<Tip> describe_tips(git::OpenRepository& source, const std::vector<git::ObjectId>& ids);
 
-// Fills in `names_commit` and `peeled` that way.
+// Fills in each update's `names_commit` and `peeled`, by `describe_tips`.
 void describe_new_tips(git::OpenRepository& source, std::vector<receive::Update>& updates);
 
 // Those of `ids` that are there, without fetching any that a partial clone lacks.
 std::vector<git::ObjectId> present_in(const git::Repository& repository,
                                       const std::vector<git::ObjectId>& ids);
 
-// For the standard input of git's programs.
+// One id on each line, after `prefix`, for the standard input of git's programs.
 std::string revision_lines(const std::vector<git::ObjectId>& ids, std::string_view prefix = {});
 
-// Writes what is ordered into a new pack at `path`, unchecked and with no index.
-void pack_with_git(const git::Repository& source, const ObjectRequest& order, const std::string& path);
+// Writes the requested objects into a new pack at `path`, unchecked and with no index.
+void pack_with_git(const git::Repository& source, const ObjectRequest& request, const std::string& path);
 
 // Checks every object of `<stem>.pack` with git's own code, and writes `<stem>.idx`.
 void index_pack(const git::Repository& repository, const std::string& stem);

@@ -18,7 +18,7 @@ struct FetchOptions {
     bool cloning = false;
     bool follow_tags = false;
     bool check_connectivity = false;
-    // It may bring older history below tips that are there already.
+    // The fetch may bring older history below tips that are there already.
     bool may_deepen = false;
     std::string custom_service = {};
     // For `git fetch-pack`: what only git handles, such as `--depth=1` or `--filter=blob:none`.
@@ -35,7 +35,7 @@ struct Fetched {
     std::optional<std::string> pack_lock = std::nullopt;
     // Everything that the wanted objects reach is known to be there.
     bool is_connected = false;
-    // Holds off `git gc` from any other new pack for as long as it lives.
+    // Keeps `git gc` away from the fetch's other new packs for as long as it lives.
     std::optional<git::IncomingObjects> guard = std::nullopt;
 };
 
@@ -59,7 +59,7 @@ private:
 HandOverReason reason_to_hand_over_fetch(const git::Repository& remote, const git::Repository* local,
                                          const FetchOptions& options);
 
-// The objects are durable when it returns.
+// Brings in all that `wanted` reaches and `local` lacks, by the fastest route. The objects are then durable.
 Fetched fetch(admission::Ticket ticket, const Listing& listing, const git::Repository& local,
               const std::vector<git::ObjectId>& wanted, const FetchOptions& options);
 

@@ -4,6 +4,7 @@
 #include "admission/ticket.h"
 #include "platform/process/process.h"
 #include "transfer/fetch/fetch.h"
+#include "transfer/fetch/ref_check.h"
 
 #include <string_view>
 
@@ -14,11 +15,11 @@ struct Reader {
     // Null outside a repository.
     const git::Repository* local;
     bool may_be_cloning;
-    // Other fetches may be updating the same refs, so the turn must last until git has finished.
+    // Other fetches may be updating the same refs, so the helper must hold the clone's lock until git has
+    // finished.
     bool needs_whole_turn;
-    // It may delete its copies of the refs that it is not shown.
-    bool may_prune = false;
-    // It is `git fetch`, and not a command that may only list the refs.
+    Pruning pruning = Pruning::never;
+    // The client is `git fetch`, and not a command that may only list the refs.
     bool is_fetching = false;
     // Throws if the client could take one of these refs for absent, whatever it is shown.
     std::function<void(const git::UnreadableRefs&)> expect_safe_to_list = [](const git::UnreadableRefs&) {};
@@ -35,7 +36,7 @@ HandOverReason reason_to_connect(const git::Repository& remote, const Reader& re
 platform::Exit serve(admission::Ticket ticket, std::string_view service, std::string_view custom_service,
                      const git::Config& client_config);
 
-// For a fetch that began with a list.
+// Has `git fetch-pack` bring the objects, for a fetch whose refs the helper has listed.
 Fetched run_fetch_pack(const git::Repository& remote, const git::Repository& local,
                        const std::vector<git::ObjectId>& wanted, const FetchOptions& options);
 

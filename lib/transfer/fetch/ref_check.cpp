@@ -14,7 +14,7 @@
 
 namespace maka::transfer {
 
-git::RefSnapshot check_refs(const git::Repository& remote, bool prunes) {
+git::RefSnapshot check_refs(const git::Repository& remote, Pruning pruning) {
     if (!remote.has_file_refs) {
         return {{"HEAD", std::nullopt}, {}};
     }
@@ -26,15 +26,16 @@ git::RefSnapshot check_refs(const git::Repository& remote, bool prunes) {
     if (packed && packed->size <= largest_read_whole) {
         refs.for_each([](const git::RefView&) {});
     } else {
-        refs.check_order_of_end(prunes ? SIZE_MAX : largest_read_whole);
+        refs.check_order_of_end(pruning == Pruning::possible ? SIZE_MAX : largest_read_whole);
     }
     return refs;
 }
 
-const git::UnreadableRef* what_git_would_miss(const git::UnreadableRefs& unreadable, bool even_valueless) {
+const git::UnreadableRef* what_git_would_miss(const git::UnreadableRefs& unreadable, Pruning pruning) {
     using enum git::UnreadableRef::Kind;
     for (const auto& [name, ref] : unreadable) {
-        if (ref.kind == unnoticed || ref.kind == directory || (even_valueless && ref.kind == valueless)) {
+        if (ref.kind == unnoticed || ref.kind == directory ||
+            (pruning == Pruning::possible && ref.kind == valueless)) {
             return &ref;
         }
     }
@@ -46,11 +47,11 @@ Error packed_refs_out_of_order() {
             "remove the word 'sorted' from the first line of the remote's 'packed-refs'"};
 }
 
-std::optional<Error> what_git_would_misread(const git::RefSnapshot& checked, bool prunes) {
-    if (const git::UnreadableRef* missed = what_git_would_miss(checked.unreadable(), prunes)) {
+std::optional<Error> what_git_would_misread(const git::RefSnapshot& checked, Pruning pruning) {
+    if (const git::UnreadableRef* missed = what_git_would_miss(checked.unreadable(), pruning)) {
         return missed->error;
     }
-    if (prunes && checked.was_out_of_order()) {
+    if (pruning == Pruning::possible && checked.was_out_of_order()) {
         return packed_refs_out_of_order();
     }
     return std::nullopt;

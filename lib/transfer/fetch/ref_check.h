@@ -12,18 +12,22 @@
 
 namespace maka::transfer {
 
-// Every loose ref, and all of `packed-refs` if it is small or the fetch `prunes`. Empty unless the refs are
-// stored as files.
-git::RefSnapshot check_refs(const git::Repository& remote, bool prunes = false);
+// Whether the client may delete its copies of the refs that it is not shown.
+enum class Pruning { never, possible };
 
-// A ref that git's programs would take for absent, or null.
+// Reads every loose ref, and all of `packed-refs` if that is small or the client prunes. The result is empty
+// unless the refs are stored as files.
+git::RefSnapshot check_refs(const git::Repository& remote, Pruning pruning = Pruning::never);
+
+// A ref that git's programs would take for absent, or null. One that has no value of its own counts only for
+// a client that may prune.
 const git::UnreadableRef* what_git_would_miss(const git::UnreadableRefs& unreadable,
-                                              bool even_valueless = false);
+                                              Pruning pruning = Pruning::never);
 
 Error packed_refs_out_of_order();
 
 // What would go wrong if the client took `upload-pack`'s word for these refs.
-std::optional<Error> what_git_would_misread(const git::RefSnapshot& checked, bool prunes);
+std::optional<Error> what_git_would_misread(const git::RefSnapshot& checked, Pruning pruning);
 
 // Corrects the refs that one of git's services has listed.
 git::RefSnapshot corrected(git::RefSnapshot advertised, const git::RefSnapshot& checked);
@@ -31,12 +35,13 @@ git::RefSnapshot corrected(git::RefSnapshot advertised, const git::RefSnapshot& 
 // Throws for a pipe among the refs if git is an older one, which would open it and wait for ever.
 void expect_git_not_to_hang(const git::UnreadableRefs& unreadable, const git::Repository& remote);
 
-// The command to run in place of the service, so that it overlooks what it would only stumble over: `custom`,
-// unless that is empty and there is such a thing. Throws if the service would hang.
+// The command to run in place of `upload-pack` or `receive-pack`: the user's `custom` one, or else one that
+// hides the stray and broken refs at which git would stop, if there are any. Throws if the service would
+// hang.
 std::string service_beside(const git::UnreadableRefs& unreadable, const git::Repository& remote,
                            Direction direction, std::string_view custom);
 
-// Tells the user of each, up to ten.
+// Warns about each unreadable ref, up to ten.
 void warn_about(const git::UnreadableRefs& unreadable);
 
 } // namespace maka::transfer

@@ -52,9 +52,9 @@ public:
         const bool takes_most_commits = 4 * list_.size() >= 3 * graph_.commit_count();
         graph_.read_trees(takes_most_commits ? Hashing::during_scan : Hashing::on_demand);
         while_verifying(takes_most_commits && !packs_.empty() ? packs_.front() : nullptr, [&] {
-            // First, so that what they hold counts as seen.
-            walk_content(held_roots_, false);
-            walk_content(roots_, true);
+            // The destination's trees go first, so that what they hold counts as seen.
+            walk_content(held_roots_, Content::held);
+            walk_content(roots_, Content::wanted);
         });
         graph_.verify(std::move(followed_));
         if (haves_.is_empty() && !leaves_largest_pack_) {
@@ -78,7 +78,7 @@ private:
         }
     }
 
-    // False if it has been seen before.
+    // Marks the link's target as seen. False if it had been seen before.
     bool enter(const Link& link) {
         if (link.target >= graph_.size()) {
             return seen_unpacked_.insert(graph_.id_of(link.target)).second;
@@ -157,7 +157,9 @@ private:
         }
     }
 
-    void walk_content(const std::vector<Link>& roots, bool is_listed) {
+    enum class Content { held, wanted };
+
+    void walk_content(const std::vector<Link>& roots, Content content) {
         // Here a link's hash is that of its whole path.
         std::vector<Link> pending(roots.rbegin(), roots.rend());
         // For each tree above the next link, where its entries start in `pending`.
@@ -168,13 +170,13 @@ private:
             }
             const Link link = pending.back();
             pending.pop_back();
-            // For every link, since two may disagree.
+            // The type is checked for every link, since two links to one object may disagree.
             const ObjectType type = type_of(link);
             if (!enter(link)) {
                 continue;
             }
             const git::ObjectId id = graph_.id_of(link.target);
-            if (is_listed) {
+            if (content == Content::wanted) {
                 list_.push_back({id, link.name_hash, type, place_of(link)});
             }
             if (type == ObjectType::tree) {
@@ -190,7 +192,8 @@ private:
 
     git::ObjectDatabase& objects_;
     Haves& haves_;
-    // As they were at the start. `git gc` may add others meanwhile, which reorders the database's list.
+    // The source's packs as they were at the start. `git gc` may add others meanwhile, which reorders the
+    // database's list.
     std::vector<const git::Pack*> packs_;
     LinkGraph graph_;
     std::vector<bool> seen_;

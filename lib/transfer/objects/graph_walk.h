@@ -5,8 +5,9 @@
 
 namespace maka::transfer {
 
-// It throws for a damaged copy even if another is sound. Where the destination is empty, it gives the largest
-// pack's verifier the closure that it has found.
+// Lists what the destination lacks. It throws for a damaged copy of an object even if another copy is sound.
+// If the destination is empty, the walk leaves the closure that it found with the largest pack's verifier,
+// for later clones.
 ObjectList walk_link_graph(git::OpenRepository& source, Haves& haves,
                            const std::vector<git::ObjectId>& wanted);
 

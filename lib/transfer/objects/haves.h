@@ -25,11 +25,12 @@ public:
     // Whether the object is a ref's value, or a commit in a ref's history. Where commit dates are out of
     // order it may say no wrongly, which only makes a transfer larger.
     bool contains(const git::ObjectId& id);
-    // Looks a little further. True if `contains` would now say yes to a commit to which it has said no.
+    // Walks a little further into the history. True if `contains` would now say yes to a commit to which it
+    // has said no.
     bool revise();
-    // Whether it has no ref at all.
+    // Whether the destination has no ref at all.
     bool is_empty() { return reached_.empty() && tips().empty(); }
-    // Of its own refs and of its alternates'.
+    // The values of the destination's refs, and of its alternates' refs.
     const std::vector<git::ObjectId>& tips();
 
 private:
@@ -44,7 +45,7 @@ private:
     git::IdSet enqueued_;
     std::priority_queue<git::DatedCommit> queue_;
     bool walk_has_begun_ = false;
-    // Commits that are there, but that the walk has not come to.
+    // Commits that the destination has, but that the walk from its refs has not come to.
     std::vector<git::ObjectId> denied_;
     std::int64_t oldest_denied_ = INT64_MAX;
 };

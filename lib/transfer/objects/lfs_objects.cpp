@@ -81,7 +81,7 @@ void upload_lfs_object(admission::Ticket ticket, const LfsObject& object, const 
     const std::string path = lfs_object_path(remote, object);
     platform::SyncBatch syncs;
     if (const auto present = File::open(path); present && holds(*present, object)) {
-        syncs.add(path); // Whoever wrote it may not have.
+        syncs.add(path); // Whoever wrote it may not have synced it.
     } else {
         TemporaryFile copy = verified_copy(source, object, remote);
         check(git::Permissions(remote.config).with_directory_for(path, [&] { return copy.rename_to(path); }),

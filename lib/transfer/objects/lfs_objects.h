@@ -22,7 +22,7 @@ std::string lfs_scratch_directory(const git::Repository& repository);
 
 // The ticket must cover `write` on no ref in particular. A damaged copy in the remote is replaced.
 void upload_lfs_object(admission::Ticket ticket, const LfsObject& object, const std::string& source);
-// The copy is in `local`'s scratch directory, for git-lfs to move into place.
+// Returns a copy in `local`'s scratch directory, for git-lfs to move into place.
 platform::TemporaryFile download_lfs_object(admission::Ticket ticket, const LfsObject& object,
                                             const git::Repository& local);
 

@@ -19,7 +19,7 @@ std::optional<git::PackedObject> place_of(const ListedObject& object, git::Objec
 }
 
 const git::Pack* largest_pack_wanted_whole(const ObjectList& objects) {
-    // Not by count: one object listed twice would let a private one slip through.
+    // Counting the objects is not enough: one that is listed twice would let a private one slip through.
     std::map<const git::Pack*, std::vector<bool>> wanted;
     for (const ListedObject& object : objects) {
         if (object.packed) {
@@ -63,7 +63,7 @@ private:
     boost::unordered_flat_map<std::uint32_t, std::size_t> counts_;
 };
 
-// False if it belongs in the pack instead.
+// Copies the object as a loose file. False if it belongs in the pack instead.
 bool copy_as_loose(git::ObjectDatabase& source, ListedObject& object, bool prefer_pack,
                    const LooseVersions& versions, git::Sharing sharing, git::IncomingObjects& incoming) {
     if (auto loose = object.packed ? std::nullopt : source.find_loose(object.id)) {

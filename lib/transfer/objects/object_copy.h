@@ -20,11 +20,12 @@ struct CopyOptions {
     std::vector<git::ObjectId> in_last_pack = {};
 };
 
-// What `key`, or else `transfer.unpackLimit`, says.
+// The number of objects from which on they are kept as a pack: the value of `key`, or else of
+// `transfer.unpackLimit`.
 std::size_t unpack_limit(const git::Config& config, std::string_view key);
 
-// For a list that several threads will copy at once, each through a database that shares `source`'s packs.
-// Otherwise all but one would wait, and seem to have stalled.
+// Hashes the packed objects of a list before several threads copy it at once, each through a database that
+// shares `source`'s packs. Otherwise all but one thread would wait for the hashing, and seem to have stalled.
 void verify_ahead(git::ObjectDatabase& source, const ObjectList& list, std::size_t unpack_limit);
 
 void copy_objects(git::ObjectDatabase& source, const ObjectList& list, const CopyOptions& options,

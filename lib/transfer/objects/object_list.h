@@ -14,9 +14,10 @@ struct ListedObject {
     git::ObjectId id;
     // The same for versions of one file, which make good deltas of each other. Zero for commits.
     std::uint32_t path_hash = 0;
-    // What the walk took it for, if it looked. It followed no link from a blob.
+    // The type that the walk assumed, if it looked. The copy must check it, since the walk followed no link
+    // out of a supposed blob.
     std::optional<git::ObjectType> type = std::nullopt;
-    // Where the source has it, if that is known yet.
+    // Where the source has the object packed, if that is known yet.
     std::optional<git::PackedObject> packed = std::nullopt;
 };
 
@@ -38,7 +39,7 @@ constexpr std::size_t longest_walk_in_process = 4000;
 
 // The default of git's `core.maxTreeDepth`. Whether to take a deeper tree is left to git.
 constexpr std::size_t deepest_tree = 2048;
-// Throws `unknown_format` beyond that.
+// Throws `unknown_format` if `depth` is beyond `deepest_tree`.
 void expect_tree_depth(const git::ObjectId& tree, std::size_t depth);
 
 // Picks the route by the size of the job, and logs it. It checks that each commit, tree and tag

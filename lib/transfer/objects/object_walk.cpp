@@ -91,7 +91,7 @@ private:
 
     [[nodiscard]] bool is_boundary(const ObjectId& id) const { return is_boundary_ && is_boundary_(id); }
 
-    // False if it has been seen before. Any two links to it must agree on its type.
+    // False if the object has been seen before. Any two links to it must agree on its type.
     bool is_new(const ObjectId& id, ObjectType linked) {
         const auto [entry, is_first] = seen_.try_emplace(id, linked);
         if (entry->second != linked) {
@@ -206,7 +206,7 @@ private:
         }
     }
 
-    // False if it need not be listed.
+    // Lists a tree or blob. False if it need not be listed.
     bool add_content(const ListedObject& object) {
         const ObjectType linked = object.type.value_or(ObjectType::blob);
         if (!is_new(object.id, linked)) {
@@ -252,7 +252,7 @@ private:
         }
     }
 
-    // Null if it is missing. Most trees are read again soon, as the next commit's base.
+    // Null if the tree is missing. Most trees are read again soon, as the next commit's base.
     TreeData read_tree(const ObjectId& id) {
         constexpr std::size_t cache_size = 8U << 20U;
         if (const auto cached = recent_trees_.find(id); cached != recent_trees_.end()) {
@@ -274,7 +274,7 @@ private:
 
     git::OpenRepository& source_;
     Haves& haves_;
-    // Zero once it is used up.
+    // What is left of the budget.
     std::size_t budget_;
     std::function<std::size_t()> larger_budget_;
     std::size_t reads_ = 0;

@@ -18,7 +18,7 @@ struct Item {
     bool is_sound = false;
     // For a delta that names its base by offset.
     const Item* base = nullptr;
-    // Zero until it is written.
+    // Zero until the entry is written.
     std::uint64_t new_offset = 0;
 };
 
@@ -205,7 +205,7 @@ void assemble_pack(git::ObjectDatabase& source, const ObjectList& objects, git::
     for (auto& [stem, share] : shares) {
         share.find_bases(fresh);
     }
-    // First, so that every base comes before the deltas that name it by offset.
+    // Reused entries go first, so that every base comes before the deltas that name it by offset.
     write_fresh(source, std::move(fresh), writer, progress);
     for (auto& [stem, share] : shares) {
         share.write_reused(writer, progress);

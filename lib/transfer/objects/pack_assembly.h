@@ -9,10 +9,11 @@
 
 namespace maka::transfer {
 
-// From any sound copy. Throws if that is not of the type for which the walk took a damaged one.
+// Reads the object from any sound copy. Throws if its type is not the one that the walk assumed, as when the
+// walk saw a damaged copy.
 git::Object read_listed(git::ObjectDatabase& source, const ListedObject& object);
 
-// Hashes the packed ones, on all processors. Each pack's verifier keeps the result.
+// Hashes those of the objects that are packed, on all processors. Each pack's verifier keeps the result.
 void verify_packed(const ObjectList& objects);
 
 void assemble_pack(git::ObjectDatabase& source, const ObjectList& objects, git::PackWriter& writer,

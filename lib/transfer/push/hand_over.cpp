@@ -31,7 +31,7 @@ std::string lease_argument(const receive::Update& update) {
     return concat("--force-with-lease=", update.name, ":", hex_or_empty(update.from));
 }
 
-// A reftable stack is read afresh under its lock.
+// Reftable needs no turn, since git reads the stack afresh under its lock.
 bool needs_turn(const git::Repository& remote, const receive::PushOptions& options) {
     return remote.has_file_refs && !options.dry_run;
 }
@@ -115,7 +115,7 @@ void send_batch(platform::Command command, std::span<const receive::Update> upda
         }
         command.input = std::move(refspecs);
     }
-    // It fails whenever a ref does, so its lines decide; a ref that has none has failed.
+    // `send-pack` fails whenever a ref does, so its lines decide; a ref that has none has failed.
     std::string output;
     const platform::OutputSink relay = [&](std::string_view piece) { messages.relay(piece); };
     const platform::Exit exit = platform::run(

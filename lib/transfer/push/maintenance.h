@@ -1,4 +1,5 @@
-// `receive-pack` starts git's maintenance after every push; that alone takes longer than a small push here.
+// Starts git's maintenance after a push, but only if it is due. `receive-pack` starts it every time, and that
+// alone takes longer than a small push here.
 #pragma once
 
 #include "git/repo/repository.h"

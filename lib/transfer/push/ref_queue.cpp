@@ -32,7 +32,8 @@ std::uint64_t process_tag(const platform::ProcessInfo& process) {
     return turn_tag(TagKind::process, concat(process.id, " ", process.start_stamp));
 }
 
-// Such as `refs/for/main`, which many push to at once and which never comes to exist.
+// Whether a `proc-receive` hook takes the ref, such as `refs/for/main`, which many push to at once and which
+// never comes to exist.
 bool goes_to_proc_receive(const git::Config& config, const receive::Update& update) {
     return !update.from && std::ranges::any_of(config.entries(), [&](const git::ConfigEntry& entry) {
         if (entry.key != "receive.procreceiverefs" || !entry.value) {
@@ -48,13 +49,13 @@ bool goes_to_proc_receive(const git::Config& config, const receive::Update& upda
 
 struct RefClaim {
     const receive::Update* update;
-    // With its namespace, and at the end of any symbolic refs.
+    // The ref's name with its namespace, after following any symbolic refs.
     std::string stored_name;
     bool is_settled = false;
 
     [[nodiscard]] std::uint64_t tag(TagKind kind) const {
         if (kind == TagKind::hierarchy_for_maka) {
-            // Such as "refs/tags".
+            // The hierarchy is the name's first two parts, such as "refs/tags".
             return turn_tag(kind, stored_name.substr(0, stored_name.find('/', stored_name.find('/') + 1)));
         }
         return turn_tag(kind, concat(stored_name, " ", update->from ? update->from->hex() : ""));
@@ -175,7 +176,7 @@ private:
         }
     }
 
-    // Of random length, so that two who have made way for each other do not meet again.
+    // The pause has a random length, so that two who have made way for each other do not meet again.
     void pause() {
         constexpr std::uint64_t longest_pause_ms = 20;
         clock_.sleep(std::chrono::milliseconds(1 + platform::random_number() % longest_pause_ms));

@@ -48,9 +48,9 @@ std::unique_ptr<SendPackRefs> SendPackRefs::make(const git::Repository& remote,
         return nullptr;
     }
     try {
-        auto stage = std::make_unique<SendPackRefs>();
-        stage->url_ = url;
-        const std::string& git_dir = stage->git_dir_.path();
+        auto refs = std::make_unique<SendPackRefs>();
+        refs->url_ = url;
+        const std::string& git_dir = refs->git_dir_.path();
         platform::write_new_file(platform::join(git_dir, "HEAD"), "ref: refs/worktree/none\n");
         platform::write_new_file(platform::join(git_dir, "commondir"), local.layout.common_dir + "\n");
         if (platform::folds_case(git_dir, "commondir")) {
@@ -59,16 +59,15 @@ std::unique_ptr<SendPackRefs> SendPackRefs::make(const git::Repository& remote,
         }
         for (const receive::Update& update : updates) {
             if (update.from) {
-                stage->add_ref("from", update.name, *update.from);
+                refs->add_ref("from", update.name, *update.from);
             }
             if (update.to) {
-                stage->add_ref("to", update.name, *update.to);
+                refs->add_ref("to", update.name, *update.to);
             } else {
-                stage->refspecs_ +=
-                    concat(":", exact_destination(update, listed).value_or(update.name), "\n");
+                refs->refspecs_ += concat(":", exact_destination(update, listed).value_or(update.name), "\n");
             }
         }
-        return stage;
+        return refs;
     } catch (const Error&) {
         return nullptr; // No space, or names that the filesystem cannot hold side by side.
     }

@@ -22,8 +22,8 @@ std::optional<std::string> exact_destination(const receive::Update& update, cons
 
 class SendPackRefs {
 public:
-    // Null for a few refs that can each be named exactly, and wherever `send-pack` might act differently in
-    // such a worktree.
+    // Makes the scratch worktree. It returns null for a few refs that can each be named exactly, and wherever
+    // `send-pack` might act differently in such a worktree.
     static std::unique_ptr<SendPackRefs> make(const git::Repository& remote, const git::RefSnapshot& listed,
                                               const git::Repository& local,
                                               std::span<const receive::Update> updates,

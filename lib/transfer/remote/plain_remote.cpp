@@ -20,9 +20,9 @@ public:
         if (!reason) {
             return reason;
         }
-        const git::RefSnapshot checked = check_refs(remote, reader.may_prune);
+        const git::RefSnapshot checked = check_refs(remote, reader.pruning);
         reader.expect_safe_to_list(checked.unreadable());
-        const std::optional<Error> misread = what_git_would_misread(checked, reader.may_prune);
+        const std::optional<Error> misread = what_git_would_misread(checked, reader.pruning);
         // The helper's own list is right where git's is not.
         if ((misread || checked.was_out_of_order()) &&
             (reader.local == nullptr || !needs_connection(remote, reader, options))) {

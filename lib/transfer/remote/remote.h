@@ -15,7 +15,7 @@ public:
     // list. If there is a reason, `serve` may follow.
     virtual HandOverReason reason_to_serve(const admission::Ticket& ticket, std::string_view service,
                                            const Reader& reader, const FetchOptions& options) = 0;
-    // On this process's standard input and output.
+    // Runs the service on this process's standard input and output.
     virtual platform::Exit serve(admission::Ticket ticket, std::string_view service,
                                  std::string_view custom_service, const git::Config& client_config) = 0;
 
@@ -24,7 +24,7 @@ public:
     // Visits HEAD, unless it is unborn, and then each ref, with `peeled` set for those that are tags.
     virtual void for_each_peeled(const git::RefVisitor& visit) const = 0;
 
-    // It calls `admit` for each source that it tries.
+    // As `transfer::fetch`. It calls `admit` for each copy of the repository that it tries.
     virtual Fetched fetch(const Admit& admit, const git::Repository& local,
                           const std::vector<git::ObjectId>& wanted, const FetchOptions& options) = 0;
 };

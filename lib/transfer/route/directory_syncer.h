@@ -18,9 +18,9 @@ public:
     explicit DirectorySyncer(const git::Repository& repository)
         : layout_(repository.layout), has_file_refs_(repository.has_file_refs), stamps_(read_stamps()) {}
 
-    // The stored name of a ref that it has changed.
+    // Notes a ref that the program has changed, by the name under which it is stored.
     void add_ref(std::string name) { refs_.push_back(std::move(name)); }
-    // Objects first, then refs.
+    // Call after the program has run. It syncs the objects' directories first, and then those of the refs.
     void sync_changes() const;
 
 private:

@@ -55,7 +55,7 @@ bool is_expandable_path(const Value& value) {
 
 struct KnownKeys {
     std::string_view section;
-    // These two are lists with spaces between the words; `*` stands for any text.
+    // The keys and the words are lists with spaces between the words; `*` stands for any text.
     std::string_view names;
     bool (*takes)(const Value&);
     // Further values.
@@ -72,7 +72,7 @@ constexpr auto known_keys = std::to_array<KnownKeys>({
      "askpass checkroundtripencoding editor fsync fsyncmethod gitproxy notesref pager sshcommand "
      "untrackedcache whitespace worktree",
      is_text},
-    // `git::Permissions` judges the last.
+    // `git::Permissions` judges the value of the last key.
     {"core", "eol fsmonitor fsmonitorhookversion hidedotfiles sharedrepository", is_anything},
     {"core", "attributesfile excludesfile hookspath", is_expandable_path},
     {"core", "bigfilethreshold deltabasecachelimit packedgitlimit packedgitwindowsize", is_size},

@@ -12,7 +12,7 @@ namespace maka::transfer {
 
 class Progress {
 public:
-    // This one shows nothing.
+    // Shows nothing.
     Progress() = default;
     // Shows nothing if `sink` is null, or there are no objects.
     Progress(log::MessageSink* sink, Direction direction, std::size_t total);

@@ -49,11 +49,14 @@ HandOverReason reason_in_replace_refs(const git::Repository& remote) {
     return has_any ? "the remote has replace refs, and takes only fast-forwards" : HandOverReason();
 }
 
-HandOverReason reason_in_objects(const git::Repository& repository, bool must_be_complete) {
+// Whether the job can be tried on a shallow or partial repository.
+enum class Gaps { tolerated, handed_over };
+
+HandOverReason reason_in_objects(const git::Repository& repository, Gaps gaps) {
     if (repository.hash != git::HashAlgorithm::sha1) {
         return concat(side_of(repository), " uses ", name_of(repository.hash));
     }
-    if (must_be_complete && repository.is_incomplete()) {
+    if (gaps == Gaps::handed_over && repository.is_incomplete()) {
         return concat(side_of(repository), " is shallow or partial");
     }
     if (platform::exists(join(repository.layout.common_dir, "info/grafts"))) {
@@ -71,7 +74,8 @@ HandOverReason reason_in_local(const git::Repository& local, Direction direction
         return "protocol.version is not 2";
     }
     // A push from a shallow or partial clone is tried, and handed over only if it meets a gap.
-    const HandOverReason reason = reason_in_objects(local, direction == Direction::fetch);
+    const HandOverReason reason =
+        reason_in_objects(local, direction == Direction::fetch ? Gaps::handed_over : Gaps::tolerated);
     return reason ? reason : reason_in_config(local, direction);
 }
 
@@ -120,7 +124,7 @@ HandOverReason reason_in_hooks(const git::Repository& remote) {
 
 HandOverReason reason_to_hand_over_reading(const git::Repository& repository, Direction direction) {
     return repository.side == git::Side::local ? reason_in_local(repository, direction)
-                                               : reason_in_objects(repository, true);
+                                               : reason_in_objects(repository, Gaps::handed_over);
 }
 
 HandOverReason reason_to_hand_over_listing(const git::Repository& remote, Direction direction) {
@@ -134,7 +138,7 @@ HandOverReason reason_to_hand_over_listing(const git::Repository& remote, Direct
         return reason;
     }
     if (direction == Direction::fetch && remote.hash != git::HashAlgorithm::sha1) {
-        return reason_in_objects(remote, false); // Tags must be read to be peeled.
+        return reason_in_objects(remote, Gaps::tolerated); // Tags must be read to be peeled.
     }
     return reason_in_config(remote, direction);
 }
@@ -144,7 +148,7 @@ HandOverReason reason_to_hand_over_transfer(const git::Repository& remote, const
     HandOverReason reason = forced_route() == Route::handed_over
                                 ? "MAKA_ROUTE asks for it"
                                 : reason_to_hand_over_listing(remote, direction);
-    reason = reason ? reason : reason_in_objects(remote, true);
+    reason = reason ? reason : reason_in_objects(remote, Gaps::handed_over);
     if (!reason && direction == Direction::push) {
         reason = reason_in_hooks(remote);
         reason = reason ? reason : reason_in_replace_refs(remote);

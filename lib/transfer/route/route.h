@@ -15,20 +15,20 @@ enum class Direction { fetch, push };
 
 std::string_view name_of(Route route);
 // What MAKA_ROUTE asks for. It can pick between the fast routes or rule both out, but never overrides a
-// cause.
+// reason to hand over.
 std::optional<Route> forced_route();
 void log_route(Route route, std::string_view reason);
 
-// Something that only git's own programs handle, such as "the remote has the hook 'update'".
+// Why only git's own programs can do the job, if that is so. For example, "the remote has the hook 'update'".
 using HandOverReason = std::optional<std::string>;
 
-// A hook that a push to the repository would run.
+// Names a hook that a push to the repository would run.
 HandOverReason reason_in_hooks(const git::Repository& remote);
 // Why only git can be trusted with this one side's objects.
 HandOverReason reason_to_hand_over_reading(const git::Repository& repository, Direction direction);
 // Why even the list of refs must come from git.
 HandOverReason reason_to_hand_over_listing(const git::Repository& remote, Direction direction);
-// Why any transfer between these two is handed over. A request may add causes of its own.
+// Why any transfer between these two is handed over. A request may add reasons of its own.
 HandOverReason reason_to_hand_over_transfer(const git::Repository& remote, const git::Repository* local,
                                             Direction direction);
 
