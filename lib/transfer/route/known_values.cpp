@@ -55,7 +55,7 @@ bool is_expandable_path(const Value& value) {
 
 struct KnownKeys {
     std::string_view section;
-    // The keys and the words are lists with spaces between the words; `*` stands for any text.
+    // `names` and `words` are lists with spaces between the words; `*` stands for any text.
     std::string_view names;
     bool (*takes)(const Value&);
     // Further values.
