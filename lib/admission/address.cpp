@@ -2,6 +2,7 @@
 
 #include "admission/roots.h"
 #include "git/repo/config_files.h"
+#include "git/repo/settings.h"
 #include "platform/base/error.h"
 #include "platform/base/text.h"
 
@@ -33,7 +34,7 @@ bool has_credential(std::string_view url) {
 }
 
 std::string alias_directory(std::string_view alias, const git::Config& config) {
-    const std::string key = concat("maka.", alias, ".path");
+    const std::string key = setting::alias_path.name_for(alias);
     const git::ConfigEntry* entry = config.find(key);
     if (entry == nullptr) {
         for (const git::ConfigEntry& other : config.entries()) {

@@ -2,6 +2,7 @@
 
 #include "admission/repository_probe.h"
 #include "git/refs/ref_name.h"
+#include "git/repo/settings.h"
 #include "git/repo/worktrees.h"
 #include "platform/base/path.h"
 #include "platform/base/text.h"
@@ -181,7 +182,7 @@ MaybeRefusal check_granted(const Grants& grants, Action action, std::string_view
 void check_operation(const git::Repository& repository, const Operation& operation, const Policy& policy,
                      Findings& findings) {
     Grants grants = policy.grants;
-    grants.add(repository.config.own(), "maka.accept", "the remote's");
+    grants.add(repository.config.own(), setting::accept.name, "the remote's");
     if (operation.purpose == Purpose::push) {
         PushChecks(repository, grants, operation.refs).run(findings);
     } else {

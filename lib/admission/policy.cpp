@@ -2,7 +2,7 @@
 
 #include "git/repo/config_files.h"
 #include "git/repo/config_syntax.h"
-#include "platform/base/error.h"
+#include "git/repo/settings.h"
 #include "platform/base/filesystem.h"
 #include "platform/base/path.h"
 #include "platform/base/text.h"
@@ -38,14 +38,14 @@ Policy::Policy(const git::Config& config, std::string_view remote_name)
     : roots(config),
       needs_root_or_alias(git::parse_boolean(environment_variable("GIT_PROTOCOL_FROM_USER")) != true &&
                           to_lower(config.text("protocol.file.allow").value_or("")) != "always"),
-      lock_timeout(duration_setting(config, "maka.lockTimeout", {})) {
-    if (const auto list = environment_variable("MAKA_ALLOW")) {
-        grants.add({*list, "MAKA_ALLOW"});
+      lock_timeout(setting::lock_timeout.read(config)) {
+    if (const auto list = setting::allow_variable.read()) {
+        grants.add({*list, setting::allow_variable.name});
     }
-    grants.add(config, "maka.allow");
-    grants.add(config, concat("remote.", remote_name, ".makaAllow"));
+    grants.add(config, setting::allow.name);
+    grants.add(config, setting::remote_allow.name_for(remote_name));
 
-    for (const git::ConfigEntry& entry : config.all("maka.passEnv")) {
+    for (const git::ConfigEntry& entry : config.all(setting::pass_env.name)) {
         const std::string list = entry.value.value_or("");
         for (const std::string_view glob : split(list, ',')) {
             passed_variables.emplace_back(trim(glob));
@@ -70,17 +70,6 @@ bool Policy::trusts(unsigned owner, const std::string& git_dir) const {
            (user == 0 && parse_integer(environment_variable("SUDO_UID").value_or("")) == owner) ||
            std::ranges::any_of(safe_directories,
                                [&](const std::string& setting) { return covers(setting, git_dir); });
-}
-
-platform::Duration duration_setting(const git::Config& config, std::string_view key,
-                                    platform::Duration fallback) {
-    constexpr std::chrono::milliseconds longest = std::chrono::hours(24);
-    const auto milliseconds = config.integer(key);
-    if (milliseconds && (*milliseconds < 0 || *milliseconds > longest.count())) {
-        throw Error(Fault::bad_config, concat(key, " is ", *milliseconds, ", but must be from 0 to ",
-                                              longest.count(), " milliseconds"));
-    }
-    return milliseconds ? std::chrono::milliseconds(*milliseconds) : fallback;
 }
 
 } // namespace maka::admission

@@ -28,8 +28,4 @@ struct Policy {
     std::vector<std::string> safe_directories;
 };
 
-// A setting in milliseconds, which may not be negative.
-platform::Duration duration_setting(const git::Config& config, std::string_view key,
-                                    platform::Duration fallback);
-
 } // namespace maka::admission

@@ -3,6 +3,7 @@
 #include "admission/path_layer.h"
 #include "git/refs/ref_reader.h"
 #include "git/repo/config_files.h"
+#include "git/repo/settings.h"
 #include "platform/base/path.h"
 #include "platform/base/text.h"
 
@@ -22,7 +23,7 @@ Refusal unsafe_owner(std::string_view path, unsigned owner, std::string_view dan
 
 // A change to its refs would go round the store's protocol, and they may be behind.
 MaybeRefusal check_not_replica(const git::Repository& repository) {
-    if (repository.config.own().find("maka.replica") == nullptr) {
+    if (repository.config.own().find(setting::replica.name) == nullptr) {
         return std::nullopt;
     }
     return Refusal{Layer::repository, Reason::not_a_repository,

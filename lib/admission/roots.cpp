@@ -1,6 +1,7 @@
 #include "admission/roots.h"
 
 #include "git/repo/config_files.h"
+#include "git/repo/settings.h"
 #include "platform/base/error.h"
 #include "platform/base/filesystem.h"
 #include "platform/base/path.h"
@@ -21,14 +22,15 @@ std::string directory_setting(std::string_view value, std::string_view source) {
 }
 
 Roots::Roots(const git::Config& config) {
-    if (const auto list = platform::environment_variable("MAKA_ROOTS")) {
-        sources_.push_back({"MAKA_ROOTS"});
+    if (const auto list = setting::roots_variable.read()) {
+        sources_.push_back({setting::roots_variable.name});
         for (const std::string_view value : split(*list, platform::path_list_separator)) {
-            add("MAKA_ROOTS", value);
+            add(setting::roots_variable.name, value);
         }
     }
-    for (const git::ConfigEntry& entry : config.all("maka.root")) {
-        add(concat("maka.root in the ", name_of(entry.scope), " config"), entry.value.value_or(""));
+    for (const git::ConfigEntry& entry : config.all(setting::root.name)) {
+        add(concat(setting::root.name, " in the ", name_of(entry.scope), " config"),
+            entry.value.value_or(""));
     }
 }
 

@@ -8,6 +8,7 @@
 #include "cli/setup/setup.h"
 #include "git/refs/ref_reader.h"
 #include "git/repo/config_files.h"
+#include "git/repo/settings.h"
 #include "platform/base/error.h"
 #include "platform/base/text.h"
 
@@ -70,9 +71,13 @@ void check_config(Examination& examination, const git::Config& config) {
     const admission::Policy policy(config, "");
     transfer::forced_route();
     for (const git::ConfigEntry& entry : config.entries()) {
-        if (glob_matches("remote.*.makaallow", entry.key)) {
+        const setting::Key* key = setting::find_key(entry.key);
+        if (key == nullptr || key->set_by != setting::SetBy::user) {
+            continue;
+        }
+        if (key->kind == setting::Kind::grants) {
             admission::Grants().add(config, entry.key);
-        } else if (entry.key == "maka.root" || glob_matches("maka.*.path", entry.key)) {
+        } else if (key->kind == setting::Kind::directory) {
             const std::string value = entry.value.value_or("");
             if (!value.empty() && platform::check_access(admission::directory_setting(value, entry.key) + "/",
                                                          platform::Access::execute)) {

@@ -4,6 +4,7 @@
 #include "cli/common/output.h"
 #include "cli/common/subcommands.h"
 #include "cli/common/workspace.h"
+#include "git/repo/settings.h"
 #include "platform/base/log.h"
 #include "platform/base/text.h"
 
@@ -39,7 +40,7 @@ constexpr std::array wanted_settings = {
 };
 
 // Has "<key>" for each key that setup changed, and "<key>=<value>" for each value that it had before.
-constexpr const char* record_key = "maka.setupChanged";
+constexpr const char* record_key = setting::setup_changed.name;
 
 bool is_in_force(const Setting& setting, const Arguments& values) {
     return setting.is_list ? std::ranges::count(values, setting.value) > 0

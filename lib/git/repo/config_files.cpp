@@ -268,7 +268,7 @@ std::optional<std::string> expand_path(const std::string& path) {
     }
     // Git knows its own prefix, and a static program cannot consult every kind of user database.
     auto [exit, output] = capture({{"git", "config", "--file", "/dev/null", "--type=path", "--default", path,
-                                    "-z", "--get", "maka.path"},
+                                    "-z", "--get", "any.path"},
                                    remote_environment({})});
     return exit.succeeded() ? std::optional(output.substr(0, output.find('\0'))) : std::nullopt;
 }

@@ -16,7 +16,7 @@ namespace {
 enum class Style { failures, debug, json };
 
 Style read_style() {
-    const std::string value = to_lower(trim(platform::environment_variable("MAKA_LOG").value_or("")));
+    const std::string value = to_lower(trim(platform::environment_variable(style_variable).value_or("")));
     if (value == "debug") {
         return Style::debug;
     }

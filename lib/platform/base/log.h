@@ -10,6 +10,8 @@
 
 namespace maka::log {
 
+constexpr const char* style_variable = "MAKA_LOG";
+
 using Fields = std::initializer_list<std::pair<std::string_view, std::string_view>>;
 
 // A hint says `<store>` for the store's directory, which the code that makes it may not know: it may even run
