@@ -1,5 +1,6 @@
 #include "support.h"
 
+#include "admission/gate.h"
 #include "git/repo/config_files.h"
 #include "git/repo/programs.h"
 #include "platform/base/text.h"
@@ -115,6 +116,13 @@ git::Config config_of(const Words& settings) {
         entries.push_back({git::Scope::global, key, std::string(setting)});
     }
     return git::Config(std::move(entries));
+}
+
+admission::StorePlace admit_store(const std::string& directory) {
+    const admission::Gate gate(admission::parse_address(directory, {}), admission::Policy({}, ""));
+    return gate.look({.extent = admission::Extent::store})
+        .ticket.value()
+        .redeem_in_store(admission::Purpose::read);
 }
 
 git::ObjectId sha1(std::string_view hex) {

@@ -1,6 +1,7 @@
 // What the unit tests share. `main` cuts the process off from the user's config and from git's variables.
 #pragma once
 
+#include "admission/ticket.h"
 #include "git/repo/repository.h"
 #include "platform/base/error.h"
 #include "platform/base/system.h"
@@ -90,6 +91,9 @@ private:
 
 // From "key=value" settings, all in the global scope.
 git::Config config_of(const Words& settings);
+
+// What the gate gives for a store that is to be made in `directory`.
+admission::StorePlace admit_store(const std::string& directory);
 
 git::ObjectId sha1(std::string_view hex);
 

@@ -156,7 +156,7 @@ It answers only the user who starts it.)");
     // Bad config is the user's to hear of now, and no trouble of the store's.
     store::timeouts_in(command.config());
     const admission::StorePlace place = command.admit(admission::Action::read);
-    store::require_descriptor(place.directory());
+    store::require_descriptor(place);
     const auto scanner = std::make_shared<Scanner>(place, command.config(), interval);
     if (output) {
         write_page(*output, scanner->scan().at("/")->body);

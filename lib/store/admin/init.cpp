@@ -51,9 +51,11 @@ void copy_records(Store& from, Store& to) {
     }
 }
 
-bool is_in_use_at(const std::string& place, const catalog::Location& credentials, const git::Config& config) {
+bool is_in_use_at(const admission::StorePlace& place, const std::string& catalog_place,
+                  const catalog::Location& credentials, const git::Config& config) {
     try {
-        const std::optional<Settings> there = settings_in(*open_catalog_at(place, credentials, config));
+        const std::optional<Settings> there =
+            settings_in(*open_catalog_at(place, catalog_place, credentials, config));
         return there && there->moved_to.empty();
     } catch (const Error& error) {
         log::warning(concat("the catalog that it was moving to does not answer; do not use that one again: ",
@@ -62,9 +64,10 @@ bool is_in_use_at(const std::string& place, const catalog::Location& credentials
     }
 }
 
-void call_off_move(Store& store, const catalog::Location& location, const git::Config& config) {
-    const std::optional<Settings> found = settings_in(store.catalog());
-    if (!found || found->moved_to.empty() || is_in_use_at(found->moved_to, location, config)) {
+void call_off_move(const admission::StorePlace& place, Store& store, const catalog::Location& location,
+                   const git::Config& config) {
+    const std::optional<Settings> present = settings_in(store.catalog());
+    if (!present || present->moved_to.empty() || is_in_use_at(place, present->moved_to, location, config)) {
         return;
     }
     put(store, catalog::settings_key, [&](const catalog::Value& old) {
@@ -83,7 +86,7 @@ void init_store(const admission::StorePlace& place, const catalog::Location& cat
                 std::vector<catalog::NodeEntry> nodes, std::size_t replicas, bool is_shared,
                 const git::Config& config) {
     const std::string& directory = place.directory();
-    if (read_descriptor(directory)) {
+    if (read_descriptor(place)) {
         throw Error(
             Fault::bad_request, concat(quote(directory), " is a store already"),
             "'node add' adds a node, and 'recover' rebuilds a lost catalog; see: git maka status <store>");
@@ -99,7 +102,7 @@ void init_store(const admission::StorePlace& place, const catalog::Location& cat
     Settings settings{earlier ? decode_descriptor(*earlier, draft).store
                               : platform::system_scheduler().unique_name(),
                       1, replicas};
-    const Store::NodeOpener open_node = node_opener(settings.store, config);
+    const Store::NodeOpener open_node = node_opener(place, settings.store, config);
     expect_fresh_nodes(directory, settings, nodes, open_node);
 
     for (std::size_t index = 0; is_shared && index <= nodes.size(); ++index) {
@@ -110,7 +113,7 @@ void init_store(const admission::StorePlace& place, const catalog::Location& cat
             platform::follow_sharing_of(path);
         }
     }
-    Store store = open_store(directory, {settings.store, catalog}, config, IfMissing::create);
+    Store store = open_store(place, {settings.store, catalog}, config, IfMissing::create);
     put(store, catalog::settings_key, [&](const catalog::Value& old) {
         if (old && catalog::decode_settings(*old).store != settings.store) {
             catalog_is_taken();
@@ -123,7 +126,7 @@ void init_store(const admission::StorePlace& place, const catalog::Location& cat
         }
         return encode(settings);
     });
-    write_descriptor(directory, {settings.store, catalog});
+    write_descriptor(place, {settings.store, catalog});
     platform::remove_file(draft);
     store.adopt(settings);
     announce_settings(store);
@@ -135,32 +138,31 @@ void init_store(const admission::StorePlace& place, const catalog::Location& cat
 void join_store(const admission::StorePlace& place, const catalog::Location& catalog,
                 const git::Config& config) {
     const std::string& directory = place.directory();
-    const std::optional<Settings> settings = settings_in(*open_catalog(directory, catalog, config));
+    const std::optional<Settings> settings = settings_in(*open_catalog(place, catalog, config));
     if (!settings) {
         throw Error(Fault::bad_request, concat("there is no store at ", quote(catalog.url)),
                     "make one by giving its nodes with --node");
     }
-    if (const auto old = read_sound_descriptor(directory); old && old->store != settings->store) {
+    if (const auto old = read_sound_descriptor(place); old && old->store != settings->store) {
         throw Error(Fault::bad_request, concat(quote(directory), " belongs to another store"),
                     "choose another directory");
     }
-    Store store = open_store(directory, {settings->store, catalog}, config);
+    Store store = open_store(place, {settings->store, catalog}, config);
     store.adopt(*settings);
     expect_latest_catalog(store);
-    write_descriptor(directory, {settings->store, catalog});
-    remember_nodes(directory, *settings);
+    write_descriptor(place, {settings->store, catalog});
+    remember_nodes(place, *settings);
 }
 
 std::size_t move_catalog(const admission::StorePlace& place, const catalog::Location& destination,
                          const git::Config& config) {
-    const std::string& directory = place.directory();
-    const Descriptor descriptor = require_descriptor(directory);
-    Store from = open_store(directory, descriptor, config);
+    const Descriptor descriptor = require_descriptor(place);
+    Store from = open_store(place, descriptor, config);
     if (destination.url == descriptor.catalog.url) {
-        call_off_move(from, descriptor.catalog, config);
+        call_off_move(place, from, descriptor.catalog, config);
         return from.records().size();
     }
-    Store to = open_store(directory, {descriptor.store, destination}, config, IfMissing::create);
+    Store to = open_store(place, {descriptor.store, destination}, config, IfMissing::create);
     const std::string& shown = to.memory().place;
     const std::optional<Settings> there = settings_in(to.catalog());
     const bool is_in_use = there && there->moved_to.empty();
@@ -197,7 +199,7 @@ std::size_t move_catalog(const admission::StorePlace& place, const catalog::Loca
                     concat("the store is closed until you run this again, or call it off by moving to ",
                            quote(descriptor.catalog.url.empty() ? "embedded" : descriptor.catalog.url)));
     }
-    write_descriptor(directory, {descriptor.store, destination});
+    write_descriptor(place, {descriptor.store, destination});
     announce_settings(to);
     return to.records().size();
 }
