@@ -13,7 +13,7 @@ int lfs_agent(const Arguments& arguments);
 int setup(const Arguments& arguments);
 int unlock(const Arguments& arguments);
 
-// For stores; the files store_*.cpp have them.
+// The commands for stores, which are in cli/store and cli/dashboard.
 int add_node(const Arguments& arguments);
 int backup(const Arguments& arguments);
 int config(const Arguments& arguments);

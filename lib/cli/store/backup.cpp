@@ -26,21 +26,19 @@ int backup(const Arguments& arguments) {
 
 Writes one consistent Git bundle for each repository that has changed, holding only what is new.)");
     command.flag("full", "start again with whole bundles, and move the old ones to earlier/");
-    if (!command.batch_flags(true).parse(arguments, 2, 2)) {
+    if (!command.batch_flags().dry_run_flag().parse(arguments, 2, 2)) {
         return 0;
     }
     store::Store store = command.open(admission::Action::read);
     const std::string directory = backup_directory(command);
-    std::vector<std::string> names = repository_names(store, std::nullopt);
-    std::erase_if(names, [](const std::string& name) { return name.starts_with(store::removed_prefix); });
     Batch batch(command);
-    batch.for_each("Backing up", names, [&](const std::string& name) {
+    batch.job().for_each(store::Phase::backing_up, names_to_back_up(store), [&](const std::string& name) {
         if (const store::BackedUp result =
-                back_up(store, name, directory, {command.has("full"), batch.is_dry_run()});
+                back_up(store, name, directory, {command.has("full"), batch.job().mode()});
             result.has_changed) {
             batch.report(
-                name, "saved", result.bundle,
-                {{"bundle", result.bundle.empty() ? Json() : Json(result.bundle)}, {"bytes", result.bytes}});
+                name, "saved", result.bundle.value_or(""),
+                {{"bundle", result.bundle ? Json(*result.bundle) : Json()}, {"bytes", result.bytes}});
         }
     });
     return batch.finish();
@@ -50,7 +48,7 @@ int restore(const Arguments& arguments) {
     StoreCommand command(R"(usage: git maka restore <store> <directory> [<repo>...]
 
 Reads a backup into a store, such as a new one. It never overwrites a repository.)");
-    if (!command.batch_flags(true).parse(arguments, 2, SIZE_MAX)) {
+    if (!command.batch_flags().dry_run_flag().parse(arguments, 2, SIZE_MAX)) {
         return 0;
     }
     store::Store store = command.open(admission::Action::write);
@@ -64,8 +62,8 @@ Reads a backup into a store, such as a new one. It never overwrites a repository
                     "name the directory that a backup was written to");
     }
     Batch batch(command);
-    batch.for_each("Restoring", names, [&](const std::string& name) {
-        if (restore_backup(store, name, directory, batch.is_dry_run())) {
+    batch.job().for_each(store::Phase::restoring, names, [&](const std::string& name) {
+        if (restore_backup(store, name, directory, batch.job().mode()) == store::RestoreOutcome::restored) {
             batch.report(name, "restored", "");
         }
     });

@@ -39,16 +39,20 @@ StoreCommand& StoreCommand::option(const char* name, const char* value_name, con
     return *this;
 }
 
-StoreCommand& StoreCommand::batch_flags(bool dry_run) {
-    flag("json", "print one JSON object")
+StoreCommand& StoreCommand::batch_flags() {
+    return flag("json", "print one JSON object")
         .flag("progress", "show progress even if standard error is not a terminal");
-    return dry_run ? flag("dry-run", "only say what would be done") : *this;
 }
 
-StoreCommand& StoreCommand::catalog_options(bool with_url) {
-    if (with_url) {
-        option("catalog", "<url>", "ssh://[user@]host[:port]/path, etcd://host:port,... or etcds://...");
-    }
+StoreCommand& StoreCommand::dry_run_flag() {
+    return flag("dry-run", "only say what would be done");
+}
+
+StoreCommand& StoreCommand::catalog_option() {
+    return option("catalog", "<url>", "ssh://[user@]host[:port]/path, etcd://host:port,... or etcds://...");
+}
+
+StoreCommand& StoreCommand::tls_options() {
     return option("cacert", "<file>", "for etcds://: the certificates to trust, instead of the system's")
         .option("cert", "<file>", "for etcds://: this client's certificate")
         .option("key", "<file>", "for etcds://: the key of that certificate");
@@ -135,9 +139,9 @@ std::string branch_ref(std::string_view typed) {
     return ref;
 }
 
-void warn_of_lagging_nodes(const std::string& lagging_nodes) {
-    if (!lagging_nodes.empty()) {
-        log::warning(concat("a majority of the replicas has it, but not all (", lagging_nodes,
+void warn_of_lagging_nodes(const store::LaggingNodes& lagging_nodes) {
+    if (lagging_nodes) {
+        log::warning(concat("a majority of the replicas has it, but not all (", *lagging_nodes,
                             "); see: git maka status <store>"));
     }
 }

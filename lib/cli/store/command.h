@@ -3,6 +3,7 @@
 
 #include "admission/grants.h"
 #include "cli/program/command_line.h"
+#include "store/admin/create.h"
 #include "store/client/open.h"
 
 namespace maka::cli {
@@ -12,14 +13,17 @@ public:
     explicit StoreCommand(std::string synopsis) : line_{std::move(synopsis)} {}
 
     StoreCommand& flag(const char* name, const char* help);
-    // It may be repeated; `value` gives the last.
+    // An option may be repeated; `value` gives the last.
     StoreCommand& option(const char* name, const char* value_name, const char* help);
-    // `--json` and `--progress`, and with `dry_run` also that.
-    StoreCommand& batch_flags(bool dry_run);
-    // `--catalog`, unless an operand gives it, and the TLS files.
-    StoreCommand& catalog_options(bool with_url);
+    // Adds `--json` and `--progress`, which `Batch` reads, as it does `--dry-run`.
+    StoreCommand& batch_flags();
+    StoreCommand& dry_run_flag();
+    StoreCommand& catalog_option();
+    // Adds `--cacert`, `--cert` and `--key`, which `catalog_location` reads.
+    StoreCommand& tls_options();
 
-    // False if it has answered `-h`. The first operand is the store.
+    // Call this after adding the options, and before anything below. Returns whether the command is to go on,
+    // which it is not once `-h` has been answered. The first operand is the store.
     bool parse(const Arguments& arguments, std::size_t fewest_operands, std::size_t most_operands);
 
     [[nodiscard]] bool has(const char* name) const { return values_.count(name) > 0; }
@@ -38,7 +42,7 @@ public:
     // Admits the action, as the helper would, on the store that is or is to be at the first operand: a path,
     // or a URL as for git.
     [[nodiscard]] admission::StorePlace admit(admission::Action action) const;
-    // To read the plain repository that this option names.
+    // Admits reading the plain repository that this option names.
     admission::Ticket admit_source(const char* option) const;
     [[nodiscard]] store::Store open(admission::Action action) const {
         return store::open_store(admit(action), config_);
@@ -50,9 +54,9 @@ private:
     git::Config config_;
 };
 
-// A branch's name or its full ref. Throws `UsageError`.
+// The full ref for what was typed: a branch's name, or its full ref. Throws `UsageError`.
 std::string branch_ref(std::string_view typed);
 
-void warn_of_lagging_nodes(const std::string& lagging_nodes);
+void warn_of_lagging_nodes(const store::LaggingNodes& lagging_nodes);
 
 } // namespace maka::cli

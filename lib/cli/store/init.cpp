@@ -1,16 +1,13 @@
-// The subcommands that make a store or move its catalog, and the far end of ssh.
+// The subcommands that make a store, or rebuild or move its catalog.
 
 #include "store/admin/init.h"
 #include "cli/common/subcommands.h"
 #include "cli/store/batch.h"
-#include "git/repo/config_files.h"
 #include "platform/base/log.h"
 #include "platform/base/text.h"
 #include "store/admin/node_list.h"
 #include "store/mend/recover_store.h"
 #include "store/model/names.h"
-#include "store/remote/node_service.h"
-#include "wire/service.h"
 
 namespace maka::cli {
 namespace {
@@ -39,7 +36,7 @@ void set_for_nodes(const StoreCommand& command, const char* option, std::vector<
     }
 }
 
-// An empty one is a mistake, such as a variable that is not set.
+// An empty URL is a mistake, such as a variable that is not set, so it must not mean the embedded catalog.
 catalog::Location catalog_named(const StoreCommand& command, const std::string& url) {
     return command.catalog_location(to_lower(trim(url)) == "embedded" ? "" : url.empty() ? " " : url);
 }
@@ -59,7 +56,8 @@ Makes a store in the directory <store>. Given only --catalog, it joins the store
         .option("zone", "<node>=<zone>", "nodes that may fail together share a zone")
         .option("weight", "<node>=<weight>", "a node's share of the replicas (default 1)")
         .flag("shared", "let the group of the store's and the local nodes' directories use them")
-        .catalog_options(true);
+        .catalog_option()
+        .tls_options();
     if (!command.parse(arguments, 1, 1)) {
         return 0;
     }
@@ -79,7 +77,9 @@ Makes a store in the directory <store>. Given only --catalog, it joins the store
         return 0;
     }
     const auto replicas = static_cast<std::size_t>(command.number("replicas", 3, 1, most_replicas));
-    store::init_store(place, catalog, nodes, replicas, command.has("shared"), command.config());
+    store::init_store(place, catalog, nodes, replicas,
+                      command.has("shared") ? store::StoreAccess::group : store::StoreAccess::by_umask,
+                      command.config());
     print_line(
         Tone::good, "made",
         concat(directory, ": ", replicas, " replica(s) of each repository on ", nodes.size(), " node(s)"));
@@ -94,8 +94,9 @@ It finds the nodes by itself, unless the store's directory is lost too: then nam
     command.option("node", "<name>=<location>", "a node that is there")
         .option("lost", "<name>", "a node that is not, even if --node names it")
         .flag("accept-data-loss", "go on even if a majority of some repository's replicas is lost")
-        .catalog_options(true)
-        .batch_flags(false);
+        .catalog_option()
+        .tls_options()
+        .batch_flags();
     if (!command.parse(arguments, 1, 1)) {
         return 0;
     }
@@ -105,7 +106,7 @@ It finds the nodes by itself, unless the store's directory is lost too: then nam
     std::ranges::for_each(plan.lost, store::expect_node_name);
     Batch batch(command);
     plan.on_progress = [&](std::size_t done, std::size_t total) {
-        batch.show_progress("Recovering", done, total);
+        batch.show_progress(store::Phase::recovering, done, total);
     };
     const auto catalog = command.has("catalog")
                              ? std::optional(catalog_named(command, command.values("catalog").back()))
@@ -133,7 +134,7 @@ int move_catalog(const Arguments& arguments) {
 
 Takes the store to another catalog: ssh://, etcd://, etcds://, or 'embedded' for one in <store>.
 Clients of the old one are refused, and told how to follow.)");
-    command.catalog_options(false).batch_flags(true);
+    command.tls_options().batch_flags().dry_run_flag();
     if (!command.parse(arguments, 2, 2)) {
         return 0;
     }
@@ -147,24 +148,6 @@ Clients of the old one are refused, and told how to follow.)");
         concat(count, " record(s) to ", destination.url.empty() ? "the embedded catalog" : destination.url),
         {{"records", count}});
     return batch.finish();
-}
-
-int serve(const Arguments& arguments) {
-    StoreCommand command(R"(usage: git maka serve [--root <directory>]... [--allow <grants>]
-
-The far end of ssh:// nodes and catalogs; Maka starts it by itself. As a forced command in
-authorized_keys, its options are a boundary for that key.)");
-    command.option("root", "<directory>", "serve only the nodes and catalogs below it")
-        .option("allow", "<grants>", "such as read,write:refs/heads/ci/*; this also bars repair and recover");
-    if (!command.parse(arguments, 0, 0)) {
-        return 0;
-    }
-    if (command.values("allow").size() > 1) {
-        throw UsageError("--allow takes one comma list");
-    }
-    store::serve_host(wire::standard_streams(), {admission::Policy(command.config(), ""),
-                                                 command.values("root"), command.value("allow")});
-    return 0;
 }
 
 } // namespace maka::cli

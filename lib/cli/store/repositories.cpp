@@ -4,10 +4,9 @@
 #include "cli/store/batch.h"
 #include "platform/base/log.h"
 #include "platform/base/text.h"
-#include "platform/process/process.h"
 #include "store/admin/import.h"
 #include "store/admin/rename_remove.h"
-#include "store/commit/push.h"
+#include "store/admin/repository_state.h"
 #include "store/model/names.h"
 #include "store/model/repository_rules.h"
 
@@ -15,9 +14,8 @@ namespace maka::cli {
 namespace {
 
 using admission::Action;
-using store::State;
 
-// As `git init` chooses it.
+// The hash that `git init` would choose.
 git::HashAlgorithm default_hash(const git::Config& config) {
     if (const auto name = platform::environment_variable("GIT_DEFAULT_HASH")) {
         if (const auto hash = git::hash_named(*name)) {
@@ -62,16 +60,6 @@ int show_policy(const store::Record& record, const std::optional<std::string>& k
     return has_value ? 0 : exit_failure;
 }
 
-// The latest last.
-std::vector<std::string> expect_removed(store::Store& store, const std::string& name) {
-    std::vector<std::string> removed = removed_as(store, name);
-    if (removed.empty()) {
-        throw Error(Fault::repository_missing, concat("the store has no removed repository ", quote(name)),
-                    "only a removed repository can be purged; see: git maka list <store> --removed");
-    }
-    return removed;
-}
-
 } // namespace
 
 int create(const Arguments& arguments) {
@@ -99,16 +87,7 @@ int head(const Arguments& arguments) {
     if (command.parse(arguments, 3, 3)) {
         const std::string ref = branch_ref(command.operands()[2]);
         store::Store store = command.open(Action::write);
-        warn_of_lagging_nodes(change_state(
-            store, command.repository().value(),
-            [&](State& next, store::LeasedRepository&, const store::ReplicaStates& states) {
-                if (const store::RefTable& refs = states.expect_refs();
-                    !refs.find(ref) && refs.snapshot().conflicts_with("refs/heads")) {
-                    throw Error(Fault::bad_request, concat(quote(states.name), " has no branch ", quote(ref)),
-                                "push it first");
-                }
-                next.head = ref;
-            }));
+        warn_of_lagging_nodes(set_head(store, command.repository().value(), ref));
     }
     return 0;
 }
@@ -132,24 +111,21 @@ Shows or sets a repository's policy: receive.denyNonFastForwards, receive.denyDe
         return show_policy(store::expect_repository(name, command.open(Action::read).find(name)), key);
     }
     store::Store store = command.open(Action::write);
-    warn_of_lagging_nodes(
-        change_state(store, name, [&](State& next, store::LeasedRepository&, const store::ReplicaStates&) {
-            store::set_policy(next.policy, *key, value);
-        }));
+    warn_of_lagging_nodes(set_repository_policy(store, name, *key, value));
     return 0;
 }
 
 int rename(const Arguments& arguments) {
     StoreCommand command("usage: git maka rename <store> <repo> <new name>\n\nRenames a repository. If it is "
                          "cut off, run it again.");
-    if (!command.batch_flags(true).parse(arguments, 3, 3)) {
+    if (!command.batch_flags().dry_run_flag().parse(arguments, 3, 3)) {
         return 0;
     }
     const std::string from = command.repository().value();
     const std::string to = store::repository_name(command.operands()[2]);
     store::Store store = command.open(Action::remove);
     Batch batch(command);
-    store::rename(store, from, to, batch.is_dry_run());
+    store::rename(store, from, to, batch.job().mode());
     batch.report(from, "renamed", "to " + to, {{"to", to}});
     return batch.finish();
 }
@@ -161,7 +137,8 @@ Removes a repository and frees its name. Its replicas are kept until it is purge
     command.flag("undo", "bring back the latest removed repository of this name")
         .option("as", "<name>", "with --undo: under another name")
         .flag("purge", "delete every removed repository of this name, for good")
-        .batch_flags(true);
+        .batch_flags()
+        .dry_run_flag();
     if (!command.parse(arguments, 2, 2)) {
         return 0;
     }
@@ -173,17 +150,18 @@ Removes a repository and frees its name. Its replicas are kept until it is purge
     Batch batch(command);
     if (command.has("undo")) {
         const std::string to = store::repository_name(command.value("as").value_or(name));
-        store::rename(store, expect_removed(store, name).back(), to, batch.is_dry_run());
+        store::rename(store, expect_removed(store, name).back(), to, batch.job().mode());
         batch.report(to, "restored", "");
     } else if (command.has("purge")) {
-        batch.for_each("Purging", expect_removed(store, name), [&](const std::string& hidden) {
-            if (!batch.is_dry_run()) {
-                purge(store, hidden);
-            }
-            batch.report(name, "purged", hidden);
-        });
+        batch.job().for_each(store::Phase::purging, expect_removed(store, name),
+                             [&](const std::string& hidden) {
+                                 if (!batch.is_dry_run()) {
+                                     purge(store, hidden);
+                                 }
+                                 batch.report(name, "purged", hidden);
+                             });
     } else {
-        store::remove(store, name, batch.is_dry_run());
+        store::remove(store, name, batch.job().mode());
         batch.report(name, "removed", "--undo brings it back, and --purge deletes it for good");
     }
     return batch.finish();
@@ -202,24 +180,7 @@ Holds off pushes while the command runs with MAKA_FENCING_TOKEN set, and stops i
     }
     const std::string name = command.repository().value();
     store::Store store = command.open(Action::write);
-    store::LeasedRepository leased(store, name);
-    // So that the command finds the replicas at rest.
-    store::ReplicaStates states = read_replica_states(store, name, leased.record(), store::Goal::write);
-    finish_pending(store, states);
-
-    platform::Command child{{dashes + 1, arguments.end()}, platform::current_environment()};
-    child.environment["MAKA_FENCING_TOKEN"] = leased.token().text();
-    const platform::Exit exit = platform::run_while(child, [&] {
-        ++store.progress();
-        return leased.is_valid();
-    });
-    if (!leased.is_valid()) {
-        throw Error(Fault::lease_lost,
-                    concat("the lease on ", quote(name), " was lost while the command ran"),
-                    "pushes may have come in between, so do not rely on what it did");
-    }
-    leased.release();
-    return exit.shell_code();
+    return run_under_lease(store, name, {dashes + 1, arguments.end()}).shell_code();
 }
 
 } // namespace maka::cli

@@ -5,9 +5,7 @@
 #include "cli/store/health_report.h"
 #include "platform/base/file.h"
 #include "platform/base/log.h"
-#include "store/commit/catch_up.h"
-#include "store/mend/verify.h"
-#include "store/objects/integrity.h"
+#include "store/admin/verify_store.h"
 
 namespace maka::cli {
 namespace {
@@ -62,37 +60,16 @@ int verify(const Arguments& arguments) {
     StoreCommand command(R"(usage: git maka verify <store> [<repo>] [--objects]
 
 Checks every replica's refs against its checksum, and marks those that fail as damaged. Exits as 'status' does.)");
-    command.flag("objects", "also check every object, with 'git fsck'").batch_flags(false);
+    command.flag("objects", "also check every object, with 'git fsck'").batch_flags();
     if (!command.parse(arguments, 1, 2)) {
         return 0;
     }
     Batch batch(command);
-    int least_code = 0;
-    // A check that could not run says nothing against the replicas, so they are reported as `status` finds
-    // them.
-    const auto verify_one = [&](store::Store& store, const std::string& name) {
-        try {
-            return store::verify(store, name, command.has("objects"));
-        } catch (const Error& error) {
-            if (!store::is_failure_to_check(error)) {
-                throw;
-            }
-            log::failure(error);
-            least_code = exit_failure;
-            return store::verify(store, name, false);
-        }
-    };
+    const auto depth = command.has("objects") ? store::VerifyDepth::objects : store::VerifyDepth::refs;
     const int code = report_health(command, admission::Action::write, [&](store::Store& store) {
-        const std::size_t total = select_records(store, command.repository()).size();
-        std::size_t done = 0;
-        batch.show_progress("Verifying", done, total);
-        return examine(store, command.repository(), [&](const std::string& name, const store::Record&) {
-            store::ReplicaStates states = verify_one(store, name);
-            batch.show_progress("Verifying", std::min(++done, total), total);
-            return states;
-        });
+        return verify_store(store, command.repository(), depth, batch.job());
     });
-    return std::max(code, least_code);
+    return std::max(code, batch.has_failure() ? exit_failure : 0);
 }
 
 } // namespace maka::cli

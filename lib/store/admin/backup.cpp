@@ -68,7 +68,7 @@ void write_manifest(const std::string& home, const Manifest& manifest) {
                                                       {"sizes", manifest.sizes}}));
 }
 
-// Sizes by number.
+// The size of each bundle, by its number.
 std::map<std::size_t, std::uint64_t> bundles_in(const std::string& home) {
     std::map<std::size_t, std::uint64_t> bundles;
     for (const platform::DirectoryEntry& entry : platform::list_directory(home)) {
@@ -105,29 +105,29 @@ std::string bundle_header(const RefTable& refs, const RefTable& earlier) {
     return header + "\n";
 }
 
-// From each usable replica in turn, until one gives sound objects.
-void gather(Store& store, const ReplicaStates& found, const ObjectRequest& order,
+// Asks each usable replica in turn, until one gives sound objects.
+void gather(Store& store, const ReplicaStates& states, const ObjectRequest& request,
             const git::Repository& scratch) {
     std::optional<Error> failure;
-    for (const Replica& replica : found.replicas) {
+    for (const Replica& replica : states.replicas) {
         try {
             if (replica.is_usable()) {
-                return install_objects(*objects_on(store, found.name, replica.node)(order), scratch);
+                return install_objects(*objects_on(store, states.name, replica.node)(request), scratch);
             }
         } catch (const Error& error) {
-            log::warning(concat(quote(found.name), " on ", replica.node, ": ", error.what()));
+            log::warning(concat(quote(states.name), " on ", replica.node, ": ", error.what()));
             failure = error;
         }
     }
     throw Error(failure.value());
 }
 
-std::uint64_t write_bundle(Store& store, const ReplicaStates& found, const RefTable& earlier,
+std::uint64_t write_bundle(Store& store, const ReplicaStates& states, const RefTable& earlier,
                            const std::string& path) {
-    const RefTable& refs = found.expect_refs();
+    const RefTable& refs = states.expect_refs();
     const SnapshotRepository scratch(RefTable(refs.hash(), refs.head()),
                                      std::string(platform::parent_of(path)));
-    gather(store, found, {new_tips(earlier.changes_to(refs)), earlier}, scratch.repository());
+    gather(store, states, {new_tips(earlier.changes_to(refs)), earlier}, scratch.repository());
 
     platform::TemporaryFile bundle(join(scratch.repository().layout.git_dir, "bundle-"), 0666);
     bundle.file().write(bundle_header(refs, earlier));
@@ -169,20 +169,21 @@ void unbundle(const std::string& home, const Manifest& manifest, const git::Repo
 BackedUp back_up(Store& store, const std::string& name, const std::string& directory,
                  const BackupOptions& how) {
     const std::string home = home_of(directory, name);
+    const bool is_dry_run = how.mode == RunMode::dry_run;
     std::optional<platform::PathLock> alone;
-    if (!how.is_dry_run) {
+    if (!is_dry_run) {
         platform::make_directories_durably(home);
         if (alone.emplace(home).try_take() == platform::PathLock::Attempt::busy) {
             throw Error(Fault::io_error, concat("another backup is writing to ", quote(home)));
         }
         for (const platform::DirectoryEntry& entry : platform::list_directory(home)) {
             if (entry.name.starts_with("maka-") || entry.name.starts_with(concat(manifest_name, ".new-"))) {
-                platform::remove_tree(join(home, entry.name)); // Left by one that was killed.
+                platform::remove_tree(join(home, entry.name)); // Left by a backup that was killed.
             }
         }
     }
-    const ReplicaStates found = read_replica_states(store, name, Goal::write);
-    const RefTable& refs = found.expect_refs();
+    const ReplicaStates states = read_replica_states(store, name, Goal::write);
+    const RefTable& refs = states.expect_refs();
     const RefTable none(refs.hash(), refs.head());
     const std::map<std::size_t, std::uint64_t> bundles = bundles_in(home);
     std::optional<Manifest> old = how.starts_anew ? std::nullopt : read_manifest(home);
@@ -193,25 +194,31 @@ BackedUp back_up(Store& store, const std::string& name, const std::string& direc
     }
     Manifest manifest = old.value_or(Manifest{none, {}, bundles.empty() ? 1 : bundles.rbegin()->first + 1});
     BackedUp result{.has_changed = !old || manifest.refs.checksum() != refs.checksum() ||
-                                   manifest.policy != found.record.state.policy};
+                                   manifest.policy != states.record.state.policy};
     if (manifest.refs.text() != refs.text() && refs.text() != none.text()) {
         result.bundle = bundle_path(home, manifest.next());
-        result.bytes = how.is_dry_run ? 0 : write_bundle(store, found, manifest.refs, result.bundle);
+        result.bytes = is_dry_run ? 0 : write_bundle(store, states, manifest.refs, *result.bundle);
         manifest.sizes.push_back(result.bytes);
     }
-    if (how.is_dry_run) {
+    if (is_dry_run) {
         return result;
     }
     if (result.has_changed) {
-        write_manifest(home, {refs, found.record.state.policy, manifest.first, manifest.sizes});
+        write_manifest(home, {refs, states.record.state.policy, manifest.first, manifest.sizes});
     }
-    // They are kept, since they may hold what the repository has lost since.
+    // Bundles that are no longer needed are kept, since they may hold what the repository has lost since.
     for (const auto& [number, size] : bundles) {
         if (number < manifest.first || number >= manifest.next()) {
             platform::rename_durably(bundle_path(home, number), bundle_path(join(home, "earlier"), number));
         }
     }
     return result;
+}
+
+std::vector<std::string> names_to_back_up(Store& store) {
+    std::vector<std::string> names = repository_names(store, std::nullopt);
+    std::erase_if(names, [](const std::string& name) { return name.starts_with(removed_prefix); });
+    return names;
 }
 
 std::vector<std::string> backed_up_names(const std::string& directory) {
@@ -223,13 +230,14 @@ std::vector<std::string> backed_up_names(const std::string& directory) {
     return names;
 }
 
-bool restore_backup(Store& store, const std::string& name, const std::string& directory, bool dry_run) {
+RestoreOutcome restore_backup(Store& store, const std::string& name, const std::string& directory,
+                              RunMode mode) {
     const std::string home = home_of(directory, name);
-    const std::optional<Manifest> found = read_manifest(home);
-    if (!found) {
+    const std::optional<Manifest> stored = read_manifest(home);
+    if (!stored) {
         throw Error(Fault::repository_missing, concat(quote(directory), " holds no backup of it"));
     }
-    const Manifest& manifest = *found;
+    const Manifest& manifest = *stored;
     std::optional<ReplicaStates> there;
     if (const std::optional<Record> record = store.find(name); record && !record->state.is_gone) {
         if (record->state.checksum != manifest.refs.checksum()) {
@@ -239,7 +247,7 @@ bool restore_backup(Store& store, const std::string& name, const std::string& di
         }
         there = read_replica_states(store, name, *record, Goal::report);
         if (there->usable() + there->count(Condition::ahead) > 0) {
-            return false;
+            return RestoreOutcome::unchanged;
         }
         if (there->count(Condition::down) == there->replicas.size()) {
             there->fail_for_quorum("has no node to be restored to");
@@ -247,21 +255,23 @@ bool restore_backup(Store& store, const std::string& name, const std::string& di
     }
     const SnapshotRepository scratch(RefTable(manifest.refs.hash(), manifest.refs.head()));
     unbundle(home, manifest, scratch.repository());
-    if (dry_run) {
-        return true;
+    if (mode == RunMode::dry_run) {
+        return RestoreOutcome::restored;
     }
     if (there) {
-        return !salvage(store, *there, &scratch.repository(), manifest.refs).empty();
+        return salvage(store, *there, &scratch.repository(), manifest.refs).empty()
+                   ? RestoreOutcome::unchanged
+                   : RestoreOutcome::restored;
     }
     git::OpenRepository source(scratch.repository());
-    const std::string lagging_nodes =
-        create(store, name, {manifest.refs, manifest.policy, [&](const ObjectRequest& order) {
-                                 return collect_objects(source, nullptr, order);
+    const LaggingNodes lagging_nodes =
+        create(store, name, {manifest.refs, manifest.policy, [&](const ObjectRequest& request) {
+                                 return collect_objects(source, nullptr, request);
                              }});
-    if (!lagging_nodes.empty()) {
-        log::warning(concat("not every replica of ", quote(name), " was written (", lagging_nodes, ")"));
+    if (lagging_nodes) {
+        log::warning(concat("not every replica of ", quote(name), " was written (", *lagging_nodes, ")"));
     }
-    return true;
+    return RestoreOutcome::restored;
 }
 
 } // namespace maka::store

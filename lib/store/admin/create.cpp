@@ -31,7 +31,7 @@ void expect_unused(const LeasedRepository& leased, const State& state, const std
     }
 }
 
-// It has written replicas under the new name, and no record yet.
+// A rename that was cut off may have written replicas under its new name, and no record yet.
 void expect_no_rename_to(Store& store, const std::string& name) {
     for (const auto& [other, record] : store.records()) {
         if (!record.state.is_gone && record.state.moved_to == name) {
@@ -43,8 +43,8 @@ void expect_no_rename_to(Store& store, const std::string& name) {
 
 } // namespace
 
-std::string establish(LeasedRepository& leased, State state, const RefTable& refs, const std::string& kind,
-                      const Filler& fill, const std::set<std::string>& left_out) {
+LaggingNodes establish(LeasedRepository& leased, State state, const RefTable& refs, const std::string& kind,
+                       const Filler& fill, const std::set<std::string>& left_out) {
     Store& store = leased.store();
     const std::string& name = leased.name();
     expect_all_records(store.settings());
@@ -100,10 +100,10 @@ std::string establish(LeasedRepository& leased, State state, const RefTable& ref
                     "mend what is named, and run the command again");
     }
     leased.expect_decided({state});
-    return attempt.describe();
+    return lagging_nodes_from(attempt.describe());
 }
 
-std::string create(Store& store, const std::string& name, const Seed& seed) {
+LaggingNodes create(Store& store, const std::string& name, const Seed& seed) {
     const auto expect_free = [&](const std::optional<Record>& record) {
         if (record && !record->state.is_gone) {
             throw Error(Fault::repository_exists, concat("the store already has a repository ", quote(name)));
@@ -126,12 +126,12 @@ std::string create(Store& store, const std::string& name, const Seed& seed) {
                       .checksum = seed.refs.checksum(),
                       .placement_key = name};
     try {
-        std::string lagging_nodes = establish(leased, state, seed.refs, "create",
-                                              [name, object_set](Node& node, const Destination& copy) {
-                                                  if (object_set) {
-                                                      node.receive(name, copy, *object_set);
-                                                  }
-                                              });
+        LaggingNodes lagging_nodes = establish(leased, state, seed.refs, "create",
+                                               [name, object_set](Node& node, const Destination& copy) {
+                                                   if (object_set) {
+                                                       node.receive(name, copy, *object_set);
+                                                   }
+                                               });
         leased.release();
         return lagging_nodes;
     } catch (const Error& error) {

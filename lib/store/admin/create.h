@@ -5,6 +5,15 @@
 
 namespace maka::store {
 
+// For a change that a majority has taken: which members lack it and why, in words. There is no value if every
+// member has it.
+using LaggingNodes = std::optional<std::string>;
+
+// Converts the result of `Attempt::describe`.
+inline LaggingNodes lagging_nodes_from(std::string description) {
+    return description.empty() ? std::nullopt : LaggingNodes(std::move(description));
+}
+
 // What a new repository starts with.
 struct Seed {
     RefTable refs;
@@ -13,16 +22,18 @@ struct Seed {
     ObjectSource object_source = nullptr;
 };
 
-// Writes the replicas, a majority at least, and then the record. Returns which members lack it, and why.
+// Writes the replicas, a majority at least, and then the record.
 // Throws `repository_exists`, also when only a node still has pushes of that name.
-std::string create(Store& store, const std::string& name, const Seed& seed);
+LaggingNodes create(Store& store, const std::string& name, const Seed& seed);
 
-// Puts a new copy's objects in place on one node. It must own all that it uses.
+// Puts a new copy's objects in place on one node. The call may outlast its caller, so it must own all that it
+// uses.
 using Filler = std::function<void(Node& node, const Destination& copy)>;
 
-// The same for any state, under a name that is free. It sets the state's transaction and token. The members
-// in `left_out` get no replica yet.
-std::string establish(LeasedRepository& leased, State state, const RefTable& refs, const std::string& kind,
-                      const Filler& fill, const std::set<std::string>& left_out = {});
+// Writes replicas and a record as `create` does, but for any state, under the free name that `leased` holds.
+// It sets the state's transaction and token. `kind` goes into the journal. The members in `left_out` get no
+// replica yet.
+LaggingNodes establish(LeasedRepository& leased, State state, const RefTable& refs, const std::string& kind,
+                       const Filler& fill, const std::set<std::string>& left_out = {});
 
 } // namespace maka::store

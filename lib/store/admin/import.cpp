@@ -110,7 +110,7 @@ Seed seed_from(admission::Ticket ticket, const std::string& default_head) {
         log::warning(concat("the source's HEAD is detached, so the default branch is ", quote(default_head)));
     }
     return {RefTable(repository.hash, head.value_or(default_head)).with(std::move(refs)), policy_in(own),
-            [source](const ObjectRequest& order) { return collect_objects(*source, nullptr, order); }};
+            [source](const ObjectRequest& request) { return collect_objects(*source, nullptr, request); }};
 }
 
 } // namespace maka::store

@@ -83,7 +83,7 @@ void call_off_move(const admission::StorePlace& place, Store& store, const catal
 } // namespace
 
 void init_store(const admission::StorePlace& place, const catalog::Location& catalog,
-                std::vector<catalog::NodeEntry> nodes, std::size_t replicas, bool is_shared,
+                std::vector<catalog::NodeEntry> nodes, std::size_t replicas, StoreAccess access,
                 const git::Config& config) {
     const std::string& directory = place.directory();
     if (read_descriptor(place)) {
@@ -105,7 +105,7 @@ void init_store(const admission::StorePlace& place, const catalog::Location& cat
     const Store::NodeOpener open_node = node_opener(place, settings.store, config);
     expect_fresh_nodes(directory, settings, nodes, open_node);
 
-    for (std::size_t index = 0; is_shared && index <= nodes.size(); ++index) {
+    for (std::size_t index = 0; access == StoreAccess::group && index <= nodes.size(); ++index) {
         if (const std::string& path = index < nodes.size() ? nodes[index].location : directory;
             index == nodes.size() || platform::is_absolute(path)) {
             platform::make_directories_durably(path);

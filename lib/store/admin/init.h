@@ -5,10 +5,15 @@
 
 namespace maka::store {
 
-// Throws `bad_request` if the nodes are stamped already, or the directory or the catalog has a store.
-// `is_shared` lets the group of the directory and of local nodes use them.
+enum class StoreAccess {
+    by_umask,
+    group, // The group of the store's directory, and of each local node's, may use it.
+};
+
+// Stamps the nodes, and writes the catalog's settings and then the descriptor. It can be killed and run
+// again. Throws `bad_request` if a node, the directory or the catalog belongs to a store already.
 void init_store(const admission::StorePlace& place, const catalog::Location& catalog,
-                std::vector<catalog::NodeEntry> nodes, std::size_t replicas, bool is_shared,
+                std::vector<catalog::NodeEntry> nodes, std::size_t replicas, StoreAccess access,
                 const git::Config& config);
 
 // Makes the directory another way into the store of that catalog, or points it at the catalog's new place.

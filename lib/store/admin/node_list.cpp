@@ -46,12 +46,12 @@ bool is_unfinished(const Settings& settings, const NodeEntry& node, const Stamp&
 // Its replacement starts empty.
 void expect_dispensable(Store& store, const std::string& name) {
     for (const RepositoryHealth& repository : examine(store, std::nullopt).repositories) {
-        const ReplicaStates& found = repository.states;
-        const auto own = std::ranges::find(found.replicas, name, &Replica::node);
-        if (own != found.replicas.end() && own->is_usable() &&
-            found.usable() <= found.record.state.majority()) {
+        const ReplicaStates& states = repository.states;
+        const auto own = std::ranges::find(states.replicas, name, &Replica::node);
+        if (own != states.replicas.end() && own->is_usable() &&
+            states.usable() <= states.record.state.majority()) {
             throw Error(Fault::bad_request,
-                        concat("node ", quote(name), " is up, and ", quote(found.name),
+                        concat("node ", quote(name), " is up, and ", quote(states.name),
                                " would have no quorum without it"),
                         concat("to move its replicas away instead: git maka node drain <store> ", name));
         }

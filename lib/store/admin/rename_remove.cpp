@@ -26,13 +26,14 @@ void expect_unchanged(const std::string& name, const State& state, const State& 
 
 void change_frozen(Store& store, const std::string& name, const State& frozen,
                    const std::function<void(State&)>& change) {
-    change_state(store, name, [&](State& next, LeasedRepository& /*tenure*/, const ReplicaStates& /*found*/) {
-        expect_unchanged(name, next, frozen);
-        change(next);
-    });
+    change_state(store, name,
+                 [&](State& next, LeasedRepository& /*leased*/, const ReplicaStates& /*states*/) {
+                     expect_unchanged(name, next, frozen);
+                     change(next);
+                 });
 }
 
-// All but those that `recover` was told are lost.
+// All nodes but those that `recover` was told are lost.
 NodeNames nodes_in_place(Store& store) {
     NodeNames nodes;
     for (const catalog::NodeEntry& node : store.settings().nodes) {
@@ -57,8 +58,8 @@ bool discard_on(LeasedRepository& leased, const NodeNames& nodes, const Token& n
 void establish_successor(LeasedRepository& leased, const ReplicaStates& old) {
     const std::string& name = old.name;
     const State& frozen = old.record.state;
-    // The new name is also free if another has finished this rename, and the repository has moved on.
-    // Under the old name's lease, so that an earlier holder of the new one cannot still be calling it off.
+    // The new name is also free if another process has finished this rename, and the repository has moved on.
+    // The old name's lease is taken, so that an earlier holder of the new one cannot still be calling it off.
     LeasedRepository here(leased.store(), name);
     here.release();
     expect_unchanged(name, here.record().state, frozen);
@@ -73,10 +74,9 @@ void establish_successor(LeasedRepository& leased, const ReplicaStates& old) {
         }
         node.admin().lend(name, frozen.moved_to, copy);
     };
-    if (const std::string lagging_nodes =
-            establish(leased, state, old.expect_refs(), "rename", lend, old.record.damaged);
-        !lagging_nodes.empty()) {
-        log::warning(concat("not every replica has the new name yet (", lagging_nodes,
+    if (const LaggingNodes lagging_nodes =
+            establish(leased, state, old.expect_refs(), "rename", lend, old.record.damaged)) {
+        log::warning(concat("not every replica has the new name yet (", *lagging_nodes,
                             "); to see to that: git maka repair <store>"));
     }
 }
@@ -142,7 +142,7 @@ void finish_renaming(Store& store, const std::string& name, const State& seen) {
         take_new_name(store, old);
         change_frozen(store, name, frozen, [](State& next) { next.is_gone = true; });
     } catch (const Error&) {
-        // Another may have finished it meanwhile.
+        // Another process may have finished it meanwhile.
         if (const std::optional<Record> now = store.find(name);
             now && !now->state.is_gone && now->state.identity == seen.identity) {
             throw;
@@ -198,7 +198,7 @@ bool finish_leaving(Store& store, const std::string& name) {
     return sweep(store, name);
 }
 
-void rename(Store& store, const std::string& from, const std::string& to, bool dry_run) {
+void rename(Store& store, const std::string& from, const std::string& to, RunMode mode) {
     const std::optional<Record> record = store.find(from);
     if (!record || record->state.moved_to != to) {
         expect_repository(from, record);
@@ -206,59 +206,72 @@ void rename(Store& store, const std::string& from, const std::string& to, bool d
             name_is_taken(to);
         }
     }
-    if (dry_run) {
+    if (mode == RunMode::dry_run) {
         return;
     }
     if (record.value().state.moved_to != to) {
         finish_arriving(store, record->state);
-        change_state(store, from, [&](State& next, LeasedRepository& /*tenure*/, const ReplicaStates& found) {
-            expect_unchanged(from, next, record->state);
-            if (next.moved_to.empty()) {
-                // Each replica gets the new name from its own files, and those that cannot are discarded.
-                share_history(store, found);
-                next.moved_to = to;
-                next.successor = store.scheduler().unique_name();
-            }
-        });
+        change_state(store, from,
+                     [&](State& next, LeasedRepository& /*leased*/, const ReplicaStates& states) {
+                         expect_unchanged(from, next, record->state);
+                         if (next.moved_to.empty()) {
+                             // Each replica gets the new name from its own files, and those that cannot are
+                             // discarded.
+                             share_history(store, states);
+                             next.moved_to = to;
+                             next.successor = store.scheduler().unique_name();
+                         }
+                     });
     }
     finish_leaving(store, from);
     if (const std::optional<Record> now = store.find(from);
         now && !now->state.is_gone && now->state.identity == record->state.identity) {
-        name_is_taken(to); // So another has called it off.
+        name_is_taken(to); // Another process has called the rename off.
     }
 }
 
-void remove(Store& store, const std::string& name, bool dry_run) {
+void remove(Store& store, const std::string& name, RunMode mode) {
     const State state = expect_repository(name, store.find(name)).state;
-    rename(store, name, concat(removed_prefix, state.identity), dry_run);
+    rename(store, name, concat(removed_prefix, state.identity), mode);
 }
 
 std::vector<std::string> removed_as(Store& store, const std::string& name) {
-    std::vector<std::pair<Token, std::string>> found;
+    std::vector<std::pair<Token, std::string>> removals;
     for (const auto& [hidden, record] : store.records()) {
         if (hidden.starts_with(removed_prefix) && record.state.former_name == name && !record.state.is_gone) {
-            found.emplace_back(record.state.removal, hidden);
+            removals.emplace_back(record.state.removal, hidden);
         }
     }
-    std::ranges::sort(found);
+    std::ranges::sort(removals);
     std::vector<std::string> names;
-    std::ranges::transform(found, std::back_inserter(names), [](const auto& entry) { return entry.second; });
+    std::ranges::transform(removals, std::back_inserter(names),
+                           [](const auto& entry) { return entry.second; });
     return names;
 }
 
+std::vector<std::string> expect_removed(Store& store, const std::string& name) {
+    std::vector<std::string> removed = removed_as(store, name);
+    if (removed.empty()) {
+        throw Error(Fault::repository_missing, concat("the store has no removed repository ", quote(name)),
+                    "only a removed repository can be purged; see: git maka list <store> --removed");
+    }
+    return removed;
+}
+
 void purge(Store& store, const std::string& name) {
-    const State found = expect_repository(name, store.find(name)).state;
+    const State state = expect_repository(name, store.find(name)).state;
     // It may have its new name already, or replicas under it.
-    if (!found.moved_to.empty()) {
+    if (!state.moved_to.empty()) {
         throw Error(Fault::bad_request,
-                    concat(quote(found.former_name), " is being brought back as ", quote(found.moved_to)),
+                    concat(quote(state.former_name), " is being brought back as ", quote(state.moved_to)),
                     "if that command was cut off, finish it with: git maka gc <store>");
     }
-    finish_arriving(store, found);
-    change_state(store, name, [&](State& next, LeasedRepository& /*tenure*/, const ReplicaStates& /*found*/) {
-        expect_unchanged(name, next, found);
-        next.is_gone = true;
-    });
+    finish_arriving(store, state);
+    change_state(store, name,
+                 [&](State& next, LeasedRepository& /*leased*/, const ReplicaStates& /*states*/) {
+                     expect_unchanged(name, next, state);
+                     next.is_gone = true;
+                 });
     if (!sweep(store, name)) {
         log::warning("a node is away, so the data goes only once it is back, with: git maka gc <store>");
     }
@@ -280,7 +293,7 @@ Leftovers find_leftovers(Store& store, const std::optional<std::string>& only) {
     auto listings =
         store.ask(nodes_in_place(store), [](Node& one, const std::string&) { return one.repositories(); });
     leftovers.unseen = std::move(listings.failures);
-    // One that the catalog does not know is never a stray: it may be all that `recover` has.
+    // A replica that the catalog does not know is never a stray: it may be all that `recover` has.
     for (const auto& [node, names] : listings.values) {
         for (const std::string& name : names) {
             if (const auto record = records.find(name); record != records.end() &&
@@ -296,14 +309,14 @@ Leftovers find_leftovers(Store& store, const std::optional<std::string>& only) {
 bool discard_stray(Store& store, const std::string& name, const std::string& node) {
     try {
         LeasedRepository leased(store, name);
-        ReplicaStates found = read_states_under(leased, Goal::report);
-        const bool is_spare =
-            !found.record.state.has_member(node) && found.count(Condition::current) == found.replicas.size();
+        ReplicaStates states = read_states_under(leased, Goal::report);
+        const bool is_spare = !states.record.state.has_member(node) &&
+                              states.count(Condition::current) == states.replicas.size();
         if (is_spare) {
-            found.refs = find_refs(store, found);
-            rescue_history(store, found, node);
+            states.refs = find_refs(store, states);
+            rescue_history(store, states, node);
         }
-        const bool is_gone = is_spare && discard_on(leased, {node}, found.record.state.token);
+        const bool is_gone = is_spare && discard_on(leased, {node}, states.record.state.token);
         leased.release();
         return is_gone;
     } catch (const Error& error) {

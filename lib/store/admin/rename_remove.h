@@ -5,29 +5,31 @@
 // command again finishes it. To remove is to rename to a name that users cannot type.
 #pragma once
 
-#include "store/commit/store.h"
+#include "store/admin/job.h"
 
 namespace maka::store {
 
-// A `dry_run` only checks the names.
-void rename(Store& store, const std::string& from, const std::string& to, bool dry_run = false);
-void remove(Store& store, const std::string& name, bool dry_run = false);
+// A dry run only checks the names.
+void rename(Store& store, const std::string& from, const std::string& to, RunMode mode = RunMode::apply);
+void remove(Store& store, const std::string& name, RunMode mode = RunMode::apply);
 
 // The present names of the removed repositories that were called `name`, the latest last.
 std::vector<std::string> removed_as(Store& store, const std::string& name);
-// For good.
+// The same list, but throws `repository_missing` if it is empty.
+std::vector<std::string> expect_removed(Store& store, const std::string& name);
+// Deletes a removed repository for good. `name` is one that `removed_as` gives.
 void purge(Store& store, const std::string& name);
 
 struct Leftovers {
-    // For `finish_leaving`.
+    // Repositories whose rename or purge is unfinished, for `finish_leaving`.
     std::vector<std::string> leaving;
-    // Repository and node, for `discard_stray`.
+    // The repository and node of each copy on a node that is not a member, for `discard_stray`.
     std::vector<std::pair<std::string, std::string>> strays;
     // By node: why it could not be searched.
     std::map<std::string, Error> unseen;
 };
-// With `only`, those of the repositories that began under the same name as that one: its earlier names are
-// among them.
+// With `only`, it looks only at the repositories that began under the same name as that one, which include
+// its own earlier names.
 Leftovers find_leftovers(Store& store, const std::optional<std::string>& only = std::nullopt);
 
 // Finishes a rename or purge that was cut off, or had to leave a node out. True if nothing is left of it.

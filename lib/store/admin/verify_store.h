@@ -1,0 +1,16 @@
+// Checks the replicas of a store's repositories, and marks those that fail as damaged.
+#pragma once
+
+#include "store/admin/job.h"
+#include "store/health/health.h"
+
+namespace maka::store {
+
+enum class VerifyDepth { refs, objects };
+
+// Verifies `only`, or else every repository, and returns the store's health afterwards. Where the check of
+// objects cannot run, it reports `CheckFailed` and goes by the refs alone.
+StoreHealth verify_store(Store& store, const std::optional<std::string>& only, VerifyDepth depth,
+                         AdminJob& job);
+
+} // namespace maka::store
