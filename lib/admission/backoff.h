@@ -28,8 +28,8 @@ public:
     bool wait(Reason lock, const std::string& path, const git::Config& config);
 
     // The lock that all writers to a reftable repository share, once it has been seen to change hands. Under
-    // load it is hardly ever free, so a push has to queue for it in git. Empty until then.
-    [[nodiscard]] const std::string& busy_reftable_lock() const { return busy_reftable_lock_; }
+    // load it is hardly ever free, so a push has to queue for it in git.
+    [[nodiscard]] const std::optional<std::string>& busy_reftable_lock() const { return busy_reftable_lock_; }
     // They make git's own programs wait as long as this would.
     [[nodiscard]] git::Settings settings_for_git(const git::Config& config) const;
     [[nodiscard]] platform::Duration user_timeout() const { return user_timeout_; }
@@ -44,7 +44,7 @@ private:
     platform::Duration held_since_ = {};
     std::size_t waits_ = 0;
     std::map<std::string, platform::FileStatus> last_seen_;
-    std::string busy_reftable_lock_;
+    std::optional<std::string> busy_reftable_lock_;
 };
 
 // While the result lives, others take the repository's reftable lock to have a live holder, however slow.

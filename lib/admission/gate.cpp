@@ -58,10 +58,10 @@ void disregard_lock(const std::string& path, Findings& findings) {
 } // namespace
 
 Verdict Gate::look(const Operation& operation) const {
-    return look_past(operation, {});
+    return look_past(operation, std::nullopt);
 }
 
-Verdict Gate::look_past(const Operation& operation, const std::string& busy_lock) const {
+Verdict Gate::look_past(const Operation& operation, const std::optional<std::string>& busy_lock) const {
     log::debug("start", {{"operation", name_of(operation.purpose)}, {"url", address_.shown}});
     Verdict verdict;
     Findings& findings = verdict.findings;
@@ -79,8 +79,8 @@ Verdict Gate::look_past(const Operation& operation, const std::string& busy_lock
         check_operation(*repository, operation, policy_, findings);
         place = std::move(*repository);
     }
-    if (!busy_lock.empty()) {
-        disregard_lock(busy_lock, findings);
+    if (busy_lock) {
+        disregard_lock(*busy_lock, findings);
     }
     log_findings(findings);
 

@@ -34,7 +34,7 @@ public:
     [[nodiscard]] const Address& address() const { return address_; }
 
 private:
-    Verdict look_past(const Operation& operation, const std::string& busy_lock) const;
+    Verdict look_past(const Operation& operation, const std::optional<std::string>& busy_lock) const;
 
     Address address_;
     Policy policy_;

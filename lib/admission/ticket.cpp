@@ -29,11 +29,11 @@ bool Ticket::covers(const RefAction& action) const {
     return found != content().refs.end() && found->second == action.action;
 }
 
-std::unique_ptr<Ticket::Content> Ticket::spend(Purpose purpose, bool in_store) {
+std::unique_ptr<Ticket::Content> Ticket::spend(Purpose purpose, RemoteKind kind) {
     if (content().purpose != purpose) {
         throw Error(Fault::internal, "a ticket was used for another operation");
     }
-    if ((store() != nullptr) != in_store) {
+    if ((store() != nullptr) != (kind == RemoteKind::store)) {
         throw Error(Fault::repository_replaced, "the URL no longer leads where it did",
                     "run the command again");
     }
@@ -41,15 +41,15 @@ std::unique_ptr<Ticket::Content> Ticket::spend(Purpose purpose, bool in_store) {
 }
 
 git::Repository Ticket::redeem(Purpose purpose) && {
-    return std::get<git::Repository>(std::move(spend(purpose, false)->place));
+    return std::get<git::Repository>(std::move(spend(purpose, RemoteKind::plain)->place));
 }
 
 StorePlace Ticket::redeem_in_store(Purpose purpose) && {
-    return std::get<StorePlace>(std::move(spend(purpose, true)->place));
+    return std::get<StorePlace>(std::move(spend(purpose, RemoteKind::store)->place));
 }
 
 Ticket Ticket::delegate(git::Repository replica) && {
-    std::unique_ptr<Content> content = spend(Purpose::read, true);
+    std::unique_ptr<Content> content = spend(Purpose::read, RemoteKind::store);
     content->place = std::move(replica);
     return Ticket(std::move(content));
 }

@@ -66,9 +66,11 @@ private:
         std::map<std::string, Action, std::less<>> refs;
     };
 
+    enum class RemoteKind { plain, store };
+
     explicit Ticket(std::unique_ptr<Content> content) : content_(std::move(content)) {}
     [[nodiscard]] const Content& content() const;
-    std::unique_ptr<Content> spend(Purpose purpose, bool in_store);
+    std::unique_ptr<Content> spend(Purpose purpose, RemoteKind kind);
 
     std::unique_ptr<Content> content_;
 };

@@ -198,7 +198,7 @@ TEST_CASE("processes: a child is in the table until it is ended") {
     CHECK(platform::process_user(platform::current_process()) == platform::current_user());
 }
 
-TEST_CASE("shield: what a section changes or throws comes back") {
+TEST_CASE("uninterruptible: what a section changes or throws comes back") {
     int runs = 0;
     const auto section = [&] {
         ++runs;

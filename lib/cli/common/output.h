@@ -10,6 +10,8 @@ namespace maka::cli {
 
 using Json = nlohmann::ordered_json;
 
+enum class OutputFormat { text, json };
+
 enum class Tone { good, warning, bad };
 
 // Control characters are escaped, since the text may hold names from a repository.

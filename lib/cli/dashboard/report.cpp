@@ -110,8 +110,8 @@ Json row_for(const std::string& directory, const RepositoryHealth& repository) {
                 {"replicas", Json::object()}};
     for (const store::Replica& replica : states.replicas) {
         row["replicas"][replica.node] = name_of(replica.condition);
-        if (const std::string remedy = remedy_for(directory, repository, replica); !remedy.empty()) {
-            row["faults"][replica.node] = {{"note", replica.note}, {"command", remedy}};
+        if (const auto remedy = remedy_for(directory, repository, replica)) {
+            row["faults"][replica.node] = {{"note", replica.note}, {"command", *remedy}};
         }
     }
     if (!states.record.state.former_name.empty()) {

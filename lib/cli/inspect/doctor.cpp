@@ -196,9 +196,9 @@ Json examination_json(const Examination& examination) {
 
 } // namespace
 
-int run_doctor(const std::optional<std::string>& target, bool wants_json) {
+int run_doctor(const std::optional<std::string>& target, OutputFormat format) {
     const Examination examination = examine(target);
-    if (wants_json) {
+    if (format == OutputFormat::json) {
         print_json(examination_json(examination));
     } else {
         print_examination(examination);

@@ -47,10 +47,10 @@ constexpr std::array leftover_rules = {
 };
 
 template <typename Rules>
-std::string meaning_by(const Rules& rules, std::string_view name) {
+std::optional<std::string> meaning_by(const Rules& rules, std::string_view name) {
     const auto found =
         std::ranges::find_if(rules, [&](const Rule& rule) { return glob_matches(rule.glob, name); });
-    return found == rules.end() ? "" : std::string(found->meaning);
+    return found == rules.end() ? std::nullopt : std::optional(std::string(found->meaning));
 }
 
 // Each linked worktree has its own HEAD, index and some refs, named as in the main one.
@@ -75,19 +75,18 @@ bool may_hold_leftovers(std::string_view directory) {
            (directory.starts_with("objects/") && !directory.starts_with("objects/tmp_"));
 }
 
-std::string blocked_by(const std::string& name) {
+std::optional<std::string> blocked_by(const std::string& name) {
     const std::string_view own_name = within_worktree(name);
-    if (std::string meaning = meaning_by(lock_rules, own_name);
-        !meaning.empty() || !name.ends_with(lock_suffix)) {
+    if (auto meaning = meaning_by(lock_rules, own_name); meaning || !name.ends_with(lock_suffix)) {
         return meaning;
     }
     return concat("changing ", quote(own_name.substr(0, own_name.size() - lock_suffix.size())));
 }
 
-// `meaning_of` is empty for a name that is not wanted.
+// `meaning_of` returns nothing for a name that is not wanted.
 std::vector<StrayFile>
 collect(const std::string& top, bool (*enters)(std::string_view),
-        const std::function<std::string(const std::string&, platform::FileKind)>& meaning_of) {
+        const std::function<std::optional<std::string>(const std::string&, platform::FileKind)>& meaning_of) {
     std::vector<StrayFile> files;
     for (std::vector<std::string> prefixes{""}; !prefixes.empty();) {
         const std::string prefix = std::move(prefixes.back());
@@ -96,9 +95,9 @@ collect(const std::string& top, bool (*enters)(std::string_view),
             const std::string name = prefix + entry.name;
             if (entry.kind == platform::FileKind::directory && enters(name)) {
                 prefixes.push_back(name + "/");
-            } else if (std::string meaning = meaning_of(name, entry.kind); !meaning.empty()) {
+            } else if (auto meaning = meaning_of(name, entry.kind); meaning) {
                 if (const auto status = platform::status_of(join(top, name), platform::Symlinks::keep)) {
-                    files.push_back({name, join(top, name), *status, std::move(meaning)});
+                    files.push_back({name, join(top, name), *status, std::move(*meaning)});
                 }
             }
         }
@@ -115,7 +114,7 @@ std::vector<StrayFile> find_locks(const git::Layout& layout) {
             name.ends_with(pid_suffix) &&
             platform::exists(join(layout.common_dir,
                                   concat(name.substr(0, name.size() - pid_suffix.size()), lock_suffix)));
-        return kind == platform::FileKind::directory || goes_with_a_lock ? "" : blocked_by(name);
+        return kind == platform::FileKind::directory || goes_with_a_lock ? std::nullopt : blocked_by(name);
     });
 }
 

@@ -37,9 +37,11 @@ const Lock* find_lock(const std::vector<Lock>& locks, const std::string& name) {
     return found == locks.end() ? nullptr : &*found;
 }
 
-int remove(const Lock& lock, bool force) {
+enum class IfInUse { refuse, remove };
+
+int remove(const Lock& lock, IfInUse if_in_use) {
     const StrayFile& file = lock.file;
-    if (!lock.suspects.empty() && !force) {
+    if (!lock.suspects.empty() && if_in_use == IfInUse::refuse) {
         log::failure(
             "lock-in-use", concat(quote(file.name), " may be live: ", lock.describe_owners()),
             "wait for that process or end it; --force removes the lock anyway, which can lose an update");
@@ -98,7 +100,7 @@ int unlock(const Arguments& arguments) {
                      "leave out --remove to list them");
         return exit_failure;
     }
-    return remove(*lock, values->count("force") > 0);
+    return remove(*lock, values->count("force") > 0 ? IfInUse::remove : IfInUse::refuse);
 }
 
 } // namespace maka::cli

@@ -72,12 +72,13 @@ private:
     std::string name_;
 };
 
-Metrics overall_metrics(bool has_catalog, Health health) {
+// There is no `health` if the catalog could not be read.
+Metrics overall_metrics(std::optional<Health> health) {
     Metrics metrics;
     metrics.begin("store_health", "0 if all is current, 1 if degraded, 3 if some repository has no quorum.");
-    metrics.add({}, static_cast<std::uint64_t>(exit_code_of(health)));
+    metrics.add({}, static_cast<std::uint64_t>(exit_code_of(health.value_or(Health::no_quorum))));
     metrics.begin("catalog_up", "Whether the catalog could be read.");
-    metrics.add({}, has_catalog ? 1 : 0);
+    metrics.add({}, health ? 1 : 0);
     return metrics;
 }
 
@@ -96,8 +97,8 @@ std::string replacement_command(const std::string& directory, const std::string&
     return concat("git maka node replace ", shell_word(directory), " ", node, " <location>");
 }
 
-std::string remedy_for(const std::string& directory, const RepositoryHealth& repository,
-                       const Replica& replica) {
+std::optional<std::string> remedy_for(const std::string& directory, const RepositoryHealth& repository,
+                                      const Replica& replica) {
     const std::string& name = repository.states.name;
     if (repository.has_stale_record()) {
         return recovery_command(directory);
@@ -107,9 +108,11 @@ std::string remedy_for(const std::string& directory, const RepositoryHealth& rep
     }
     const bool needs_repair =
         replica.condition == Condition::behind || replica.condition == Condition::damaged;
-    return needs_repair ? concat("git maka repair ", shell_word(directory),
-                                 name.starts_with(store::removed_prefix) ? "" : " " + name)
-                        : "";
+    if (!needs_repair) {
+        return std::nullopt;
+    }
+    return concat("git maka repair ", shell_word(directory),
+                  name.starts_with(store::removed_prefix) ? "" : " " + name);
 }
 
 void print_repository(const catalog::Settings& settings, const RepositoryHealth& repository) {
@@ -167,13 +170,13 @@ void print_health(const std::string& directory, const catalog::Settings& setting
                 remedies.insert(concat("node ", replica.node,
                                        " has left the store; to replace its replicas: git maka node drain ",
                                        shell_word(directory), " ", replica.node));
-            } else if (const std::string remedy = remedy_for(directory, repository, replica);
-                       !remedy.empty()) {
+            } else if (const auto remedy = remedy_for(directory, repository, replica)) {
                 if (replica.condition != Condition::down) {
-                    remedies.insert(
-                        health.repositories.size() > 1 ? "git maka repair " + shell_word(directory) : remedy);
+                    remedies.insert(health.repositories.size() > 1
+                                        ? "git maka repair " + shell_word(directory)
+                                        : *remedy);
                 } else if (repository.problem) {
-                    remedies.insert(remedy);
+                    remedies.insert(*remedy);
                 } else {
                     remedies.insert(for_down_node);
                 }
@@ -258,7 +261,7 @@ Json as_json(const catalog::Settings& settings, const store::StoreHealth& health
 
 std::string as_metrics(const store::StoreHealth& health) {
     using store::NodeHealth;
-    Metrics metrics = overall_metrics(true, health.health());
+    Metrics metrics = overall_metrics(health.health());
     metrics.begin("repositories", "How many repositories have this health.");
     for (const Health kind : {Health::healthy, Health::degraded, Health::no_quorum}) {
         metrics.add({{"health", name_of(kind)}}, static_cast<std::uint64_t>(std::ranges::count(
@@ -293,7 +296,7 @@ std::string as_metrics(const store::StoreHealth& health) {
 }
 
 std::string metrics_without_catalog() {
-    return overall_metrics(false, Health::no_quorum).text;
+    return overall_metrics(std::nullopt).text;
 }
 
 std::string scan_time_metric(std::int64_t seconds) {

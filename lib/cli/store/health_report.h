@@ -12,9 +12,9 @@ int exit_code_of(store::Health health);
 
 std::string recovery_command(const std::string& directory);
 std::string replacement_command(const std::string& directory, const std::string& node);
-// The command that mends a replica that is not usable; empty for one that is.
-std::string remedy_for(const std::string& directory, const store::RepositoryHealth& repository,
-                       const store::Replica& replica);
+// The command that mends a replica, if it needs one.
+std::optional<std::string> remedy_for(const std::string& directory, const store::RepositoryHealth& repository,
+                                      const store::Replica& replica);
 
 // Each replica's state and path, and the lease's holder.
 void print_repository(const catalog::Settings& settings, const store::RepositoryHealth& repository);

@@ -1,3 +1,4 @@
+// Object ids, and the hash algorithms that make them.
 #pragma once
 
 #include <array>

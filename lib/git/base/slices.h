@@ -1,3 +1,4 @@
+// Long passes over mapped files.
 #pragma once
 
 #include "platform/base/heartbeat.h"

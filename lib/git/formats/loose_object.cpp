@@ -182,9 +182,10 @@ Object LooseObject::read() && {
     return object;
 }
 
-std::uint64_t LooseObject::copy_to(const platform::File& destination, bool may_reflink) && {
+std::uint64_t LooseObject::copy_to(const platform::File& destination, Reflink reflink) && {
     constexpr std::uint64_t worth_sharing = 64U << 10U;
-    if (!may_reflink || size_ < worth_sharing || !platform::reflink(stream_->file(), destination)) {
+    if (reflink == Reflink::never || size_ < worth_sharing ||
+        !platform::reflink(stream_->file(), destination)) {
         stream_->copy_stored_bytes_to(destination);
     }
     drain([](std::string_view) {});

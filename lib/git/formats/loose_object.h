@@ -17,6 +17,8 @@ std::string loose_path(const std::string& object_dir, const ObjectId& id);
 // The content of an object's file.
 std::string loose_form(const Object& object);
 
+enum class Reflink { never, if_worthwhile };
+
 class LooseObject {
 public:
     // Reads the header. Nothing if there is no such file.
@@ -33,7 +35,7 @@ public:
     // These throw `damaged_object`, perhaps after `copy_to` has written everything.
     [[nodiscard]] Object read() &&;
     // Returns the number of bytes written.
-    std::uint64_t copy_to(const platform::File& destination, bool may_reflink) &&;
+    std::uint64_t copy_to(const platform::File& destination, Reflink reflink) &&;
     // The id that the object has under `hash`.
     [[nodiscard]] ObjectId digest(HashAlgorithm hash) &&;
 

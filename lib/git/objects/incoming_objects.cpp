@@ -77,7 +77,8 @@ void IncomingObjects::stage_pack(TemporaryFile data, TemporaryFile index, const 
 
 void IncomingObjects::add_loose(const ObjectId& id, LooseObject source, Sharing sharing) {
     TemporaryFile file = create("tmp_obj_");
-    size_ += std::move(source).copy_to(file.file(), sharing != Sharing::copy);
+    size_ += std::move(source).copy_to(file.file(),
+                                       sharing == Sharing::copy ? Reflink::never : Reflink::if_worthwhile);
     stage_loose(std::move(file), id);
 }
 

@@ -77,12 +77,13 @@ public:
         });
     }
 
-    // Empty if there is none.
-    std::string twin_of(std::string_view name) {
-        std::string twin;
+    std::optional<std::string> twin_of(std::string_view name) {
+        std::optional<std::string> twin;
         for_each_part(name, [&](std::string_view parent, std::string_view part) {
             for (const auto& [spelling, ref] : directories_[std::string(parent)][key_of(part)]) {
-                twin = spelling == part ? twin : ref;
+                if (spelling != part) {
+                    twin = ref;
+                }
             }
         });
         return twin;
@@ -150,9 +151,9 @@ Twins find_twins(const Layout& layout, RefReader& reader, const std::vector<cons
     }
     for (const RefChange* change : changes) {
         // Deleting one of two is the way out, as long as that does not remove the other's file.
-        if (std::string twin = spellings.twin_of(change->name);
-            !twin.empty() && (change->to || file_is_anothers(reader, change->name))) {
-            twins.by_name.emplace(change->name, std::move(twin));
+        if (auto twin = spellings.twin_of(change->name);
+            twin && (change->to || file_is_anothers(reader, change->name))) {
+            twins.by_name.emplace(change->name, std::move(*twin));
         } else if (change->to) {
             spellings.add(change->name);
         }

@@ -1,3 +1,4 @@
+// Which names a ref may have, and what a short name stands for.
 #pragma once
 
 #include <string>

@@ -26,7 +26,7 @@ constexpr std::string_view barred_variables =
 // Thousands of names do not fit in one argument, so they travel in further variables, added here. Listing the
 // kept ones instead would put their values on a command line, where other users can read them.
 std::string env_without_others(platform::Environment& environment, const platform::Environment& kept,
-                               bool holds_file) {
+                               const ServiceOptions& options) {
     constexpr std::size_t longest_piece = 16U << 10U;
     std::vector<std::string> pieces(1);
     for (const auto& [name, value] : environment) {
@@ -44,7 +44,7 @@ std::string env_without_others(platform::Environment& environment, const platfor
     }
     // A shell that has a trap to run cannot replace itself with its last command.
     const std::string start =
-        holds_file ? concat("trap : EXIT && ", platform::held_descriptor, "<&-") : "exec";
+        options.holds_file ? concat("trap : EXIT && ", platform::held_descriptor, "<&-") : "exec";
     return concat("eval \"set --", expansions, "\" && ", start, " env \"$@\"");
 }
 
@@ -134,7 +134,7 @@ platform::Command client_command(const Repository& local, const std::vector<std:
 
     // The client needs the user's environment, to sign or to fetch lazily; the service must not inherit it.
     platform::Environment kept = environment_for(remote);
-    std::string shell = env_without_others(command.environment, kept, options.holds_file);
+    std::string shell = env_without_others(command.environment, kept, options);
     sync_everything(kept);
     for (const auto& [key, value] : options.settings) {
         add_config(kept, key, value);

@@ -1,3 +1,4 @@
+// Loops whose rounds run on several threads.
 #pragma once
 
 #include <cstddef>

@@ -56,9 +56,10 @@ std::optional<SocketEntry> entry_by_netlink(const TcpEndpoint& from, const TcpEn
         return std::nullopt;
     }
     const inet_diag_sockid& found = answer.body.id;
-    const bool is_ipv4 = answer.body.idiag_family == AF_INET;
-    return SocketEntry{TcpEndpoint::of(found.idiag_src, is_ipv4, ntohs(found.idiag_sport)),
-                       TcpEndpoint::of(found.idiag_dst, is_ipv4, ntohs(found.idiag_dport)),
+    const auto address_family =
+        answer.body.idiag_family == AF_INET ? TcpEndpoint::Family::ipv4 : TcpEndpoint::Family::ipv6;
+    return SocketEntry{TcpEndpoint::of(found.idiag_src, address_family, ntohs(found.idiag_sport)),
+                       TcpEndpoint::of(found.idiag_dst, address_family, ntohs(found.idiag_dport)),
                        answer.body.idiag_uid, answer.body.idiag_inode};
 }
 
@@ -77,7 +78,8 @@ TcpEndpoint listed_endpoint(std::string_view text) {
         words[index] =
             static_cast<std::uint32_t>(parse_integer(address.substr(index * digits, digits), 16).value_or(0));
     }
-    return TcpEndpoint::of(words.data(), address.size() == digits,
+    return TcpEndpoint::of(words.data(),
+                           address.size() == digits ? TcpEndpoint::Family::ipv4 : TcpEndpoint::Family::ipv6,
                            static_cast<std::uint16_t>(parse_integer(text, 16).value_or(0)));
 }
 

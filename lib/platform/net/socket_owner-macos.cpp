@@ -20,7 +20,8 @@ bool is_connected(int process, int descriptor, const TcpEndpoint& from, const Tc
     const bool is_ipv4 = (ends.insi_vflag & INI_IPV4) != 0;
     const auto endpoint = [&](const auto& address, int port) {
         const void* bytes = is_ipv4 ? static_cast<const void*>(&address.ina_46.i46a_addr4) : &address.ina_6;
-        return TcpEndpoint::of(bytes, is_ipv4, ntohs(static_cast<std::uint16_t>(port)));
+        return TcpEndpoint::of(bytes, is_ipv4 ? TcpEndpoint::Family::ipv4 : TcpEndpoint::Family::ipv6,
+                               ntohs(static_cast<std::uint16_t>(port)));
     };
     return endpoint(ends.insi_laddr, ends.insi_lport) == from &&
            endpoint(ends.insi_faddr, ends.insi_fport) == to;

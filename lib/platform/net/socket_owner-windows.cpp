@@ -43,7 +43,9 @@ std::optional<unsigned> user_of_maker(DWORD id, LARGE_INTEGER made) {
 }
 
 TcpEndpoint row_endpoint(const auto& address, DWORD port) {
-    return TcpEndpoint::of(&address, sizeof address == 4, ::ntohs(static_cast<u_short>(port)));
+    return TcpEndpoint::of(&address,
+                           sizeof address == 4 ? TcpEndpoint::Family::ipv4 : TcpEndpoint::Family::ipv6,
+                           ::ntohs(static_cast<u_short>(port)));
 }
 
 std::pair<TcpEndpoint, TcpEndpoint> ends_of(const MIB_TCPROW_OWNER_MODULE& row) {

@@ -10,10 +10,10 @@ constexpr std::array<unsigned char, 12> ipv4_prefix = {0, 0, 0, 0, 0, 0, 0, 0, 0
 
 } // namespace
 
-TcpEndpoint TcpEndpoint::of(const void* bytes, bool is_ipv4, std::uint16_t port) {
+TcpEndpoint TcpEndpoint::of(const void* bytes, Family family, std::uint16_t port) {
     TcpEndpoint endpoint{{}, port};
     std::ranges::copy(ipv4_prefix, endpoint.address.begin());
-    const std::size_t start = is_ipv4 ? ipv4_prefix.size() : 0;
+    const std::size_t start = family == Family::ipv4 ? ipv4_prefix.size() : 0;
     std::memcpy(endpoint.address.data() + start, bytes, endpoint.address.size() - start);
     return endpoint;
 }

@@ -12,8 +12,10 @@ struct TcpEndpoint {
     std::array<unsigned char, 16> address{};
     std::uint16_t port = 0;
 
-    // `bytes` holds the four of an IPv4 address, or else all sixteen.
-    static TcpEndpoint of(const void* bytes, bool is_ipv4, std::uint16_t port);
+    enum class Family { ipv4, ipv6 };
+
+    // `bytes` points to the four bytes of an IPv4 address, or the sixteen of an IPv6 one.
+    static TcpEndpoint of(const void* bytes, Family family, std::uint16_t port);
     [[nodiscard]] bool is_ipv4() const;
     bool operator==(const TcpEndpoint&) const = default;
 };

@@ -1,3 +1,4 @@
+// Keeps a closed pipe from killing the process.
 #pragma once
 
 namespace maka::platform {

@@ -1,3 +1,4 @@
+// Short sections of code that a kill does not cut off.
 #pragma once
 
 #include <functional>
