@@ -1,7 +1,8 @@
 find_package(doctest REQUIRED)
 
-file(GLOB sources CONFIGURE_DEPENDS *.cpp)
+file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.cpp)
 add_executable(maka-unit-tests ${sources})
+target_include_directories(maka-unit-tests PRIVATE .)
 target_link_libraries(maka-unit-tests PRIVATE maka_helper doctest::doctest)
 # The tests' own code takes far longer to optimize than to run.
 target_compile_options(maka-unit-tests PRIVATE -O0)
