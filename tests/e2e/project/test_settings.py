@@ -35,7 +35,9 @@ def test_the_list_of_all_keys_has_every_key():
 
 
 def test_no_other_source_spells_a_setting():
-    sources = [path for top in ("lib", "git-remote-maka") for path in (ROOT / top).rglob("*") if path != TABLE]
+    sources = [
+        path for top in ("lib", "git-remote-maka") for path in (ROOT / top).rglob("*") if path != TABLE
+    ]
     spelt = {
         (path, name)
         for path in sources
