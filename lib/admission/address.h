@@ -11,7 +11,7 @@ namespace maka::admission {
 struct Address {
     // Safe to print: any password is left out.
     std::string shown;
-    // Empty if the URL has a credential.
+    // The path that the URL names. It is empty if the URL has a credential.
     std::string path = {};
     // The directory that an alias confines the path to; empty without one.
     std::string alias_directory = {};

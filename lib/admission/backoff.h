@@ -30,7 +30,7 @@ public:
     // The lock that all writers to a reftable repository share, once it has been seen to change hands. Under
     // load it is hardly ever free, so a push has to queue for it in git.
     [[nodiscard]] const std::optional<std::string>& busy_reftable_lock() const { return busy_reftable_lock_; }
-    // They make git's own programs wait as long as this would.
+    // Config that makes git's own programs wait for a lock as long as `wait` would.
     [[nodiscard]] git::Settings settings_for_git(const git::Config& config) const;
     [[nodiscard]] platform::Duration user_timeout() const { return user_timeout_; }
 
@@ -40,7 +40,7 @@ private:
     platform::Clock* clock_;
     platform::Duration user_timeout_;
     std::optional<platform::Duration> start_;
-    // Both since a lock last changed hands.
+    // Both of these start again when a lock changes hands.
     platform::Duration held_since_ = {};
     std::size_t waits_ = 0;
     std::map<std::string, platform::FileStatus> last_seen_;

@@ -20,9 +20,9 @@ struct Check {
 struct Findings {
     // In the order in which they ran.
     std::vector<Check> checks;
-    // Of the whole operation.
+    // Why the whole operation is refused, if it is.
     std::optional<Refusal> refusal;
-    // Of single refs, which leave the others free to go ahead.
+    // Why single refs are refused, by name. The other refs may go ahead.
     std::map<std::string, Refusal> refused_refs;
 
     // Records a check's result and returns whether it passed.

@@ -34,7 +34,7 @@ void log_findings(const Findings& findings) {
     }
 }
 
-// Of several, the one that git waits longest for.
+// Of several locks, this picks the one that git waits longest for.
 const Refusal* lock_worth_waiting_for(const Operation& operation, const Findings& findings) {
     const Refusal* lock = nullptr;
     for (const auto& [ref, refusal] : findings.refused_refs) {

@@ -13,7 +13,8 @@ namespace maka::admission {
 
 struct [[nodiscard]] Verdict {
     Findings findings;
-    // Unless the whole operation is refused. For a push it covers the refs that may go ahead, perhaps none.
+    // There is a ticket unless the whole operation is refused. For a push it covers the refs that may go
+    // ahead, perhaps none.
     std::optional<Ticket> ticket;
 };
 
@@ -23,13 +24,13 @@ public:
     Gate(Address address, Policy policy, platform::Clock& clock = platform::system_clock())
         : address_(std::move(address)), policy_(std::move(policy)), clock_(&clock) {}
 
-    // Looks once. Throws only for what is not a verdict on the operation, such as a config that does not
-    // parse.
+    // Runs the layers once. Throws only for what is not a verdict on the operation, such as a config that
+    // does not parse.
     Verdict look(const Operation& operation) const;
-    // Looks again after each wait, for as long as a lock is all that stands in the way of some ref.
+    // Runs the layers again after each wait, for as long as a lock is all that stands in the way of some ref.
     Verdict admit(const Operation& operation) const;
 
-    // For locks that are met later, by the write itself.
+    // The waits for locks that are met after admission, by the write itself.
     [[nodiscard]] Backoff backoff() const { return {*clock_, policy_.lock_timeout}; }
     [[nodiscard]] const Address& address() const { return address_; }
 

@@ -16,7 +16,7 @@ enum class Action { read, write, force, remove, index };
 std::string_view name_of(Action action);
 std::optional<Action> action_named(std::string_view name);
 
-// In place of a ref: only a grant whose glob covers all of them matches this.
+// Stands in for a ref's name, to ask whether a grant's glob covers every ref.
 constexpr std::string_view every_ref = "refs/*";
 
 // One comma list, such as "read,write:refs/heads/job-7/*".
@@ -49,7 +49,7 @@ public:
     // Each value of `key` is a source of its own.
     void add(const git::Config& config, std::string_view key, std::string_view whose = "the");
 
-    // The first source that does not allow it, if any.
+    // The first source that does not allow the action on the ref, or null.
     [[nodiscard]] const GrantList* denier(Action action, std::string_view ref) const;
     // The first source that allows nothing at all, if any.
     [[nodiscard]] const GrantList* empty_source() const;

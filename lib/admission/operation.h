@@ -12,8 +12,8 @@ namespace maka::admission {
 
 enum class Purpose { read, list_for_push, push };
 
-// What the path names. Changing a store needs grants that cover every ref, and its directory may be yet to
-// make.
+// What the path names. Changing a store needs grants that cover every ref, and its directory need not exist
+// yet.
 enum class Extent { repository, store };
 
 struct RefAction {
@@ -24,7 +24,7 @@ struct RefAction {
 
 struct Operation {
     Purpose purpose = Purpose::read;
-    // For a push.
+    // What a push does to each ref, and whether it is all or none.
     std::vector<RefAction> refs = {};
     bool atomic = false;
     // For a fetch: the repository that it writes to.

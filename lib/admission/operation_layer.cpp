@@ -70,12 +70,12 @@ public:
 private:
     struct Subject {
         const RefAction* action;
-        // As it is stored, and at the end of any symbolic refs.
+        // The ref's name as it is stored, after following any symbolic refs.
         std::string name = {};
         std::string target = {};
         // The git directory of a work tree that the push would update.
         std::string index_home = {};
-        // In a work tree that could not be read.
+        // A work tree that could not be read may have the ref checked out.
         bool may_be_checked_out = false;
     };
 

@@ -10,10 +10,10 @@
 
 namespace maka::admission {
 
-// Nothing if `findings` got a refusal.
+// Returns what the path leads to, or nothing after adding a refusal to `findings`.
 std::optional<Probe> check_path(const Address& address, const Policy& policy, Findings& findings);
 
-// The same for a store's own directory, which need not exist.
+// Does the same for a store's own directory, which need not exist.
 std::optional<Probe> check_store_path(const Address& address, const Policy& policy, Findings& findings);
 
 // Refuses `real_path` unless it is inside the roots and any alias's directory.

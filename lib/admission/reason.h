@@ -32,11 +32,11 @@ std::string_view name_of(Reason reason);
 struct Refusal {
     Layer layer;
     Reason reason;
-    // What and where.
+    // Says what is wrong, and where.
     std::string message;
     // The next step; never a way around a grant.
     std::string hint;
-    // If it is retryable.
+    // The lock file that is in the way, if the refusal is retryable.
     std::string lock_path = {};
 
     // Only a lock may be gone a moment later.

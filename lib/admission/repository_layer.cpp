@@ -21,7 +21,7 @@ Refusal unsafe_owner(std::string_view path, unsigned owner, std::string_view dan
                    shell_quote(directory))};
 }
 
-// A change to its refs would go round the store's protocol, and they may be behind.
+// A push to a replica would go round the store's protocol, and a fetch might get stale refs.
 MaybeRefusal check_not_replica(const git::Repository& repository) {
     if (repository.config.own().find(setting::replica.name) == nullptr) {
         return std::nullopt;

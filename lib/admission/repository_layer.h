@@ -12,7 +12,7 @@
 
 namespace maka::admission {
 
-// Nothing if `findings` got a refusal.
+// Returns the opened repository, or nothing after adding a refusal to `findings`.
 std::optional<git::Repository> check_repository(const Probe& probe, const Address& address,
                                                 const Policy& policy, Findings& findings);
 

@@ -21,7 +21,7 @@ public:
     // Roots of one source must be added one after the other.
     void add(const std::string& source, std::string_view value);
 
-    // Names the first source that has no root around `real_path`, if any.
+    // The name of the first source that has no root around `real_path`, or null.
     [[nodiscard]] const std::string* excluder(std::string_view real_path) const;
     [[nodiscard]] bool are_set() const { return !sources_.empty(); }
 

@@ -19,7 +19,7 @@ std::optional<Probe> find_store(const std::string& path) {
             probe.name_in_store = start == std::string::npos ? "" : whole.substr(start);
             return probe;
         }
-        // Beyond these, the text of the path no longer says what lies in what.
+        // Above `/`, `.` or `..`, the text of the path no longer says which directory holds which.
         const std::string_view last = platform::file_name_of(directory);
         if (directory == "/" || directory == "." || last == "..") {
             break;

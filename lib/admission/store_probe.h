@@ -15,7 +15,7 @@ constexpr const char* store_descriptor_name = "maka-store.json";
 // The nearest store at or above `path`, if there is one.
 std::optional<Probe> find_store(const std::string& path);
 
-// The second layer for a store. False if `findings` got a refusal.
+// The second layer for a store. Returns whether it passed; if not, `findings` has the refusal.
 bool check_store(const Probe& probe, const Operation& operation, const Policy& policy, Findings& findings);
 
 } // namespace maka::admission

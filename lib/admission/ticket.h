@@ -1,7 +1,8 @@
 // Proof that one operation on one repository was admitted a moment ago. Only the gate makes one, and the
 // functions that move data consume one, so code that skips admission does not compile.
 //
-// It is a snapshot, not a lock: each write checks again as it happens. Never keep one for a later command.
+// A ticket is a snapshot, not a lock: each write checks again as it happens. Never keep one for a later
+// command.
 #pragma once
 
 #include "admission/operation.h"
@@ -15,12 +16,12 @@
 
 namespace maka::admission {
 
-// Only the gate makes one, and no store opens without one.
+// A store's directory that has passed admission. Only the gate makes one, and no store opens without one.
 class StorePlace {
 public:
     // A real path.
     [[nodiscard]] const std::string& directory() const { return directory_; }
-    // As it was typed.
+    // The repository's name, as it was typed.
     [[nodiscard]] const std::string& repository() const { return repository_; }
 
     bool operator==(const StorePlace&) const = default;
@@ -43,7 +44,7 @@ public:
     Ticket& operator=(const Ticket&) = delete;
     ~Ticket() = default;
 
-    // All of these throw `internal` if the ticket is spent.
+    // Every call below throws `internal` if the ticket is spent.
 
     // Null for a plain repository.
     [[nodiscard]] const StorePlace* store() const;
@@ -51,7 +52,8 @@ public:
     [[nodiscard]] const git::Repository& repository() const;
     [[nodiscard]] bool covers(const RefAction& action) const;
 
-    // These spend it. They also throw if it was made for another purpose, or the other kind of remote.
+    // The next three spend the ticket. They throw if it was made for another purpose, or the other kind of
+    // remote.
     [[nodiscard]] git::Repository redeem(Purpose purpose) &&;
     [[nodiscard]] StorePlace redeem_in_store(Purpose purpose) &&;
     // Turns a store's ticket to read into one for the copy that the store has chosen to read from.

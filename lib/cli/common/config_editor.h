@@ -11,11 +11,11 @@ public:
     static ConfigEditor of_user() { return ConfigEditor("--global"); }
     static ConfigEditor of_repository() { return ConfigEditor("--local"); }
 
-    // In this file alone, without what it includes.
+    // The key's values in this file alone, without the files that it includes.
     [[nodiscard]] std::vector<std::string> values(const std::string& key) const;
 
     void add(const std::string& key, const std::string& value) const;
-    // These two act on every entry that has the value; there must be one.
+    // `replace` and `remove` act on every entry that has the value; there must be one.
     void replace(const std::string& key, const std::string& old_value, const std::string& new_value) const;
     void remove(const std::string& key, const std::string& value) const;
     // Leaves exactly these values.

@@ -17,7 +17,7 @@ std::optional<std::string> as_maka_url(std::string_view url);
 // Throws `bad_url`, leaving out anything that could be a password.
 [[noreturn]] void refuse_network_url(std::string_view url);
 
-// After `url.<base>.insteadOf`, or for a push `url.<base>.pushInsteadOf` if one matches.
+// Applies `url.<base>.insteadOf`, or for a push `url.<base>.pushInsteadOf` if one matches.
 std::string rewrite_url(const git::Config& config, const std::string& url, transfer::Direction direction);
 
 std::vector<std::string> remote_names(const git::Config& config);

@@ -42,8 +42,8 @@ private:
     std::string top_;
 };
 
-// The output of `git <arguments>`, for questions that git answers by failing: then nothing, and no message.
-// Throws if git was killed or ran short of a resource.
+// Returns the output of `git <arguments>`. If git fails, which is how it answers some questions, this returns
+// nothing and shows no message. Throws if git was killed or ran short of a resource.
 std::optional<std::string> ask_git(const std::vector<std::string>& arguments);
 
 } // namespace maka::cli

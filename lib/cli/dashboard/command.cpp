@@ -20,7 +20,7 @@ namespace maka::cli {
 namespace {
 
 using platform::HttpDocument;
-// By path.
+// The documents, by their paths.
 using Site = std::map<std::string, std::shared_ptr<const HttpDocument>, std::less<>>;
 
 class Scanner {
@@ -34,7 +34,7 @@ public:
                  {"report", nullptr}};
     }
 
-    // If it fails, the page says why, and keeps the last report.
+    // If the scan fails, the page says why, and keeps the last report.
     Site scan() {
         std::string metrics = metrics_without_catalog();
         try {
@@ -86,7 +86,8 @@ void write_page(const std::string& typed, std::string_view page) {
         throw Error(Fault::bad_request, concat(quote(typed), " is not a regular file"),
                     "name a file, or - for standard output");
     }
-    // For its owner alone, since whoever can read the file's directory need not be able to read the store.
+    // The file is for its owner alone, since whoever can read the file's directory need not be able to read
+    // the store.
     platform::replace_file_durably(path, page, 0600);
 }
 

@@ -19,7 +19,7 @@ Json problem(std::string_view level, const std::string& title, const std::string
     return {{"level", level}, {"title", title}, {"advice", advice}, {"command", command}};
 }
 
-// One for each cause, however many repositories it touches; the worst first.
+// The problems to show: one for each cause, however many repositories it touches; the worst first.
 class Problems {
 public:
     Problems(const std::string& directory, const catalog::Settings& settings,
@@ -101,7 +101,7 @@ private:
     const store::StoreHealth& health_;
 };
 
-// There may be many thousands, so it leaves out what is empty.
+// There may be many thousands of rows, so empty fields are left out.
 Json row_for(const std::string& directory, const RepositoryHealth& repository) {
     const store::ReplicaStates& states = repository.states;
     Json row = {{"name", states.name},

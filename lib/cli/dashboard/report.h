@@ -13,7 +13,7 @@ Json dashboard_report(const std::string& directory, const catalog::Settings& set
 // The problem to show when the store cannot be examined at all.
 Json dashboard_failure(const std::string& directory, const Error& error);
 
-// One file that needs no other.
+// The whole page as one HTML file, with its style, its script and `json` inside.
 std::string dashboard_page(std::string_view json);
 
 } // namespace maka::cli

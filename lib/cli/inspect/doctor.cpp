@@ -45,7 +45,7 @@ std::string_view label_of(Tone tone) {
     return labels.at(static_cast<std::size_t>(tone));
 }
 
-// Each is started through git, which also looks in its own directory.
+// Each program is started through git, which also looks in its own directory.
 void check_programs(Examination& examination) {
     const auto git_version = ask_git({"--version"});
     if (!git_version) {
@@ -67,7 +67,7 @@ void check_programs(Examination& examination) {
 }
 
 void check_config(Examination& examination, const git::Config& config) {
-    // Each of these throws for a setting that would stop the helper.
+    // Each call below throws for a setting that would stop the helper.
     const admission::Policy policy(config, "");
     transfer::forced_route();
     for (const git::ConfigEntry& entry : config.entries()) {

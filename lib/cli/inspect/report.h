@@ -21,10 +21,10 @@ struct Inspection {
     std::string url = {};
     std::string git_dir = {};
     admission::Findings findings = {};
-    // These two are set only if it is admitted.
+    // The route and its reason are set only if the operation is admitted.
     std::string route = {};
     std::string route_reason = {};
-    // For a repository in a store.
+    // These are set only for a repository in a store.
     std::optional<store::RepositoryHealth> replicas = std::nullopt;
     catalog::Settings settings = {};
     // What would stop the operation there, beyond admission.

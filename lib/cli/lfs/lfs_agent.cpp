@@ -170,7 +170,8 @@ private:
             throw Error(Fault::bad_request, "a transfer was requested before 'init'");
         }
         if (const auto path = transfers_->transfer(request, direction)) {
-            // Relative where it can be, since JSON cannot carry a directory name that is not UTF-8.
+            // The path is relative where it can be, since JSON cannot carry a directory name that is not
+            // UTF-8.
             const std::string here = platform::current_directory() + "/";
             answer["path"] = path->starts_with(here) ? path->substr(here.size()) : *path;
         }

@@ -10,7 +10,7 @@ namespace {
 
 using transfer::Direction;
 
-// From the work tree, else the index, else HEAD.
+// Reads `.lfsconfig` from the work tree, else the index, else HEAD.
 git::Config read_lfsconfig(const Workspace& workspace) {
     std::optional<std::string> listing;
     for (const std::string& source :

@@ -10,7 +10,7 @@ namespace maka::cli {
 
 struct LfsEndpoint {
     std::string url;
-    // False if it comes from `.lfsconfig`, which anyone who can commit may write.
+    // False if the URL comes from `.lfsconfig`, which anyone who can commit may write.
     bool is_from_user;
 };
 

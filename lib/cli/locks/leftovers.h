@@ -1,4 +1,4 @@
-// The files that a writer leaves in a repository if it dies. A live writer's look just the same.
+// The files that a writer leaves in a repository if it dies. A live writer's files look just the same.
 #pragma once
 
 #include "git/base/layout.h"
@@ -18,7 +18,8 @@ struct StrayFile {
     std::string meaning;
 };
 
-// Both are sorted by name, and follow no symlink. `packed-refs.new` counts as a lock, since it blocks as one.
+// Both searches sort by name, and follow no symlink. `packed-refs.new` counts as a lock, since it blocks as
+// one.
 std::vector<StrayFile> find_locks(const git::Layout& layout);
 std::vector<StrayFile> find_leftovers(const git::Layout& layout);
 

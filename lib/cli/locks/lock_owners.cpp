@@ -30,7 +30,7 @@ struct Process {
     [[nodiscard]] bool is_helper() const { return program() == "git-remote-maka" && arguments.size() == 3; }
 };
 
-// Not this process, nor the `git maka` that started it.
+// Leaves out this process, and the `git maka` that started it.
 std::vector<Process> other_processes() {
     std::vector<Process> processes;
     for (const int id : platform::all_processes()) {

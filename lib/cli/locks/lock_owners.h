@@ -12,7 +12,7 @@ namespace maka::cli {
 
 struct Suspect {
     int id;
-    // Without its arguments, which may hold a password.
+    // The program's name, without its arguments, which may hold a password.
     std::string program;
     std::string evidence;
 };

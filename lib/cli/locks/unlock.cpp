@@ -26,7 +26,7 @@ void list(const std::vector<Lock>& locks, const git::Layout& layout) {
                             shell_quote(layout.common_dir), " --remove <lock>"));
 }
 
-// By the name in the list, or by any path to it.
+// `name` is the lock's name in the list, or any path to it.
 const Lock* find_lock(const std::vector<Lock>& locks, const std::string& name) {
     auto found = std::ranges::find_if(locks, [&](const Lock& lock) { return lock.file.name == name; });
     if (std::string directory;

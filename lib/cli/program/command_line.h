@@ -1,4 +1,4 @@
-// What the three programs share: parsing arguments, `-h`, `--version`, and turning failures into exit codes.
+// What the programs share: parsing arguments, `-h`, `--version`, and turning failures into exit codes.
 #pragma once
 
 #include <boost/program_options/options_description.hpp>
@@ -30,7 +30,7 @@ struct CommandLine {
     // Filled by `parse` with the arguments that are not options.
     Arguments operands = {};
 
-    // Nothing if it has answered `-h` or `--version`. Throws `UsageError`.
+    // Returns the options' values, or nothing after answering `-h` or `--version`. Throws `UsageError`.
     std::optional<boost::program_options::variables_map> parse(const Arguments& arguments);
 };
 

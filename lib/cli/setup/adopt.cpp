@@ -46,7 +46,7 @@ public:
     int adopt() const {
         const std::vector<Change> changes =
             plan([&](const std::string&, const std::string& url) { return adopted(url); });
-        // A bundle, say, would stop working.
+        // Each new URL must be admitted: a remote that is a bundle, say, would stop working.
         for (const Change& change : changes) {
             const admission::Gate gate(workspace_.address_of_remote(change.to),
                                        {workspace_.config(), remote_});
@@ -147,7 +147,7 @@ private:
         if (!recorded.empty() || !is_maka_url(url)) {
             return recorded.empty() ? url : recorded;
         }
-        // It has been a Maka URL from the start.
+        // The remote has had a Maka URL from the start.
         const admission::Address address = workspace_.address_of_remote(url);
         if (address.has_credential) {
             refuse_network_url(url);

@@ -8,7 +8,7 @@
 
 namespace maka::cli {
 
-// The keys of it that are not in force in `config`.
+// The keys that `setup` writes and that are not in force in `config`.
 std::vector<std::string> missing_setup(const git::Config& config);
 
 } // namespace maka::cli

@@ -145,7 +145,8 @@ void print_health(const std::string& directory, const catalog::Settings& setting
     if (const std::string lack = store::lack_of_room(health.catalog_space); !lack.empty()) {
         print_line(Tone::warning, "catalog", concat(directory, ": its disk ", lack));
     }
-    // Not the command itself: followed blindly, it would fill the mount point of a disk that is only away.
+    // This points to the help and not to the command, which if followed blindly would fill the mount point of
+    // a disk that is only away.
     const std::string for_down_node =
         "bring back each node that is down; if one is gone for good, see: git maka node replace -h";
     for (const store::NodeHealth& node : health.nodes) {

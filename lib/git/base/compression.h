@@ -13,11 +13,13 @@ namespace maka::git {
 enum class Effort { loose, packed };
 
 void append_deflated(std::string& output, std::string_view data, Effort effort);
-// Nothing unless `stream` is sound and holds exactly `size` bytes. Other data may follow it.
+// Returns the data, or nothing unless `stream` is sound and holds exactly `size` bytes. Other data may follow
+// it.
 std::optional<std::string> inflated(std::string_view stream, std::uint64_t size);
-// The same into `data`, whose memory it reuses. It returns the stream's length.
+// Like `inflated`, but reuses the memory of `data`, and returns the stream's length.
 std::optional<std::size_t> inflate_into(std::string& data, std::string_view stream, std::uint64_t size);
-// By zlib, for data too large to hold. False unless all of `stream` is one sound stream of `size` bytes.
+// Inflates data that is too large to hold, with zlib. Returns whether all of `stream` is one sound stream of
+// `size` bytes.
 bool inflate_in_pieces(std::string_view stream, std::uint64_t size,
                        const std::function<void(std::string_view)>& take);
 std::uint32_t crc_of(std::string_view data, std::uint32_t crc_so_far = 0);

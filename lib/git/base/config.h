@@ -17,7 +17,7 @@ struct ConfigEntry {
     Scope scope;
     // Section and name are in lower case; a subsection keeps its own.
     std::string key;
-    // Nothing for a key with no `=`, which git takes for true.
+    // There is no value for a key with no `=`, which git takes for true.
     std::optional<std::string> value;
     // In the local scope: from a file that the repository's config file includes.
     bool is_included = false;
@@ -25,9 +25,9 @@ struct ConfigEntry {
 
 // Lower-cases the section and the name, as git does.
 std::string canonical_key(std::string_view key);
-// These read a value as git does, and give nothing for one that git would die of.
+// Both parsers read a value as git does, and return nothing for one that git would reject.
 std::optional<bool> parse_boolean(const std::optional<std::string>& value);
-// Decimal, octal or hexadecimal, with k, m or g for a unit; at most `largest` from zero.
+// The number is decimal, octal or hexadecimal, with k, m or g for a unit, and at most `largest` from zero.
 std::optional<std::int64_t> parse_number(const std::optional<std::string>& value,
                                          std::int64_t largest = INT64_MAX);
 

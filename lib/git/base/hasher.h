@@ -1,6 +1,6 @@
 // SHA-1 and SHA-256 by Nettle, which uses the processor's hash instructions. libgit2 exposes no plain hash,
-// and its collision-detecting one is several times slower. So these find damage, and
-// `collision_check.h` keeps a forged twin from taking an existing object's place.
+// and its collision-detecting one is several times slower. So these hashes only find damage, and
+// `collision_check.h` keeps a forged object from taking an existing object's place.
 #pragma once
 
 #include "git/base/object_id.h"

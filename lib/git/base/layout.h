@@ -8,7 +8,7 @@
 
 namespace maka::git {
 
-// All three are absolute. The first two differ only in a linked worktree.
+// All three paths are absolute. `git_dir` and `common_dir` differ only in a linked worktree.
 struct Layout {
     std::string git_dir;
     std::string common_dir;
@@ -33,7 +33,7 @@ std::vector<std::string> read_alternates(const std::string& object_dir);
 
 // The git directory of each linked worktree. Like git, it passes over an entry that is half made, or is none.
 std::vector<std::string> linked_worktrees(const Layout& layout);
-// The same, but it never throws: what cannot be read may be one.
+// Never throws: an entry that cannot be read counts as a worktree.
 bool has_linked_worktrees(const Layout& layout);
 
 } // namespace maka::git

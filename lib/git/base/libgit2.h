@@ -1,4 +1,4 @@
-// Shared by the sources of this folder that call libgit2.
+// Start-up, errors and handles of libgit2, for the sources of lib/git that call it.
 #pragma once
 
 #include <memory>

@@ -30,7 +30,7 @@ public:
     // All zeros, which git's protocols and reflogs write for "no object".
     explicit ObjectId(HashAlgorithm hash = HashAlgorithm::sha1) : hash_(hash) {}
 
-    // Nothing unless `hex` is exactly one id.
+    // Returns nothing unless `hex` is exactly one id.
     static std::optional<ObjectId> parse(std::string_view hex, HashAlgorithm hash);
     static ObjectId from_raw(const void* bytes, HashAlgorithm hash) {
         ObjectId id(hash);

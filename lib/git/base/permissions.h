@@ -16,7 +16,7 @@ public:
     // Call on each file or directory that this process has just made.
     void apply(const std::string& path) const;
 
-    // Makes `path` and any missing parents. `make_directory`'s error if that fails; none if it was there.
+    // Makes `path` and any missing parents. A directory that is there already is no error.
     [[nodiscard]] std::error_code make_directories(const std::string& path) const;
 
     // Runs `create`, which makes the file `path`, making its directory when needed. `git gc` removes empty

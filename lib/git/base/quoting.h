@@ -7,7 +7,7 @@
 
 namespace maka::git {
 
-// Text that does not start with a double quote stands for itself. Nothing if the quoting is broken.
+// Text that does not start with a double quote stands for itself. Returns nothing if the quoting is broken.
 std::optional<std::string> c_unquote(std::string_view text);
 std::string c_quote(std::string_view text);
 

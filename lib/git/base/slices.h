@@ -7,7 +7,8 @@
 
 namespace maka::git {
 
-// Goes through data that may be gigabytes of a mapped file, and beats as it does, since no read call will.
+// Goes through data that may be gigabytes of a mapped file, and beats the thread's heartbeat after each
+// slice, since no read call will.
 template <typename Visit>
 void for_each_slice(std::string_view data, const Visit& visit) {
     constexpr std::size_t slice_size = 4U << 20U;

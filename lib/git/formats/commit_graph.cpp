@@ -11,7 +11,7 @@ namespace {
 
 constexpr std::size_t numbers_size = 4 * sizeof(std::uint32_t);
 constexpr std::uint32_t no_parent = 0x70000000;
-// On the second parent: look among the further ones. On one of those: this is the last.
+// On the second parent, this bit says to look among the further parents. On one of those, it marks the last.
 constexpr std::uint32_t high_bit = 0x80000000;
 
 std::map<std::string_view, std::string_view> chunks_of(std::string_view file) {

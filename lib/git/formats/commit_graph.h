@@ -20,7 +20,7 @@ public:
     // Reads every file whole, and drops the first that fails its checksum and those after it.
     void drop_damaged_layers();
 
-    // The commit itself may have been pruned since.
+    // A commit that is found here may have been pruned from the repository since.
     [[nodiscard]] std::optional<Commit> find(const ObjectId& id) const;
 
 private:

@@ -75,7 +75,7 @@ public:
         }
     }
 
-    // Only a guess.
+    // The result is only a guess, so the caller must compare the bytes.
     [[nodiscard]] std::size_t find(const char* block) const { return slots_[slot_of(block)]; }
 
 private:

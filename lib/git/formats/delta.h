@@ -8,7 +8,7 @@
 
 namespace maka::git {
 
-// Nothing unless the delta is less than half the size of `target`. Neither may reach 4 GiB.
+// Returns a delta only if it is less than half the size of `target`. Neither input may reach 4 GiB.
 std::optional<std::string> make_delta(std::string_view base, std::string_view target);
 
 // Bytes that a delta takes from its base.
@@ -18,7 +18,7 @@ struct DeltaCopy {
     std::size_t size;
 };
 
-// The size that it says it makes; zero if it is malformed.
+// The size that the delta says it makes, or zero if the delta is malformed.
 std::uint64_t target_size_of(std::string_view delta);
 
 // Replaces `target` and `copies`. False if the delta is malformed, or makes more than `most` bytes.

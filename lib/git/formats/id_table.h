@@ -29,7 +29,7 @@ public:
     static constexpr std::size_t fan_out_size = 256 * sizeof(std::uint32_t);
 
     IdTable() = default;
-    // `ids` may be followed by other data. Nothing if the two do not fit together.
+    // `ids` may be followed by other data. Returns nothing if the two tables do not fit together.
     static std::optional<IdTable> over(std::string_view fan_out, std::string_view ids, HashAlgorithm hash);
 
     [[nodiscard]] std::uint32_t count() const { return count_; }

@@ -48,8 +48,9 @@ public:
         return {buffer.data(), buffer.size() - zlib_.avail_out};
     }
 
-    // All of the data, several times faster, straight after the header. Nothing if the file is large or
-    // unsound, and then `inflate_into` goes on as if this had not been called.
+    // Inflates all of the data in one call, which is several times faster. Call it straight after the header.
+    // Returns nothing if the file is large or unsound, and then `inflate_into` goes on as if this had not
+    // been called.
     std::optional<std::string> inflate_at_once(std::uint64_t size) {
         constexpr std::uint64_t largest = 16U << 20U;
         if (ended_ || size > largest || file_.status().size > largest) {

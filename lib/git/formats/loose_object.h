@@ -21,7 +21,7 @@ enum class Reflink { never, if_worthwhile };
 
 class LooseObject {
 public:
-    // Reads the header. Nothing if there is no such file.
+    // Reads the header. Returns nothing if there is no such file.
     static std::optional<LooseObject> open(const std::string& object_dir, const ObjectId& id);
     static std::optional<LooseObject> open_file(const std::string& path, const ObjectId& id);
 
@@ -32,7 +32,8 @@ public:
     [[nodiscard]] ObjectType type() const { return type_; }
     [[nodiscard]] std::uint64_t size() const { return size_; }
 
-    // These throw `damaged_object`, perhaps after `copy_to` has written everything.
+    // Reading, copying and digesting throw `damaged_object` for a bad file, perhaps after `copy_to` has
+    // written everything.
     [[nodiscard]] Object read() &&;
     // Returns the number of bytes written.
     std::uint64_t copy_to(const platform::File& destination, Reflink reflink) &&;

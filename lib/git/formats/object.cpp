@@ -114,7 +114,7 @@ TreeEntry take_tree_entry(const ObjectId& tree, std::string_view& entries) {
         entries.size() - end <= id_size) {
         damaged_object(tree, "is a malformed tree");
     }
-    // As git does, it takes any mode that it does not know for a submodule's.
+    // As in git, an unknown mode counts as a submodule's.
     const unsigned format = mode & 0170000U;
     const auto kind = format == 0040000U                         ? TreeEntry::Kind::tree
                       : format == 0100000U || format == 0120000U ? TreeEntry::Kind::blob

@@ -40,7 +40,7 @@ struct Tag {
     ObjectType type;
 };
 
-// These two refuse what git's own parsers refuse.
+// `parse_commit` and `parse_tag` refuse what git's own parsers refuse.
 Commit parse_commit(const ObjectId& id, const Object& object);
 Tag parse_tag(const ObjectId& id, const Object& object);
 // Reads only the first line, so a tag that is otherwise malformed can still be listed.

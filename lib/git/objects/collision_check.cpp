@@ -153,7 +153,7 @@ private:
         }
     }
 
-    // It goes through the smaller of the two sets.
+    // Goes through the pack's ids or the arriving ones, whichever are fewer.
     void find_packed_copies(const Pack& pack) {
         std::vector<std::uint32_t> positions;
         if (pack.ids().count() < count_) {

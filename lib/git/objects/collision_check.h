@@ -14,7 +14,7 @@ struct LooseFile {
     std::string path;
 };
 
-// All of it must have been verified.
+// Every one of these objects must have been checked against its id.
 struct ArrivingObjects {
     HashAlgorithm hash;
     std::vector<LooseFile> loose = {};

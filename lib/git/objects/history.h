@@ -23,16 +23,16 @@ public:
 
     [[nodiscard]] ObjectDatabase& objects() const { return objects_; }
 
-    // Null if it is missing or is not a commit. The result lives as long as this does.
+    // Returns null if the object is missing or is not a commit. The result lives as long as the `History`.
     const Commit* find(const ObjectId& id);
-    // The same, but never from the commit-graph, which may be wrong despite its checksum: git copies from an
-    // old graph into a new one unchecked. What a transfer sends must be worked out with this.
+    // Like `find`, but never reads the commit-graph, which may be wrong despite its checksum: git copies from
+    // an old graph into a new one unchecked. What a transfer sends must be worked out with this.
     const Commit* find_stored(const ObjectId& id);
     // A commit counts as its own ancestor. A missing commit ends its line, as in a shallow clone.
     bool is_ancestor(const ObjectId& ancestor, const ObjectId& descendant);
 
 private:
-    // Null until the walk is long enough to repay opening and checking it.
+    // Returns null until the walk is long enough to repay opening and checking the graph.
     const CommitGraph* graph();
 
     ObjectDatabase& objects_;

@@ -19,7 +19,7 @@ using platform::TemporaryFile;
 
 constexpr unsigned read_only = 0444;
 
-// Nothing unless the link is just what a copy would have been.
+// Returns nothing unless the link is just what a copy would have been.
 std::optional<TemporaryFile> link_in_place_of(const TemporaryFile& copy, const std::string& path,
                                               const platform::FileStatus& checked) {
     const platform::FileStatus wanted = copy.status();
@@ -139,7 +139,7 @@ void IncomingObjects::for_each_file(
 }
 
 void IncomingObjects::keep(const std::string& stem) {
-    // One that is there already is someone else's.
+    // A `.keep` file that is there already is someone else's.
     if (auto file = TemporaryFile::claim(stem + ".keep", 0600)) {
         file->close();
         keeps_.push_back(std::move(*file));

@@ -1,5 +1,6 @@
 // Objects on their way into a repository. They lie under temporary names until `install` has made them
-// durable, so no crash leaves a name without its data. Destroying it first leaves nothing behind.
+// durable, so no crash leaves a name without its data. Add the objects, then call `install`; destroying the
+// set before that leaves nothing behind.
 #pragma once
 
 #include "git/base/permissions.h"
@@ -25,10 +26,10 @@ class IncomingObjects {
 public:
     explicit IncomingObjects(const Repository& destination);
 
-    // Each of these hashes every object that it is given, and adds nothing if one is damaged.
+    // The next two hash every object that they are given, and add nothing if one is damaged.
     void add_loose(const ObjectId& id, LooseObject source, Sharing sharing = Sharing::copy);
     void add_whole_pack(const Pack& source, Sharing sharing);
-    // For these two, the caller must have hashed the objects.
+    // For the next two, the caller must have hashed the objects.
     void add_loose(const ObjectId& id, const Object& object);
     void add_pack(std::size_t count, const std::function<void(PackWriter&)>& fill);
 
@@ -39,8 +40,9 @@ public:
     // Packs of the destination that are open already, so that `install` need not open them again.
     void reuse_open_packs(std::vector<std::shared_ptr<const Pack>> packs) { open_packs_ = std::move(packs); }
 
-    // Two rounds of syncs: the files, together with what is in `batch`; then their directories. Throws
-    // `damaged_object`, with nothing installed, if the repository has other content under one of the ids.
+    // Gives the objects their names, with two rounds of syncs: the files, together with what is in `batch`;
+    // then their directories. Throws `damaged_object`, with nothing installed, if the repository has other
+    // content under one of the ids.
     void install(platform::SyncBatch& batch);
 
     // The `.keep` files that hold `git gc` off the new packs until refs name their objects. They last as long
@@ -54,7 +56,7 @@ private:
     struct Arrival {
         platform::TemporaryFile file;
         std::string final_path;
-        // Nothing for a pack or an index. A pack's index comes next.
+        // A pack or an index has no id. A pack is followed by its index.
         std::optional<ObjectId> loose_id = std::nullopt;
     };
 

@@ -26,7 +26,7 @@ public:
         Node target;
         // What the object that holds the link says it is; nothing for a tip, which none holds.
         std::optional<ObjectType> type;
-        // Of a tree entry's name.
+        // A hash of the tree entry's name.
         std::uint32_t name_hash;
     };
 
@@ -36,7 +36,7 @@ public:
     // Reads the commits and tags. The packs must outlive this. A damaged entry throws only from a later call
     // that needs it.
     LinkGraph(const std::vector<const Pack*>& packs, Hashing hashing);
-    // Call it once, before asking for a tree's links.
+    // Call this once, before asking for a tree's links.
     void read_trees(Hashing hashing);
 
     [[nodiscard]] std::size_t commit_count() const;
@@ -44,12 +44,12 @@ public:
     // An object that no pack holds gets a new number each time.
     Node node_of(const ObjectId& id);
     [[nodiscard]] ObjectId id_of(Node node) const;
-    // These four are only for packed objects.
+    // The next four are only for packed objects.
     [[nodiscard]] ObjectType type_of(Node node) const;
     [[nodiscard]] PackedObject place_of(Node node) const;
-    // Throws `damaged_object` unless each hashes to its id.
+    // Throws `damaged_object` unless each object hashes to its id.
     void verify(std::vector<Node> nodes) const;
-    // Appends its links, but may leave out any that an earlier call has given.
+    // Appends the object's links, but may leave out any that an earlier call has given.
     void take_links(Node node, std::vector<Link>& links);
     // Appends all links of an object that was read elsewhere.
     void add_links(const ObjectId& id, const Object& object, std::vector<Link>& links);
@@ -72,12 +72,12 @@ private:
     };
 
     struct Vertex {
-        // In its pack's index.
+        // The object's position in its pack's index.
         std::uint32_t position = 0;
         Node base = none;
         Piece* pieces = nullptr;
         std::uint32_t piece_count = 0;
-        // Nothing if its entry is damaged.
+        // There is no type if the object's entry is damaged.
         std::optional<ObjectType> type = std::nullopt;
         bool is_read = false;
         bool is_hashed = false;
@@ -90,7 +90,7 @@ private:
         Node first;
         std::optional<DeltaForest> forest = std::nullopt;
         std::vector<Node> node_by_position = {};
-        // Each is filled by one thread.
+        // Storage for the vertices' pieces. Each shelf is filled by one thread.
         std::vector<std::vector<Piece>> shelves = {};
     };
 

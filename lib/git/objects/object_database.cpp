@@ -16,7 +16,7 @@
 namespace maka::git {
 namespace {
 
-// Git has it built in, so a sound repository may name it and not store it.
+// Git has the empty tree built in, so a sound repository may name it and not store it.
 bool is_empty_tree(const ObjectId& id) {
     return id == id_of({ObjectType::tree, {}}, id.hash());
 }
@@ -52,7 +52,7 @@ void ObjectDatabase::close_backend(git_odb_backend* backend) {
     backend->free(backend);
 }
 
-// As git does, it goes on without a pack that this user may not read.
+// As git does, this goes on without a pack that this user may not read.
 std::unique_ptr<Pack> ObjectDatabase::open_if_permitted(const std::string& stem) {
     try {
         return Pack::open(stem, hash_);
@@ -226,7 +226,7 @@ std::optional<ObjectType> ObjectDatabase::type_of(const ObjectId& id) {
 }
 
 git_odb_backend* ObjectDatabase::backend_for(const Pack& pack) {
-    // Each holds a descriptor, and a process may have as few as 256.
+    // Each backend holds a descriptor, and a process may have as few as 256.
     constexpr std::size_t most_open = 24;
     if (const auto found = std::ranges::find(backends_, &pack, &Backend::pack); found != backends_.end()) {
         std::rotate(found, found + 1, backends_.end());
@@ -271,7 +271,7 @@ std::optional<Object> ObjectDatabase::find(const ObjectId& id) {
                                     !pack.ids().is_repeated(id) &&
                                     std::ranges::none_of(chain, has_repeated_base);
         std::optional<Object> object = is_for_libgit2 ? read_delta(id, pack) : std::nullopt;
-        // It also fails if `git gc` has removed the files, or at a limit on memory or descriptors.
+        // libgit2 also fails if `git gc` has removed the files, or at a limit on memory or descriptors.
         if (!object) {
             object = pack.rebuild(chain);
         }

@@ -28,31 +28,33 @@ public:
     [[nodiscard]] const std::vector<std::string>& directories() const { return directories_; }
     [[nodiscard]] HashAlgorithm hash() const { return hash_; }
 
-    // These three are quick, and may miss an object that is being packed at this moment, or is damaged.
+    // The next three look-ups are quick, and may miss an object that is being packed at this moment, or is
+    // damaged.
     std::optional<PackedObject> find_packed(const ObjectId& id);
     [[nodiscard]] std::optional<LooseObject> find_loose(const ObjectId& id) const;
     bool seems_to_have(const ObjectId& id);
 
-    // The largest first.
+    // The packs, the largest first.
     std::vector<const Pack*> packs();
     [[nodiscard]] const std::vector<std::shared_ptr<const Pack>>& open_packs() const { return packs_; }
     // Looks for packs that have appeared. True if there were any.
     bool find_new_packs();
 
-    // Of the object, or of the delta that it is stored as; zero if it is not found at once.
+    // The size of the object, or of the delta that it is stored as. It is zero if the object is not found at
+    // once.
     std::uint64_t rough_size_of(const ObjectId& id);
 
-    // Nothing if the object is not there. As in git, the empty tree always is.
+    // `type_of` and `find` return nothing if the object is not there. As in git, the empty tree always is.
     std::optional<ObjectType> type_of(const ObjectId& id);
     std::optional<Object> find(const ObjectId& id);
-    // Throws `missing_object` instead, or `io_error` if a pack may not be read.
+    // Like `find`, but throws `missing_object`, or `io_error` if a pack may not be read.
     Object read(const ObjectId& id);
     [[noreturn]] void missing(const ObjectId& id) const;
 
-    // Throws unless the object is of the type that a link to it says. One that is missing passes.
+    // Throws unless the object is of the type that a link to it says. A missing object passes.
     void expect_type(const ObjectId& id, ObjectType linked);
 
-    // The object at the end of any chain of tags. Nothing if a link is missing.
+    // The object at the end of any chain of tags. Returns nothing if an object on the way is missing.
     std::optional<ObjectId> peel(ObjectId id);
 
 private:
@@ -81,11 +83,12 @@ private:
     std::vector<std::shared_ptr<const Pack>> packs_;
     // Why a pack could not be opened, which may be why an object is missing.
     std::optional<Error> forbidden_pack_;
-    // Over all packs but the first. It is made once searching them in turn has cost as much as making it.
+    // An index over all packs but the first. It is made once searching them in turn has cost as much as
+    // making it.
     std::optional<MergedIndex> smaller_packs_;
     std::size_t searches_before_merging_ = 0;
     std::size_t last_hit_ = 0;
-    // The one used last comes last.
+    // The most recently used backend comes last.
     std::vector<Backend> backends_;
 };
 

@@ -10,7 +10,7 @@
 namespace maka::git {
 namespace {
 
-// Git goes by it to find where an entry ends.
+// Git goes by the reverse index to find where an entry ends.
 void expect_sound_reverse_index(const Pack& pack) {
     const auto file = platform::MappedFile::open(pack.stem() + ".rev");
     if (file && !ends_with_own_checksum(file->bytes(), pack.checksum().hash())) {
@@ -75,13 +75,13 @@ void expect_sound_copies(ObjectDatabase& objects, std::vector<ObjectId> ids) {
         ids = check_loose_copies(objects, check_packed_copies(objects, ids));
     } while (!ids.empty() && objects.find_new_packs());
     for (const ObjectId& id : ids) {
-        objects.read(id); // It throws for all but the empty tree.
+        objects.read(id); // This throws for all but the empty tree.
     }
 }
 
 void check_trees(ObjectDatabase& objects, const std::vector<ObjectId>& roots,
                  const std::function<bool(std::string_view path)>& is_chosen, std::vector<ObjectId>& blobs) {
-    // With the path and a slash, or with nothing if no blob below it is chosen.
+    // A tree with its path and a slash, or with no path if no blob below it is chosen.
     using Place = std::pair<ObjectId, std::optional<std::string>>;
     std::set<Place> seen;
     std::vector<Place> pending;

@@ -256,7 +256,7 @@ private:
         return apply_delta(base.object.data, delta_, most_, version.object.data, version.copies);
     }
 
-    // As `git index-pack` does, it wants the stream to end just where the next entry starts.
+    // As for `git index-pack`, the stream must end just where the next entry starts.
     bool inflate(Rank rank, std::string& data) const {
         const auto found = forest_.stored(rank);
         return found && found->first.size <= most_ &&

@@ -24,18 +24,18 @@ public:
     struct Entry {
         std::uint64_t offset;
         std::uint64_t end;
-        // In the pack's index.
+        // The entry's position in the pack's index.
         std::uint32_t position;
-        // Once inflated, but no more than fits.
+        // The inflated size, capped at what this type can hold.
         std::uint32_t rough_size = 0;
         Rank base = none;
         // The delta with the most deltas of its own comes last.
         Rank first_delta = none;
         Rank next_delta = none;
-        // Nothing if its chain of bases does not lead to a whole object.
+        // There is no type if the entry's chain of bases does not lead to a whole object.
         std::optional<ObjectType> type = std::nullopt;
         bool is_selected = true;
-        // It is selected, or is a base of one that is. No other is ever read.
+        // The entry is selected, or is a base of one that is. No other is ever read.
         bool is_needed = true;
     };
 
@@ -46,14 +46,15 @@ public:
         // notes on a base under this number.
         std::size_t slot = 0;
         Object object{};
-        // What it took from its base.
+        // The ranges that its delta copied from its base.
         std::vector<DeltaCopy> copies;
     };
     static constexpr std::size_t slot_count = 34;
     // `base` is null for a whole object.
     using Visitor = std::function<void(const Version& version, const Version* base)>;
 
-    // The pack must outlive this. These two throw `damaged_object` only for an index that makes no sense.
+    // The pack must outlive this. Both constructors throw `damaged_object` only for an index that makes no
+    // sense.
     explicit DeltaForest(const Pack& pack);
     // May hold no more than the entries at `positions` and their bases.
     DeltaForest(const Pack& pack, std::span<const std::uint32_t> positions);
@@ -64,7 +65,8 @@ public:
     [[nodiscard]] const Pack& pack() const { return *pack_; }
     [[nodiscard]] const std::vector<Entry>& entries() const { return entries_; }
 
-    // In about the bytes that rebuilding it makes: a family that alone is a long task.
+    // A family's weight is about the number of bytes that rebuilding it makes. From this weight on, one
+    // family is a long task.
     static constexpr std::uint64_t heavy_weight = 16U << 20U;
     // The first entries of the families of these types, in groups that are each worth a task. Heavy families
     // come first, or one could keep a processor busy at the end, with the others idle.
@@ -90,7 +92,7 @@ private:
     void read_header(Rank rank);
     void read_headers();
     void arrange();
-    // Its header and its compressed data, if they match the index's CRC.
+    // The entry's header and its compressed data, if they match the index's CRC.
     [[nodiscard]] std::optional<std::pair<PackEntry, std::string_view>> stored(Rank rank) const;
 
     const Pack* pack_;

@@ -12,7 +12,7 @@ namespace maka::git {
 class MergedIndex {
 public:
     struct Place {
-        // Its number among the packs that were given.
+        // The pack's number among those that were given.
         std::uint32_t pack;
         std::uint32_t position;
     };

@@ -24,17 +24,17 @@ constexpr unsigned id_delta_code = 7;
 constexpr std::uint32_t large_offset_flag = 1U << 31U;
 
 struct PackEntry {
-    // Nothing for a delta, which has one of the two kinds of base.
+    // A delta has no type, but one of the two kinds of base.
     std::optional<ObjectType> type = std::nullopt;
     std::optional<std::uint64_t> base_offset = std::nullopt;
     std::optional<ObjectId> base_id = std::nullopt;
-    // Of the data once inflated.
+    // The size of the data once inflated.
     std::uint64_t size = 0;
     std::uint64_t data_offset = 0;
 };
 
 struct PackExtent {
-    // Nothing if the index has no entry at that offset.
+    // There is no position if the index has no entry at that offset.
     std::optional<std::uint32_t> position;
     std::uint64_t end;
 };
@@ -43,8 +43,8 @@ class PackVerifier;
 
 class Pack {
 public:
-    // `stem` is the path without `.pack` or `.idx`. Nothing if either file is absent; throws `unknown_format`
-    // if they are not a matching pair with a version 2 index.
+    // `stem` is the path without `.pack` or `.idx`. Returns nothing if either file is absent, and throws
+    // `unknown_format` if they are not a matching pair with a version 2 index.
     static std::unique_ptr<Pack> open(const std::string& stem, HashAlgorithm hash);
     Pack(std::string stem, HashAlgorithm hash, platform::MappedFile data, platform::MappedFile index);
     ~Pack();
@@ -68,10 +68,10 @@ public:
     [[nodiscard]] std::vector<PackEntry> chain_at(std::uint64_t offset) const;
     // The object that a chain makes, as leniently as git reads it. Nothing if it cannot be read.
     [[nodiscard]] std::optional<Object> rebuild(const std::vector<PackEntry>& chain) const;
-    // Of the entries at these ascending offsets. It reads the whole index.
+    // The extents of the entries at these ascending offsets. This reads the whole index.
     [[nodiscard]] std::vector<PackExtent> extents_at(std::span<const std::uint64_t> offsets) const;
 
-    // Nothing above checks an entry against its id. This does.
+    // No other call checks an entry against its id; the verifier does.
     [[nodiscard]] PackVerifier& verifier() const { return *verifier_; }
     // Throws unless the index is in order, has no spare bytes, and starts at the pack's first entry.
     void expect_regular_index() const;
@@ -92,9 +92,9 @@ private:
 };
 
 struct PackedObject {
-    // Lives as long as any database that has opened it.
+    // The pack lives as long as any database that has opened it.
     const Pack* pack;
-    // In its index.
+    // The object's position in the pack's index.
     std::uint32_t position;
 };
 

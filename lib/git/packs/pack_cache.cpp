@@ -126,7 +126,7 @@ std::optional<PackFacts> read_cached_facts(const Pack& pack) {
         const auto home = cache_home();
         const auto file = home ? platform::MappedFile::open(cache_path(*home, pack)) : std::nullopt;
         if (file && platform::is_private(file->status())) {
-            platform::touch_file(cache_path(home.value(), pack)); // So that it is evicted last.
+            platform::touch_file(cache_path(home.value(), pack)); // A file in use is evicted last.
             return decode_facts(pack, file->bytes());
         }
     } catch (const Error& error) {

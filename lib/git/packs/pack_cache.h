@@ -1,8 +1,9 @@
 // What earlier processes have worked out about packs, kept under `$XDG_CACHE_HOME/maka` by the checksums of a
-// pack and its index. It holds only for files whose bytes match those checksums, which the caller must check.
+// pack and its index. An entry holds only for files whose bytes match those checksums, which the caller must
+// check.
 //
-// Losing it costs time only, so nothing here fails: a file that is absent, damaged, of another version or
-// open to other users is passed over.
+// Losing the cache costs time only, so nothing here fails: a file that is absent, damaged, of another version
+// or open to other users is passed over.
 #pragma once
 
 #include "git/packs/pack.h"
@@ -20,7 +21,7 @@ struct PackClosure {
     // The positions of the members that no other member points to.
     std::vector<std::uint32_t> roots;
 
-    // Whether it can be one of that pack at all.
+    // Whether the size and the positions make sense for that pack.
     [[nodiscard]] bool fits(const Pack& pack) const;
     bool operator==(const PackClosure&) const = default;
 };

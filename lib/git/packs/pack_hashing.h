@@ -11,8 +11,8 @@
 
 namespace maka::git {
 
-// For the versions of one `DeltaForest::resolve`. A delta that is as long as its base, as most new versions
-// of a tree are, has the same hash state up to its first change, so hashing resumes from there.
+// Hashes the versions of one `DeltaForest::resolve`. A delta that is as long as its base, as most new
+// versions of a tree are, has the same hash state up to its first change, so hashing resumes from there.
 class VersionHasher {
 public:
     explicit VersionHasher(HashAlgorithm hash) : hash_(hash) {}
@@ -35,7 +35,7 @@ using EntryIdVisitor = std::function<void(std::uint32_t position, const ObjectId
 // Calls `take` for each selected entry of these families that can be read. `hash` need not be the pack's own.
 void hash_families(const DeltaForest& forest, std::vector<DeltaForest::Rank> roots, HashAlgorithm hash,
                    const EntryIdVisitor& take);
-// Selects the entries at `positions`, and does the same for them from several threads.
+// Selects the entries at `positions`, and calls `hash_families` for them from several threads.
 void hash_entries(DeltaForest& forest, std::span<const std::uint32_t> positions, HashAlgorithm hash,
                   const EntryIdVisitor& take);
 

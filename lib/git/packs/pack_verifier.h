@@ -22,7 +22,7 @@ public:
 
     // The result has one answer for each of `positions`.
     std::vector<bool> verify(std::span<const std::uint32_t> positions);
-    // Throws `damaged_object` instead.
+    // Like `verify`, but throws `damaged_object` for an entry that is not sound.
     void expect_sound(std::span<const std::uint32_t> positions);
     // Throws `damaged_object` unless `git index-pack` would accept the pack, and make this index of it.
     void verify_whole();
@@ -42,11 +42,12 @@ public:
     void mark_sound(std::span<const std::uint32_t> positions);
     void mark_all_sound();
 
-    // It is a fact about ids, so it holds even if an entry has been damaged since.
+    // A closure is a fact about ids, so it holds even if an entry has been damaged since.
     std::optional<PackClosure> closure();
     void set_closure(PackClosure closure);
 
-    // Leaves what is new for later processes, if the pack is known by now to match its checksums.
+    // Writes what is new to the pack cache, for later processes, if the pack is known by now to match its
+    // checksums.
     void remember();
     // For one of very many small packs, which would only crowd others out of the cache.
     void bypass_cache() { bypasses_cache_ = true; }

@@ -15,11 +15,11 @@ struct RefChange;
 struct Twins {
     // By the name of each change that must not be made, the ref that it would be confused with.
     std::map<std::string, std::string> by_name;
-    // The version that was looked at; null if the filesystem folds none of the names.
+    // The version of `packed-refs` that was looked at; null if the filesystem folds none of the names.
     std::shared_ptr<const PackedRefs> packed;
 };
 
-// Only by making files can it learn how the filesystem treats names outside ASCII.
+// Only by making files can `find_twins` learn how the filesystem treats names outside ASCII.
 enum class Probing { allowed, forbidden };
 
 // Among new names the first wins. Where the filesystem folds nothing and the names are ASCII, it costs one

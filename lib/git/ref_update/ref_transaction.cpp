@@ -238,7 +238,8 @@ void RefTransaction::remove_packed(const Group& deletions) {
     std::move(*next).commit(join(directory, "packed-refs"));
     rewrote_packed_refs_ = true;
     if (also_loose) {
-        // Or a power cut could keep the loose file's removal alone, and bring back the older packed value.
+        // Without this sync a power cut could keep the loose file's removal alone, and bring back the older
+        // packed value.
         check(platform::sync_path(directory), "sync", directory);
     }
 }
@@ -307,7 +308,7 @@ void RefTransaction::unlock(Item& item) const {
 }
 
 void RefTransaction::remove_empty_parents(const std::string& name) const {
-    // As git does, it keeps `refs/heads` and its like.
+    // As git does, this keeps `refs/heads` and its like.
     for (std::string_view parent = platform::parent_of(name); std::ranges::count(parent, '/') >= 2;
          parent = platform::parent_of(parent)) {
         platform::remove_empty_directory(reader_.path_of(parent));

@@ -2,7 +2,7 @@
 //
 // The order of calls: construct (which stages the new values); flush that batch of syncs; make the objects
 // durable; `attempt`, and again after a wait for as long as `waiting_for` names a lock; `sync`.
-// Only then may a `done` be reported. Destroying it at any point leaves no file behind.
+// Only then may a `done` be reported. Destroying the transaction at any point leaves no file behind.
 #pragma once
 
 #include "git/ref_update/case_twins.h"
@@ -30,7 +30,7 @@ struct RefOutcome {
     enum class Kind {
         untried, // Also when an atomic transaction gave up over another ref.
         done,
-        moved, // It no longer holds `from`.
+        moved, // The ref no longer holds `from`.
         name_conflict,
         ref_locked,
         packed_refs_locked,
@@ -41,8 +41,8 @@ struct RefOutcome {
     std::string detail = {};
 };
 
-// If the disk fails partway through `all_or_none`, the changes made so far are undone. One that cannot be is
-// `done`.
+// If the disk fails partway through `all_or_none`, the changes made so far are undone. A change that cannot
+// be undone stays `done`.
 enum class Atomicity { each_alone, all_or_none };
 
 class RefTransaction {
@@ -58,7 +58,7 @@ public:
     // Makes what is done durable.
     void sync();
 
-    // By the position of the change.
+    // `index` is the change's position among those given to the constructor.
     [[nodiscard]] const RefOutcome& outcome(std::size_t index) const { return items_.at(index).outcome; }
 
 private:

@@ -16,7 +16,8 @@ struct ReflogEntry {
     std::uint64_t end;
     bool made_the_file;
 
-    // For a change that failed after all, while the ref's lock is still held. Best effort.
+    // Removes the line of a change that failed after all, as far as it can. The ref's lock must still be
+    // held.
     void take_back() const;
 };
 
@@ -27,7 +28,8 @@ public:
 
     // Whether git would log a change of this ref. Call it before taking locks: it may have to run git.
     bool prepare(std::string_view name);
-    // For a ref for which `prepare` said yes, while its lock is held. If it throws, it has added nothing.
+    // Call this only if `prepare` returned true for the ref, and while its lock is held. If it throws, it has
+    // added nothing.
     [[nodiscard]] ReflogEntry append(std::string_view name, const RefValue& from, const RefValue& to) const;
 
     [[nodiscard]] std::string path_of(std::string_view name) const;

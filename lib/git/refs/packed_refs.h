@@ -17,7 +17,7 @@
 
 namespace maka::git {
 
-// Valid only as long as what it came from.
+// A ref whose strings point into the file or snapshot that it came from, and live as long as that.
 struct RefView {
     std::string_view name;
     ObjectId id;
@@ -35,7 +35,7 @@ class PackedRefs {
 public:
     // An absent file is an empty one.
     PackedRefs(std::string path, HashAlgorithm hash);
-    // One that is in memory only.
+    // Makes a version that is in memory only.
     PackedRefs(HashAlgorithm hash, std::string text);
     PackedRefs(const PackedRefs&) = delete;
     PackedRefs& operator=(const PackedRefs&) = delete;
@@ -50,7 +50,7 @@ public:
     [[nodiscard]] std::string_view records_from(std::string_view name) const;
     // The first name that is not less than `name`, or an empty one.
     [[nodiscard]] std::string_view first_from(std::string_view name) const;
-    // In order, and each name once. It skips a name that no ref may have, with a warning.
+    // Visits the refs in order, and each name once. This skips a name that no ref may have, with a warning.
     void for_each(const RefVisitor& visit) const;
     // Looks at about the last `bytes` of the file, which is where lines get appended.
     void check_order_of_end(std::size_t bytes) const;

@@ -21,7 +21,7 @@ bool is_litter(std::string_view file_name) {
     return std::ranges::count(names, to_lower(file_name)) > 0;
 }
 
-// It follows symlinks.
+// Symlinks are followed.
 bool is_of_kind(const std::string& path, platform::FileKind kind) {
     platform::FileStatus status;
     return !platform::get_status(path, status) && status.kind == kind;

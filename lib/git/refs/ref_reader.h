@@ -20,13 +20,13 @@ struct SymbolicRef {
 
 using StoredRef = std::variant<ObjectId, SymbolicRef>;
 
-// Nothing if `content` is not what a ref's file may hold.
+// Returns nothing if `content` is not what a ref's file may hold.
 std::optional<StoredRef> parse_ref_file(std::string_view content, HashAlgorithm hash);
 // The text of a ref's file; an old-style symlink reads as "ref: <target>", and one that leads nowhere as
 // empty. Nothing if there is no such file.
 std::optional<std::string> read_ref_file(const std::string& path);
 
-// Names given to it must be valid.
+// Every name that is given to a reader must be a valid ref name.
 class RefReader {
 public:
     RefReader(Layout layout, HashAlgorithm hash) : layout_(std::move(layout)), hash_(hash) {}
@@ -34,21 +34,21 @@ public:
     [[nodiscard]] std::string path_of(std::string_view name) const;
     // Throws `damaged_ref` or `io_error` if there is a file that cannot be read as a ref.
     [[nodiscard]] std::optional<StoredRef> read_loose(std::string_view name) const;
-    // The current version.
+    // The current version of `packed-refs`.
     const std::shared_ptr<const PackedRefs>& packed();
 
     // The name at the end of any symbolic refs, which need not exist or be sound. It does not read
     // `packed-refs`. Throws `io_error` if a file on the way cannot be read.
     [[nodiscard]] std::string final_name(std::string name) const;
-    // The same for HEAD, but only HEAD's own file must be readable.
+    // Like `final_name` for HEAD, but only HEAD's own file must be readable.
     [[nodiscard]] std::string branch_of_head() const;
-    // Nothing if the ref is sound or absent.
+    // Returns nothing if the ref is sound or absent.
     [[nodiscard]] std::optional<Error> why_unreadable(std::string name) const;
     // A ref that cannot be read has no id.
     Ref resolve(const std::string& name);
 
     RefSnapshot snapshot_of_readable();
-    // The same for a clone in the making, whose HEAD is not valid yet.
+    // Like `snapshot_of_readable`, for a clone in the making, whose HEAD is not valid yet.
     RefSnapshot snapshot_without_head();
     // For what needs every ref: throws if the value of one is lost.
     RefSnapshot snapshot();
@@ -63,7 +63,7 @@ private:
 
     // Follows symbolic refs, leaving the last name in `name`. Throws as `read_loose` does, and for a loop.
     RefValue follow_loose(std::string& name) const;
-    // The same, but it goes on to `packed-refs`, and puts a loose ref's fault in `fault`.
+    // Like `follow_loose`, but goes on to `packed-refs`, and puts a loose ref's fault in `fault`.
     Ref follow(const std::string& name, std::optional<Error>& fault);
     RefSnapshot snapshot_with(Ref head, Scan scan);
     void scan_directory(const std::string& home, const std::string& directory, Scan& scan);

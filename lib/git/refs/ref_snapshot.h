@@ -15,7 +15,8 @@ namespace maka::git {
 
 struct Ref {
     std::string name;
-    // Nothing for one that is unreadable, or symbolic and leads nowhere. It hides any packed ref of its name.
+    // There is no id if the ref is unreadable, or symbolic and leads nowhere. Such a ref still hides any
+    // packed ref of its name.
     RefValue id;
     std::string target = {};
     std::optional<ObjectId> peeled = std::nullopt;
@@ -32,7 +33,7 @@ struct UnreadableRef {
         stray,     // It never was a ref: a name that none may have, or a file manager's own file.
         valueless, // No value of its own is lost: a link that leads to nothing readable, or a pipe.
         broken,    // Its value is lost. Git's programs list it with the zero id.
-        unnoticed, // The same, but git's programs miss it, or show an older packed value.
+        unnoticed, // Its value is lost, and git's programs miss it, or show an older packed value.
         directory, // It cannot be listed, so any name below it may be a ref.
     };
     Kind kind;
@@ -58,11 +59,11 @@ public:
     // Whether a ref of this name could not exist beside the others, as `a` cannot beside `a/b`.
     [[nodiscard]] bool conflicts_with(std::string_view name) const;
     [[nodiscard]] bool empty() const;
-    // All but HEAD.
+    // Visits every ref but HEAD.
     void for_each(const RefVisitor& visit) const;
     // `find` and `for_each` pass over these.
     [[nodiscard]] const UnreadableRefs& unreadable() const { return unreadable_; }
-    // These two are as in `PackedRefs`.
+    // `PackedRefs` describes the next two.
     void check_order_of_end(std::size_t bytes) const {
         if (packed_) {
             packed_->check_order_of_end(bytes);

@@ -18,7 +18,7 @@ using platform::environment_variable;
 using platform::join;
 using Entries = std::vector<ConfigEntry>;
 
-// The place is fixed when git is built. Git tells its children only where its programs are.
+// The system file's place is fixed when git is built. Git tells its children only where its programs are.
 std::optional<std::string> system_file() {
     if (auto chosen = environment_variable("GIT_CONFIG_SYSTEM")) {
         return chosen;
@@ -56,7 +56,7 @@ std::vector<std::string> global_files() {
     return paths;
 }
 
-// Nothing for a value that git dies of.
+// Returns nothing for a value that git would reject.
 std::optional<bool> skips_system_file() {
     return parse_boolean(environment_variable("GIT_CONFIG_NOSYSTEM").value_or("false"));
 }
@@ -127,7 +127,7 @@ std::string git_dir_as_typed(const Layout& repository) {
     return leads_there(typed) ? typed : repository.git_dir;
 }
 
-// Nothing where git must be asked instead.
+// Returns nothing where git must be asked instead.
 std::optional<Entries> read_command_line() {
     const auto count = parse_integer(environment_variable("GIT_CONFIG_COUNT").value_or("0"));
     const auto parameters =

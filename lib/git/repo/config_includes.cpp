@@ -19,7 +19,7 @@ using Entries = std::vector<ConfigEntry>;
 
 constexpr std::string_view by_url = "hasconfig:remote.*.url:";
 
-// Nothing where git must be asked instead.
+// Returns nothing where git must be asked instead.
 std::optional<Entries> parse_file(Scope scope, const std::string& path) {
     platform::FileStatus status;
     std::error_code error = platform::get_status(path, status);
@@ -104,7 +104,7 @@ bool path_matches(std::string_view pattern, std::string_view text, bool follows_
     return true;
 }
 
-// Empty if HEAD is on no branch. Nothing if that takes more than a look.
+// Returns an empty name if HEAD is on no branch, and nothing if HEAD's file alone cannot tell.
 std::optional<std::string> branch_in(const std::string& git_dir) {
     const std::string head = read_ref_file(join(git_dir, "HEAD")).value_or("");
     std::string_view branch = trim(head);

@@ -10,15 +10,16 @@
 namespace maka::git {
 
 struct ConfigFile {
-    // Reads it, and all that it may include under any condition. An absent file is an empty one.
+    // Reads the file, and all that it may include under any condition. An absent file is an empty one.
     static ConfigFile read(Scope scope, const std::string& path, int depth = 0);
 
-    // False if only git can read it.
+    // False if only git can read the file.
     bool is_understood = true;
     std::vector<ConfigEntry> entries = {};
     // One for each entry that names a file to include.
     std::vector<ConfigFile> included = {};
-    // Of an included file, with `~/` and `./` expanded. Empty if there is none, and nothing if it is unusual.
+    // The `includeIf` condition of an included file, with `~/` and `./` expanded. It is empty for a plain
+    // include, and has no value if only git can judge it.
     std::optional<std::string> condition = "";
 };
 

@@ -63,7 +63,8 @@ std::optional<std::string> take_section(std::string_view& text) {
     return take_prefix(text, "]") ? std::optional(std::move(section)) : std::nullopt;
 }
 
-// People continue these over lines that they indent with tabs, and Maka acts on none of them.
+// People continue these sections' values over lines that they indent with tabs, and Maka acts on none of
+// them.
 bool only_holds_commands(std::string_view section) {
     constexpr std::array<std::string_view, 10> sections = {"alias",  "credential", "diff",  "difftool",
                                                            "filter", "format",     "merge", "mergetool",

@@ -22,7 +22,8 @@ bool is_valid_config_key(std::string_view key);
 // From git 2.52, a path with this prefix counts as not set if there is no such file.
 constexpr std::string_view optional_path_prefix = ":(optional)";
 
-// Whether it starts as `:(optional)` and `%(prefix)` do, whose meaning depends on the git that reads it.
+// Whether the path starts as `:(optional)` and `%(prefix)` do, whose meaning depends on the git that reads
+// it.
 bool has_path_keyword(std::string_view path);
 
 } // namespace maka::git

@@ -19,7 +19,7 @@ struct Diagnostics {
     // Whole lines, which start with "error: " or "fatal: ", and with "warning: ".
     std::vector<std::string> errors = {};
     std::vector<std::string> warnings = {};
-    // Of any kind.
+    // The last line of standard error, whatever its kind.
     std::string last_line = {};
 
     // The first error that says that an object or a pack is corrupt or malformed. One that says that an

@@ -6,8 +6,8 @@
 
 namespace maka::git {
 
-// The name of one that is set and is not on the list. It may give git other config, refs or objects than the
-// files show, so only git can be trusted with the local repository.
+// The name of a variable that is set and is not on the list. It may give git other config, refs or objects
+// than the files show, so only git can be trusted with the local repository.
 std::optional<std::string> first_unknown_variable();
 
 } // namespace maka::git

@@ -15,7 +15,8 @@ constexpr std::string_view allowed_variables =
     "PATH HOME LANG LANGUAGE LC_* TZ TMPDIR USER LOGNAME EMAIL GIT_AUTHOR_* GIT_COMMITTER_* GIT_TRACE* "
     "GIT_NAMESPACE GIT_EXEC_PATH GIT_CONFIG_GLOBAL GIT_CONFIG_SYSTEM GIT_CONFIG_NOSYSTEM XDG_CONFIG_HOME";
 
-// What `git rev-parse --local-env-vars` prints in any version, and the ssh agent. Nothing widens to these.
+// What `git rev-parse --local-env-vars` prints in any version, and the ssh agent. `maka.passEnv` cannot pass
+// these on.
 constexpr std::string_view barred_variables =
     "GIT_ALTERNATE_OBJECT_DIRECTORIES GIT_CONFIG GIT_CONFIG_PARAMETERS GIT_CONFIG_COUNT GIT_CONFIG_KEY_* "
     "GIT_CONFIG_VALUE_* GIT_OBJECT_DIRECTORY GIT_DIR GIT_WORK_TREE GIT_IMPLICIT_WORK_TREE GIT_GRAFT_FILE "
@@ -48,7 +49,7 @@ std::string env_without_others(platform::Environment& environment, const platfor
     return concat("eval \"set --", expansions, "\" && ", start, " env \"$@\"");
 }
 
-// These may answer "missing" or "no", with the usual exit status, for what they could not read.
+// These programs may answer "missing" or "no", with the usual exit status, for what they could not read.
 bool is_query(const platform::Command& command) {
     constexpr std::array<std::string_view, 5> queries = {"git cat-file", "git for-each-ref", "git merge-base",
                                                          "git rev-list", "git symbolic-ref"};

@@ -36,7 +36,7 @@ platform::Command service_command(const Repository& repository, std::string_view
 using Settings = std::vector<std::pair<std::string, std::string>>;
 
 struct ServiceOptions {
-    // As by `git -c`.
+    // Config for the service, as by `git -c`.
     Settings settings = {};
     // The service's parent keeps `Command::held_file` open while the service runs, and hides it from hooks.
     bool holds_file = false;
@@ -51,7 +51,7 @@ platform::Command client_command(const Repository& local, const std::vector<std:
 // Asks the git on PATH, once.
 bool git_is_older_than(int major, int minor);
 
-// Asks git which branch the HEAD in `git_dir` names. Nothing if it is detached.
+// Asks git which branch the HEAD in `git_dir` names. Returns nothing if HEAD is detached.
 std::optional<std::string> ask_for_branch_of_head(const Repository& repository, const std::string& git_dir);
 
 // Makes git sync each file that it writes.
@@ -62,11 +62,11 @@ struct Captured {
     std::string output;
 };
 
-// This and the last two throw if the program was killed, or if it was asked about objects or refs and ran
-// short of a resource. So an exit status that comes back is the program's own answer.
+// `capture`, `output_of` and `for_each_output_line` throw if the program was killed, or if it was asked about
+// objects or refs and ran short of a resource. So an exit status that comes back is the program's own answer.
 Captured capture(const platform::Command& command);
 
-// These throw `git_failed` unless the program succeeds.
+// The next three throw `git_failed` unless the program succeeds.
 void expect_success(const platform::Command& command, const platform::Exit& exit);
 std::string output_of(const platform::Command& command);
 void for_each_output_line(const platform::Command& command,

@@ -21,11 +21,11 @@ struct Repository {
     Layout layout;
     Config config;
     Side side;
-    // Of the common directory. It changes if the repository is replaced by another at the same path.
+    // The common directory's identity. It changes if the repository is replaced by another at the same path.
     platform::FileIdentity identity;
     HashAlgorithm hash = HashAlgorithm::sha1;
-    // Loose files and `packed-refs`, known to be in their usual place. Any other refs are read and written
-    // only by git's programs.
+    // The refs are loose files and `packed-refs`, known to be in their usual place. Any other refs are read
+    // and written only by git's programs.
     bool has_file_refs = true;
     std::vector<std::string> alternates;
     // Globs for further variables that programs on the remote's side may see.

@@ -11,7 +11,7 @@
 namespace maka::git {
 namespace {
 
-// "HEAD" if it is detached.
+// Returns "HEAD" if HEAD is detached.
 std::string head_branch_in(const Repository& repository, const std::string& git_dir) {
     if (repository.has_file_refs) {
         const Layout layout{git_dir, repository.layout.common_dir, repository.layout.object_dir};

@@ -18,16 +18,16 @@ struct Worktree {
 };
 
 struct Worktrees {
-    // The main one, unless the repository is bare, and each linked one.
+    // The main work tree, unless the repository is bare, and each linked one.
     std::vector<Worktree> known;
-    // One could not be read, and so may be using any branch.
+    // Some work tree could not be read, and so may be using any branch.
     bool has_unknown = false;
 
-    // Null if none is known to use that ref.
+    // Returns null if no work tree is known to use that ref.
     [[nodiscard]] const Worktree* using_ref(std::string_view name) const;
 };
 
-// One whose HEAD is missing or malformed, as while `git worktree add` runs, uses no branch.
+// A work tree whose HEAD is missing or malformed, as while `git worktree add` runs, uses no branch.
 Worktrees read_worktrees(const Repository& repository);
 
 // Follows symbolic refs, however the repository stores them.

@@ -42,7 +42,7 @@ enum class Fault {
 
 // The name that users see, such as "damaged-ref".
 std::string_view name_of(Fault fault);
-// `internal` for a name that it does not know.
+// Returns `internal` for an unknown name.
 Fault fault_named(std::string_view name);
 
 class Error : public std::runtime_error {

@@ -42,7 +42,7 @@ Opening opening_for(File::Mode mode) {
     return {GENERIC_READ, OPEN_EXISTING};
 }
 
-// A file that is mapped cannot be replaced, so only those are that are named for their content.
+// A file that is mapped cannot be replaced, so only files that are named for their content are mapped.
 bool may_map(std::string_view path) {
     return path.ends_with(".pack") || path.ends_with(".idx") || path.ends_with(".graph");
 }
@@ -105,7 +105,7 @@ void File::write(std::string_view data) const {
     }
 }
 
-// There is no call for it, and it is only a hint.
+// Windows has no such call, and it would be only a hint.
 void File::start_writeback() const {}
 
 void File::close() {
@@ -146,7 +146,7 @@ MappedFile::~MappedFile() {
     }
 }
 
-// NTFS has none.
+// NTFS has no reflinks.
 bool reflink(const File& /*source*/, const File& /*empty*/) {
     return false;
 }

@@ -21,9 +21,9 @@ public:
     // `permissions` applies, less the umask, to a file that this call creates.
     static std::optional<File> try_open(const std::string& path, Mode mode, std::error_code& error,
                                         unsigned permissions = 0666);
-    // Throws instead.
+    // Like `try_open`, but throws on failure.
     static File require(const std::string& path, Mode mode);
-    // For reading; nothing if it is absent.
+    // Opens a file for reading. Returns nothing if the file is absent.
     static std::optional<File> open(const std::string& path);
 
     File(int descriptor, std::string path);
@@ -31,9 +31,9 @@ public:
     File& operator=(File&& other) noexcept;
     ~File();
 
-    // Zero only at the end of the file.
+    // Returns the number of bytes read, which is zero only at the end of the file.
     [[nodiscard]] std::size_t read_some(std::span<char> buffer) const;
-    // Until the end.
+    // Gives `take` the rest of the file, piece by piece.
     void read_pieces(const std::function<void(std::string_view)>& take) const;
     [[nodiscard]] std::string read_rest() const;
     void write(std::string_view data) const;
@@ -67,7 +67,7 @@ public:
 
 private:
     MappedFile(void* address, const FileStatus& status) : address_(address), status_(status) {}
-    // Of a file that is not empty.
+    // The file must not be empty.
     static MappedFile map(const File& file, const FileStatus& status);
 
     void* address_;
@@ -78,15 +78,15 @@ private:
 // it. False, with nothing done, where the filesystem cannot.
 bool reflink(const File& source, const File& empty);
 
-// Nothing if it is absent.
+// Returns nothing if the file is absent.
 std::optional<std::string> read_file(const std::string& path);
-// Not durably. Fails if it exists.
+// Does not sync, and throws if the file exists.
 void write_new_file(const std::string& path, std::string_view content);
 
 const File& standard_input();
 const File& standard_output();
 const File& standard_error();
-// Best effort, in one call, so that lines from several processes do not mix.
+// Ignores failure. It makes one system call, so that lines from several processes do not mix.
 void write_standard_error(std::string_view text);
 bool is_terminal(const File& file);
 

@@ -37,7 +37,7 @@ bool reflink(const File& source, const File& empty) {
     if (::ioctl(empty.descriptor(), FICLONE, source.descriptor()) == 0) {
         return true;
     }
-    // One that fails partway may leave some blocks.
+    // A reflink that fails partway may leave some blocks.
     if (empty.status().size > 0) {
         check(error_of(::ftruncate(empty.descriptor(), 0)), "write", empty.path());
     }

@@ -43,7 +43,7 @@ bool reflink(const File& source, const File& empty) {
     if (::fclonefileat(source.descriptor(), AT_FDCWD, clone.c_str(), CLONE_NOOWNERCOPY) < 0) {
         return false;
     }
-    // It has the source's age too, by which `git prune` would judge it.
+    // The clone has the source's age too, by which `git prune` would judge it.
     if (::utimensat(AT_FDCWD, clone.c_str(), nullptr, 0) < 0 || set_mode(clone, empty.status().mode) ||
         rename_file(clone, empty.path())) {
         remove_file(clone);
@@ -56,7 +56,7 @@ bool sync_filesystem(const std::string& /*path*/) {
     return false;
 }
 
-// There is no call for it, and it is only a hint.
+// macOS has no such call, and it would be only a hint.
 void File::start_writeback() const {}
 
 } // namespace maka::platform

@@ -181,7 +181,7 @@ std::error_code get_real_path(const std::string& path, std::string& real) {
     return {};
 }
 
-// Where it finally leads, rather than its text.
+// Returns where the link finally leads, rather than its text.
 std::optional<std::string> read_symlink(const std::string& path) {
     FileStatus status;
     std::string target;
@@ -212,7 +212,7 @@ std::size_t root_length(std::string_view path) {
     return has_slash_at(2) && path[1] == ':' ? 3 : 0;
 }
 
-// Longer ones can be had, but git cannot use them unless it is told to.
+// Windows allows longer paths, but git cannot use them unless it is told to.
 std::size_t longest_path() {
     return MAX_PATH - 1;
 }

@@ -54,7 +54,7 @@ inline bool is_mounted_read_only(const std::string& directory) {
     return check_access(directory, Access::change_directory) == std::errc::read_only_file_system;
 }
 
-// Absolute, with every symlink resolved.
+// A real path is absolute, and has every symlink resolved.
 std::error_code get_real_path(const std::string& path, std::string& real);
 std::optional<std::string> real_path_of(const std::string& path);
 std::optional<std::string> read_symlink(const std::string& path);
@@ -66,7 +66,7 @@ struct DirectoryEntry {
     FileKind kind;
 };
 
-// In no order, and no more than `most`; empty if the directory is absent.
+// Returns up to `most` entries, in no order. An absent directory has none.
 std::vector<DirectoryEntry> list_directory(const std::string& path, std::size_t most = SIZE_MAX);
 
 std::error_code make_directory(const std::string& path);

@@ -1,5 +1,6 @@
-// Tells a long call that makes progress from one that hangs. Every read and write of a file or pipe counts as
-// a beat for whoever watches the calling thread.
+// Tells a long call that makes progress from one that hangs. A watcher points a thread's `thread_heartbeat`
+// at a counter, and sees whether that grows. Every read and write of a file or pipe calls `beat`; long work
+// that does neither must call it now and then.
 #pragma once
 
 #include <atomic>

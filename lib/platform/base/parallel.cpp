@@ -22,7 +22,7 @@ public:
     [[nodiscard]] std::size_t threads() const { return workers_.size() + 1; }
     [[nodiscard]] bool can_use_a_worker() const { return threads() < count_ && next_ + 1 < count_; }
 
-    // False at a limit on threads; those that run then take the rest.
+    // Returns false at a limit on threads; the running threads then take the remaining tasks.
     bool start_worker(const std::function<void()>& at_end) {
         try {
             workers_.emplace_back([this, at_end, heartbeat = thread_heartbeat] {

@@ -10,8 +10,8 @@ namespace maka::platform {
 // After a task throws no new one starts; the exception is rethrown when the running ones have ended.
 void parallel_for(std::size_t count, std::size_t threads, const std::function<void(std::size_t)>& task);
 
-// The same for tasks that keep a processor busy. It uses a thread for each processor, and nested calls share
-// a limit, so that they do not multiply.
+// Like `parallel_for`, for tasks that keep a processor busy. It uses a thread for each processor, and nested
+// calls share a limit, so that they do not multiply.
 void compute_in_parallel(std::size_t count, const std::function<void(std::size_t)>& task);
 
 std::size_t processor_count();

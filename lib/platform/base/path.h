@@ -6,7 +6,8 @@
 
 namespace maka::platform {
 
-// The length of `/`, or on Windows also of `C:/` or `//server/share/`, at its start. Zero if it is relative.
+// The length of `/`, or on Windows also of `C:/` or `//server/share/`, at the start of the path. It is zero
+// for a relative path.
 std::size_t root_length(std::string_view path);
 
 inline bool is_absolute(std::string_view path) {
@@ -22,9 +23,9 @@ std::string_view without_trailing_slashes(std::string_view path);
 // Whether `path` is `directory` or lies below it. Both must be real paths.
 bool is_within(std::string_view path, std::string_view directory);
 
-// Absolute, without `.`, `..` or spare slashes, by its text alone.
+// Makes the path absolute, and drops `.`, `..` and spare slashes, going by its text alone.
 std::string normal_path(const std::string& path);
-// The same, with symlinks resolved as far as it exists.
+// Like `normal_path`, but resolves symlinks as far as the path exists.
 std::string resolved_path(const std::string& path);
 
 } // namespace maka::platform

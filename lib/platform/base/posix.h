@@ -1,4 +1,4 @@
-// Shared by the POSIX sources of this folder only.
+// Helpers for system calls, shared only by the POSIX sources of lib/platform.
 #pragma once
 
 #include "platform/base/filesystem.h"
@@ -45,17 +45,19 @@ auto retry_stale(const Call& call, Repeatable repeatable = Repeatable::yes) {
 
 FileStatus to_status(const struct stat& raw);
 
-// Each system has these its own way. Those that give a number return and set `errno` as system calls do.
+// Linux and macOS each define the next four. Those that return an `int` report failure as system calls do,
+// through `errno`.
 timespec change_time(const struct stat& raw);
 int sync_descriptor(int descriptor);
 int open_pipe(std::array<int, 2>& ends);
-// Whether that is on FUSE or a network filesystem, which may fail any call on a removed directory.
+// Whether the directory is on FUSE or a network filesystem, which may fail any call on a removed directory.
 bool is_served_remotely(const std::string& directory);
 
 struct Command;
 struct Exit;
 
-// `streams` become its standard input, output and error; `File::closed` leaves it ours. Returns its id.
+// `streams` become the child's standard input, output and error; for `File::closed` it inherits ours. Returns
+// the child's id.
 int start_process(const Command& command, const std::array<int, 3>& streams);
 // How a child has ended, if it has. It must still be waited for.
 std::optional<Exit> peek_exit(int child);

@@ -56,7 +56,7 @@ Environment current_environment() {
     for (const wchar_t* entry = block.get(); *entry != L'\0'; entry += std::wcslen(entry) + 1) {
         const std::string text = narrow(entry);
         std::string_view value = text;
-        // Those without a name hold each drive's current directory.
+        // The variables without a name hold each drive's current directory.
         if (const std::string_view name = take_until(value, '='); !name.empty()) {
             environment.emplace(upper_case(name), value);
         }

@@ -28,13 +28,13 @@ std::string concat(const Parts&... parts) {
     return text;
 }
 
-// With control characters escaped, so that a name can neither break a line nor drive a terminal.
+// Escapes control characters, so that a name can neither break a line nor drive a terminal.
 std::string printable(std::string_view text);
-// Printable, in single quotes, and shortened in the middle if it is very long.
+// Makes the text printable, puts it in single quotes, and shortens it in the middle if it is very long.
 std::string quote(std::string_view text);
 // One word for a POSIX shell.
 std::string shell_quote(std::string_view text);
-// The same, but bare if it can be, for commands that people read.
+// Like `shell_quote`, but with no quotes where none are needed, for commands that people read.
 std::string shell_word(std::string_view text);
 
 // Such as "1.50 MiB".
@@ -64,7 +64,7 @@ std::string percent_encoded(std::string_view text);
 // As git reads file:// URLs: what is not an escape stands for itself.
 std::string percent_decoded(std::string_view text);
 
-// With `separator` between them.
+// The texts in one string, with `separator` between them.
 template <typename Texts>
 std::string joined(const Texts& texts, std::string_view separator = ", ") {
     std::string text;

@@ -1,4 +1,4 @@
-// Shared by the Windows sources of this folder only.
+// Helpers for the Windows API, shared only by the Windows sources of lib/platform.
 #pragma once
 
 #include "platform/base/file.h"
@@ -13,7 +13,7 @@
 
 namespace maka::platform {
 
-// As the POSIX error of the same meaning, where there is one.
+// The thread's last error, as the POSIX error of the same meaning, where there is one.
 std::error_code last_error();
 
 inline std::error_code error_unless(BOOL succeeded) {
@@ -32,15 +32,15 @@ inline Handle own(HANDLE handle) {
 HANDLE handle_of(const File& file);
 File file_of(Handle handle, const std::string& path);
 
-// From and to UTF-8. What is not valid becomes U+FFFD.
+// These convert from and to UTF-8. What is not valid becomes U+FFFD.
 std::wstring widen(std::string_view text);
 std::string narrow(std::wstring_view text);
-// With forward slashes, and without `\\?\`.
+// The path in UTF-8, with forward slashes, and without `\\?\`.
 std::string narrow_path(std::wstring_view path);
 // Refuses what is too long or not UTF-8, and names that Windows would take for others, such as `nul` or `a.`.
 std::error_code widen_path(const std::string& path, std::wstring& wide);
 
-// It opens directories too, and leaves others free to read, write, replace and remove the file.
+// Opens a file or a directory, and leaves others free to read, write, replace and remove the file.
 Handle open_handle(const std::string& path, DWORD access, DWORD disposition, DWORD flags,
                    std::error_code& error);
 std::error_code status_of_handle(HANDLE handle, FileStatus& status);
@@ -61,7 +61,7 @@ std::wstring text_from(const Call& call) {
     return text;
 }
 
-// Of a command line, as the C runtime splits it.
+// Splits a command line as the C runtime does.
 std::vector<std::string> split_command_line(const std::wstring& line);
 
 } // namespace maka::platform

@@ -1,4 +1,5 @@
-// Filesystems that take several spellings of a name for the same. Each has its own rules, so it is asked.
+// Filesystems that take several spellings of a name for the same. Each has its own rules, so these functions
+// try the filesystem itself.
 #pragma once
 
 #include <optional>

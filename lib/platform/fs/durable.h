@@ -6,7 +6,7 @@
 
 namespace maka::platform {
 
-// Between a file's name and random letters, in the name of what is to replace it.
+// A file's replacement is first written as `<name>.new-<random letters>`.
 constexpr const char* replacement_infix = ".new-";
 
 // Readers see the old content or the new, never a part.

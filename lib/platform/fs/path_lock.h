@@ -19,12 +19,12 @@ public:
     static PathLock on_new_file(const std::string& path);
 
     Attempt try_take();
-    // False if the time ran out. The lock may then still be taken later, until this object is destroyed, and
-    // another call goes on from the same place in the queue.
+    // Waits for the lock, and returns false if the time ran out. The lock may then still be taken later,
+    // until this object is destroyed, and another call goes on from the same place in the queue.
     bool take_within(Duration limit);
 
-    // The holder may show a number, below 2^62, that others can ask about. On macOS they see none.
-    // Fails only if the system has no room for another lock.
+    // A tag is a number below 2^62 that the lock's holder shows, and that other processes can ask about. On
+    // macOS they see none. Fails only if the system has no room for another lock.
     std::error_code show_tag(std::uint64_t tag);
     [[nodiscard]] bool holder_shows_tag(std::uint64_t tag) const;
     [[nodiscard]] std::optional<std::uint64_t> shown_tag() const;

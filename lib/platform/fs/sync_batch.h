@@ -12,7 +12,8 @@ public:
     // For what another process may remove meanwhile, as `git gc` does with empty directories.
     void add_if_present(std::string path) { must_exist_.emplace(std::move(path), false); }
 
-    // When it returns, all that was added is durable and the batch is empty. False if something was absent.
+    // Makes all that was added durable, and empties the batch. Returns false if a path given to
+    // `add_if_present` was absent.
     bool flush();
 
 private:

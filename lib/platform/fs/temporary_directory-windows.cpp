@@ -29,7 +29,7 @@ TemporaryDirectory::~TemporaryDirectory() {
     }
 }
 
-// The standard library's would follow junctions, and stop at read-only files.
+// The standard library's `remove_all` would follow junctions, and stop at read-only files.
 void remove_tree(const std::string& path) {
     const auto status = status_of(path, Symlinks::keep);
     if (!status) {

@@ -8,20 +8,21 @@ namespace maka::platform {
 class TemporaryDirectory {
 public:
     TemporaryDirectory();
-    // In `parent` instead of the system's temporary directory.
+    // Makes it in `parent` instead of the system's temporary directory.
     explicit TemporaryDirectory(const std::string& parent);
     TemporaryDirectory(const TemporaryDirectory&) = delete;
     TemporaryDirectory& operator=(const TemporaryDirectory&) = delete;
     ~TemporaryDirectory();
 
-    // Absolute.
+    // An absolute path.
     [[nodiscard]] const std::string& path() const { return path_; }
 
 private:
     std::string path_;
 };
 
-// Never follows a symlink. An absent path is no error.
+// Removes a file, or a directory with all that it holds. It never follows a symlink, and an absent path is no
+// error.
 void remove_tree(const std::string& path);
 
 } // namespace maka::platform

@@ -12,16 +12,16 @@ class TemporaryFile {
 public:
     // Creates `prefix` followed by random letters.
     TemporaryFile(const std::string& prefix, unsigned permissions);
-    // Creates exactly `path`; nothing if it exists.
+    // Creates exactly `path`. Returns nothing if that exists.
     static std::optional<TemporaryFile> claim(const std::string& path, unsigned permissions);
-    // A hard link, which is not open; nothing if it cannot be made.
+    // Makes `path` a hard link to `from`, without opening it. Returns nothing if the link cannot be made.
     static std::optional<TemporaryFile> link(const std::string& from, const std::string& path);
 
     TemporaryFile(TemporaryFile&& other) noexcept;
     TemporaryFile& operator=(TemporaryFile&& other) noexcept;
     ~TemporaryFile();
 
-    // These two need it to be open.
+    // `file` and `status` need the file to be open: not closed yet, and not a link.
     [[nodiscard]] const File& file() const { return file_; }
     [[nodiscard]] FileStatus status() const { return file_.status(); }
     [[nodiscard]] const std::string& path() const { return file_.path(); }

@@ -84,7 +84,8 @@ private:
         });
     }
 
-    // It goes on after the answer: to close with bytes unread could keep that from the client.
+    // Reading goes on after the answer, since closing with bytes unread could keep the answer from the
+    // client.
     void read() {
         socket_.async_read_some(asio::buffer(piece_),
                                 [self = shared_from_this()](Failure end, std::size_t size) {
@@ -195,7 +196,7 @@ public:
     Tcp::acceptor acceptor{events};
 
 private:
-    // The oldest makes room, so that idle connections cannot keep a new one out.
+    // The oldest connection makes room, so that idle connections cannot keep a new one out.
     void admit(const std::shared_ptr<Connection>& connection) {
         std::erase_if(connections_, [](const auto& known) { return known.expired(); });
         if (connections_.size() >= most_connections) {

@@ -22,7 +22,7 @@ public:
     // Gets the path without its query, and gives null if nothing is there. It must not block.
     using Lookup = std::function<std::shared_ptr<const HttpDocument>(std::string_view path)>;
 
-    // By user: the one path that they may read.
+    // For each other user who is let in, the one path that they may read.
     using Guests = std::map<unsigned, std::string>;
 
     // Listens at once; port 0 takes a free one. Throws `io_error`.

@@ -18,7 +18,7 @@ struct SocketEntry {
     TcpEndpoint from;
     TcpEndpoint to;
     unsigned user = 0;
-    // Zero once no process has it open. The user is then given as root.
+    // Zero once no process has the socket open. The user is then given as root.
     std::int64_t inode = 0;
 };
 
@@ -46,7 +46,7 @@ std::optional<SocketEntry> entry_by_netlink(const TcpEndpoint& from, const TcpEn
         nlmsghdr header;
         inet_diag_msg body;
     } answer{};
-    // Connected to the kernel, it takes no message from anyone else.
+    // Once connected to the kernel, the socket takes no message from anyone else.
     sockaddr_nl kernel{};
     kernel.nl_family = AF_NETLINK;
     if (::connect(link.descriptor(), reinterpret_cast<const sockaddr*>(&kernel), sizeof kernel) < 0 ||

@@ -21,8 +21,8 @@ struct TcpEndpoint {
 };
 
 // The user, as `current_user` numbers them, who made the socket that is connected from `from` to `to`.
-// Nothing unless that is certain: if no process has it open any more, say, or the system does not tell.
-// May throw `io_error`.
+// Returns nothing unless that is certain: no process may have the socket open any more, or the system may not
+// tell. May throw `io_error`.
 //
 // A server gives its peer as `from`. It must check afterwards that its connection still stands, or the
 // answer may be about a later one from the same port.

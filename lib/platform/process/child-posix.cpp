@@ -35,7 +35,7 @@ std::size_t send_some(const File& socket, std::string_view data, int flags) {
     return static_cast<std::size_t>(count);
 }
 
-// Collects it, and those that were left earlier, if they have ended.
+// Reaps this child, and those that were left earlier, if they have ended.
 void leave_child(int id) {
     static std::vector<int> left;
     const std::lock_guard lock(spawn_mutex());
@@ -61,7 +61,7 @@ Child::~Child() {
     leave_child(id_);
 }
 
-// False at their end.
+// Returns false at the end of the child's standard error.
 bool Child::take_in_errors() const {
     constexpr std::size_t longest_kept = 1000;
     std::array<char, 65536> buffer;

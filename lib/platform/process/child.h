@@ -13,20 +13,21 @@ public:
     Child(const Command& command, Duration patience);
     Child(const Child&) = delete;
     Child& operator=(const Child&) = delete;
-    // Hangs up, and leaves it to end by itself. A signal to ssh would cut the sessions that share it under
-    // ControlMaster, and sshd penalizes a client that vanishes while it logs in. It holds none of this
-    // process's streams, so nobody waits for it.
+    // Hangs up, and leaves the child to end by itself. A signal to ssh would cut the sessions that share it
+    // under ControlMaster, and sshd penalizes a client that vanishes while it logs in. The child holds none
+    // of this process's streams, so nobody waits for it.
     ~Child();
 
-    // These throw `io_error`. Reading gives zero once the child has hung up.
+    // Reading and writing throw `io_error`. Reading gives zero once the child has hung up.
     [[nodiscard]] std::size_t read_some(std::span<char> buffer) const;
     void write(std::string_view data) const;
     // Waits until there is something to read. False if the child hangs up instead.
     [[nodiscard]] bool wait_for_output() const;
 
-    // The end of what it has written to its standard error since the last call.
+    // The end of what the child has written to its standard error since the last call.
     [[nodiscard]] std::string take_errors() const;
-    // How it has ended. Nothing if it still runs; one that has hung up is given a moment to end.
+    // How the child has ended, or nothing if it still runs. A child that has hung up is given a moment to
+    // end.
     [[nodiscard]] std::optional<Exit> exit() const;
 
 private:
@@ -36,7 +37,8 @@ private:
     std::size_t receive(std::span<char> buffer, int flags) const;
     bool take_in_errors() const;
 
-    // Apart, since an ssh that stays for other sessions closes only its output.
+    // Input and output are separate sockets, since an ssh that stays for other sessions closes only its
+    // output.
     File input_{File::closed, {}};
     File output_{File::closed, {}};
     File errors_{File::closed, {}};

@@ -9,8 +9,8 @@ namespace maka::platform {
 
 class LineChannel {
 public:
-    // Nothing once git has hung up. Throws `bad_request` for a line that is cut off, too long, or holds a
-    // NUL.
+    // Returns nothing once git has hung up. Throws `bad_request` for a line that is cut off, too long, or
+    // holds a NUL.
     std::optional<std::string> read_line();
 
     // The text of the answer so far, to append to; `send` writes it.

@@ -29,7 +29,7 @@ std::string command_line_word(std::string_view word) {
 }
 
 std::wstring environment_block(Environment environment) {
-    // Much of Windows fails without it.
+    // Much of Windows fails without this variable.
     if (const auto root = environment_variable("SYSTEMROOT")) {
         environment.emplace("SYSTEMROOT", *root);
     }
@@ -65,7 +65,8 @@ Handle start_process(const Command& command, const std::array<const File*, 3>& s
     std::wstring line = widen(joined(words, " "));
     std::wstring variables = environment_block(command.environment);
 
-    // It inherits the listed handles alone, so children that start at once do not hold each other's pipes.
+    // The child inherits the listed handles alone, so children that start at once do not hold each other's
+    // pipes.
     std::array<Handle, 3> copies;
     std::vector<HANDLE> inherited;
     const HANDLE self = ::GetCurrentProcess();

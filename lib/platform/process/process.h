@@ -19,22 +19,23 @@ struct Command {
     Environment environment;
     // All of the child's standard input; without it the child reads ours.
     std::optional<std::string> input = std::string();
-    // Its standard error goes where its standard output does. Not for output that is parsed.
+    // The child's standard error goes where its standard output does. Not for output that is parsed.
     bool captures_errors = false;
-    // The child gets this too, as `held_descriptor`; not on Windows. It must outlive the child's start.
+    // The child inherits this file as `held_descriptor`, except on Windows. The file must outlive the child's
+    // start.
     const File* held_file = nullptr;
     // A file, pipe or socket that `run` gives the child as its standard input, in place of `input`.
     const File* input_file = nullptr;
 };
 
-// The highest that every shell can name.
+// The highest descriptor that every shell can name.
 constexpr int held_descriptor = 9;
 
 struct Exit {
     int code = 0;
     int signal = 0;
     [[nodiscard]] bool succeeded() const { return code == 0 && signal == 0; }
-    // As a shell would report it.
+    // The exit status as a shell would report it.
     [[nodiscard]] int shell_code() const { return signal != 0 ? 128 + signal : code; }
 };
 
@@ -45,8 +46,8 @@ using OutputSink = std::function<void(std::string_view)>;
 // child is ended first.
 Exit run(const Command& command, const OutputSink& sink = {}, const OutputSink& error_sink = {});
 
-// The same with all three standard streams ours. Once `may_go_on`, which is asked every few milliseconds,
-// says no, the child and its descendants are asked to end, and soon after made to.
+// Runs the child with all three of our standard streams. Once `may_go_on`, which is asked every few
+// milliseconds, says no, the child and its descendants are asked to end, and soon after made to.
 Exit run_while(const Command& command, const std::function<bool()>& may_go_on);
 
 std::optional<std::string> find_program(const std::string& name);

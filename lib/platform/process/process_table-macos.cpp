@@ -106,7 +106,7 @@ std::vector<std::string> process_arguments(int id) {
     if (auto invocation = invocation_of(id)) {
         return std::move(invocation->arguments);
     }
-    // Another user's are hidden, but it must not look as if it had ended.
+    // Another user's arguments are hidden, but the process must not look as if it had ended.
     const auto entry = kernel_entry(id);
     return entry && entry->kp_proc.p_stat != SZOMB ? std::vector{std::string(entry->kp_proc.p_comm)}
                                                    : std::vector<std::string>();

@@ -104,7 +104,7 @@ std::optional<unsigned> process_user(int id) {
     return process ? user_of_process(process.get()) : std::nullopt;
 }
 
-// No documented call tells them, so every process counts as hidden.
+// No documented call tells a process's files, so every process counts as hidden.
 std::optional<ProcessFiles> process_files(int /*id*/) {
     return std::nullopt;
 }

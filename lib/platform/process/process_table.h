@@ -29,10 +29,10 @@ int current_process();
 int parent_process();
 std::vector<int> all_processes();
 std::optional<ProcessInfo> process_info(int id);
-// Empty if it has ended, even if its parent has not collected it yet.
+// Empty if the process has ended, even if its parent has not collected it yet.
 std::vector<std::string> process_arguments(int id);
 std::optional<unsigned> process_user(int id);
-// Nothing if it is hidden or has ended.
+// Returns nothing if the process is hidden or has ended.
 std::optional<ProcessFiles> process_files(int id);
 
 } // namespace maka::platform

@@ -10,11 +10,12 @@ namespace maka::platform {
 
 class Scheduler : public Clock {
 public:
-    // Runs beside the caller. Nobody joins it, so it must own all that it uses, and must not throw.
+    // Runs `task` beside the caller. Nobody joins the task, so it must own all that it uses, and must not
+    // throw.
     virtual void start(std::function<void()> task) = 0;
     // The only way to touch data that tasks share: no other `change` or `ready` runs meanwhile.
     virtual void update(const std::function<void()>& change) = 0;
-    // False if `deadline`, on this clock, came first.
+    // Waits until `ready` holds. Returns false if `deadline`, on this clock, came first.
     virtual bool wait_until(const std::function<bool()>& ready, Duration deadline) = 0;
     // Hexadecimal digits that no other call, anywhere, returns.
     virtual std::string unique_name() = 0;

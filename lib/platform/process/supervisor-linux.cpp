@@ -54,7 +54,7 @@ void continue_in_child() {
     if (open_pipe(ends) < 0) {
         return;
     }
-    // If it were ignored, the child's exit code would be lost.
+    // If SIGCHLD were ignored, the child's exit code would be lost.
     static_cast<void>(std::signal(SIGCHLD, SIG_DFL));
     const pid_t parent = ::getpid();
     const pid_t child = ::fork();

@@ -1,3 +1,5 @@
+// Lets a command end while one of its threads is stuck.
+//
 // A thread that waits for a frozen disk cannot be killed. Until the disk thaws, its process can neither be
 // waited for nor close its pipes. So the work is done in a child, which the caller's process need not
 // outlast.

@@ -52,7 +52,7 @@ void run_uninterruptibly(const std::function<void()>& section) {
     if (const pid_t child = perform_in_child(job); child > 0) {
         retry_interrupted([&] { return ::waitpid(child, nullptr, 0); });
     } else {
-        perform(job); // At a limit on processes, blocked signals are still most of the shield.
+        perform(job); // At a limit on processes, blocking signals still gives most of the protection.
     }
 
     ::pthread_sigmask(SIG_SETMASK, &before, nullptr);

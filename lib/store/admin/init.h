@@ -21,7 +21,7 @@ void join_store(const admission::StorePlace& place, const catalog::Location& cat
                 const git::Config& config);
 
 // Takes the store to another catalog, in a new epoch. Clients of the old one are refused from the start.
-// It can be killed and run again, or called off by a move to the present catalog. Returns the number of
+// The move can be killed and run again, or called off by a move to the present catalog. Returns the number of
 // records.
 std::size_t move_catalog(const admission::StorePlace& place, const catalog::Location& destination,
                          const git::Config& config);

@@ -30,12 +30,12 @@ NodeEntry& node_named(Settings& settings, const std::string& name) {
     return *found;
 }
 
-// The same for two ways to write one place.
+// Gives the same text for two ways to write one place.
 std::string comparable_location(const std::string& location) {
     return location.empty() || wire::is_ssh_url(location) ? location : platform::resolved_path(location);
 }
 
-// One that an interrupted command has stamped, and that the catalog has never known.
+// Whether an interrupted command has stamped the node, and the catalog has never known it.
 bool is_unfinished(const Settings& settings, const NodeEntry& node, const Stamp& stamp,
                    const Store::NodeOpener& open_node) {
     return stamp.store == settings.store && stamp.name == node.name &&
@@ -43,7 +43,7 @@ bool is_unfinished(const Settings& settings, const NodeEntry& node, const Stamp&
            open_node({node.name, node.location, stamp.identity})->repositories().empty();
 }
 
-// Its replacement starts empty.
+// A node's replacement starts empty, so no repository may need the node for its quorum.
 void expect_dispensable(Store& store, const std::string& name) {
     for (const RepositoryHealth& repository : examine(store, std::nullopt).repositories) {
         const ReplicaStates& states = repository.states;
@@ -82,7 +82,7 @@ Store::NodeOpener opener_of(Store& store) {
     return [&store](const NodeEntry& entry) { return store.open_node(entry); };
 }
 
-// One that has left the store while a record names it comes back with its replicas.
+// A node that has left the store while a record names it comes back with its replicas.
 void take_in(Store& store, const std::string& store_directory, Settings& settings, NodeEntry node) {
     const std::optional<Stamp> stamp =
         has_departed(store, node.name) ? store.open_node(node)->admin().describe().stamp : std::nullopt;

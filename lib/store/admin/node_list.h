@@ -8,7 +8,7 @@ namespace maka::store {
 // `<name>=<location>`, where a local location is made absolute. Throws `bad_name` or `bad_url`.
 catalog::NodeEntry parse_node(std::string_view typed);
 std::string canonical_location(std::string_view typed);
-// These throw `bad_config`.
+// Both setters throw `bad_config` for an impossible value.
 void set_zone(catalog::NodeEntry& node, std::string_view typed);
 void set_weight(catalog::NodeEntry& node, std::string_view typed);
 
@@ -16,11 +16,11 @@ void set_weight(catalog::NodeEntry& node, std::string_view typed);
 // name and a directory of its own. Warns about those that share a device.
 void expect_fresh_nodes(const std::string& store_directory, const catalog::Settings& settings,
                         const std::vector<catalog::NodeEntry>& fresh, const Store::NodeOpener& open_node);
-// Makes its directory. Returns it with its identity.
+// Makes the node's directory and writes its stamp. Returns the entry with the node's new identity.
 catalog::NodeEntry stamp_node(const catalog::Settings& settings, catalog::NodeEntry node,
                               const Store::NodeOpener& open_node);
 
-// These can be killed and run again.
+// `add_node` and `replace_node` can be killed and run again.
 void add_node(Store& store, const std::string& store_directory, const catalog::NodeEntry& node);
 // The new node starts empty, and counts for a repository once that is repaired.
 void replace_node(Store& store, const std::string& store_directory, const std::string& name,
@@ -29,8 +29,8 @@ void replace_node(Store& store, const std::string& store_directory, const std::s
 // The settings as they are once the node takes no more replicas. Throws if too few would be left.
 catalog::Settings with_draining(catalog::Settings settings, const std::string& name);
 bool is_member_of_any(Store& store, const std::string& node);
-// Takes a drained node off the list, unless it is still some repository's member. True if it is off.
-// It waits for the commands that may have chosen the node before its drain began.
+// Takes a drained node off the list, unless it is still some repository's member. Returns whether it is off
+// the list. This first waits for the commands that may have chosen the node before its drain began.
 bool retire_node(Store& store, const std::string& name);
 
 bool has_departed(Store& store, const std::string& name);

@@ -22,7 +22,7 @@ void expect_members(const std::string& name, const State& state, const NodeNames
     }
 }
 
-// It goes by settings that were read under the lease, which `retire_node` relies on.
+// This goes by settings that were read under the lease, which `retire_node` relies on.
 void fill_joining(LeasedRepository& leased, const ReplicaStates& states, const std::string& node,
                   std::optional<RefTable> preloaded) {
     const std::vector<NodeEntry>& nodes = leased.store().settings().nodes;
@@ -76,7 +76,7 @@ void remove_member(Store& store, const std::string& name, const NodeNames& membe
                     concat("the new copy of ", quote(name), " on ", quote(newest), " is damaged: ", problem),
                     concat("mend it, and run the command again: ", repair_hint));
     }
-    change_state(store, name, [&](State& next, LeasedRepository& /*tenure*/, const ReplicaStates& states) {
+    change_state(store, name, [&](State& next, LeasedRepository& /*leased*/, const ReplicaStates& states) {
         expect_members(name, next, members);
         if (std::ranges::any_of(states.replicas, [&](const Replica& replica) {
                 return replica.node == newest && newest != node && !replica.is_usable();
@@ -92,8 +92,8 @@ void remove_member(Store& store, const std::string& name, const NodeNames& membe
     discard_stray(store, name, node);
 }
 
-// They can never vote again, so it needs no majority of the old members: as for a repair, one current replica
-// is enough.
+// Members that have left the store can never vote again, so replacing them needs no majority of the old
+// members: as for a repair, one current replica is enough.
 void replace_departed(Store& store, const std::string& name) {
     repair(store, name);
     LeasedRepository leased(store, name);

@@ -8,7 +8,7 @@ namespace maka::store {
 
 // Changes one member at a time, each as a transaction on a majority of both the old and the new list. An old
 // copy goes only after the new one has passed `git fsck`, and the others have the commits that the log names.
-// Members that have left the store are replaced first, all at once. It can be killed, and planned and run
+// Members that have left the store are replaced first, all at once. A move can be killed, and planned and run
 // again.
 void move_replicas(Store& store, const std::string& name, Move move);
 

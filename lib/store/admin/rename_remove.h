@@ -32,11 +32,12 @@ struct Leftovers {
 // its own earlier names.
 Leftovers find_leftovers(Store& store, const std::optional<std::string>& only = std::nullopt);
 
-// Finishes a rename or purge that was cut off, or had to leave a node out. True if nothing is left of it.
+// Finishes a rename or purge that was cut off, or had to leave a node out. Returns whether nothing is left
+// under the name.
 bool finish_leaving(Store& store, const std::string& name);
 
 // Removes a replica from a node that is not a member, provided that every member is current and it has no
-// commit of the log that they lack. A failure is only a warning. True if it is gone.
+// commit of the log that they lack. A failure is only a warning. Returns whether the copy is gone.
 bool discard_stray(Store& store, const std::string& name, const std::string& node);
 
 } // namespace maka::store
