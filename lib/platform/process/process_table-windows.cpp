@@ -45,8 +45,8 @@ std::uint64_t start_of(int id) {
 
 std::wstring command_line_of(int id) {
     constexpr auto command_line_information = static_cast<PROCESSINFOCLASS>(60);
-    constexpr std::size_t longest_line = 65536;
-    std::vector<UNICODE_STRING> answer(2 + longest_line / sizeof(UNICODE_STRING));
+    constexpr std::size_t longest_command_line = 65536;
+    std::vector<UNICODE_STRING> answer(2 + longest_command_line / sizeof(UNICODE_STRING));
     const Handle process = open_process(id);
     const auto size = static_cast<ULONG>(answer.size() * sizeof(UNICODE_STRING));
     if (!process || ::NtQueryInformationProcess(process.get(), command_line_information, answer.data(), size,
