@@ -1,6 +1,6 @@
 #include "helper/clone_lock.h"
 
-#include "admission/policy.h"
+#include "git/repo/settings.h"
 #include "helper/calling_git.h"
 #include "platform/base/log.h"
 
@@ -9,8 +9,6 @@ namespace {
 
 using platform::PathLock;
 using platform::ProcessInfo;
-
-constexpr platform::Duration default_wait = std::chrono::seconds(60);
 
 std::uint64_t tag_of(const ProcessInfo& process) {
     constexpr unsigned bits_of_id = 22;
@@ -40,8 +38,7 @@ CloneLock::CloneLock(const git::Repository& local) : is_contested_(git::has_link
         is_contested_ = true;
         if (runs_inside_holder(lock, git)) {
             log::debug("turn", {{"result", "nested"}});
-        } else if (lock.take_within(
-                       admission::duration_setting(local.config, "maka.turnTimeout", default_wait))) {
+        } else if (lock.take_within(setting::turn_timeout.read(local.config))) {
             attempt = PathLock::Attempt::taken;
         } else {
             log::debug("turn", {{"result", "timed-out"}});

@@ -1,5 +1,7 @@
 // What every node promises. MAKA_TEST_HOST names the start of an ssh URL; without it, this tests a local one.
 
+#include "support.h"
+
 #include "git/repo/programs.h"
 #include "platform/base/path.h"
 #include "platform/base/text.h"
@@ -50,7 +52,8 @@ struct OneNode {
                              platform::environment_variable("MAKA_TEST_HOST").value_or("") +
                                  platform::join(directory.path(), "node"),
                              "bb"};
-    std::shared_ptr<Node> node = node_opener("aa", {})(entry);
+    admission::StorePlace admitted = test::admit_store(directory.path());
+    std::shared_ptr<Node> node = node_opener(admitted, "aa", {})(entry);
     RefTable refs{git::HashAlgorithm::sha1, "refs/heads/main"};
     SnapshotRepository source{refs};
     State state{.identity = "cc",
@@ -70,7 +73,7 @@ TEST_SUITE("node contract") {
         CHECK(node->admin().describe().stamp.value().identity == "bb");
         CHECK_THROWS_AS(node->admin().write_stamp({"aa", "a", "dd"}), Error);
         CHECK_THROWS_AS(node->inspect("../app", Detail::refs), Error);
-        CHECK_THROWS_AS(node_opener("another", {})(entry)->repositories(), Error);
+        CHECK_THROWS_AS(node_opener(admitted, "another", {})(entry)->repositories(), Error);
         platform::remove_tree(platform::join(directory.path(), "node"));
         CHECK_THROWS_AS(node->inspect("app", Detail::refs), Error);
     }

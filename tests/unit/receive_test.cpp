@@ -143,7 +143,7 @@ struct InStore final : Destination {
         for (const char* name : {"a", "b", "c"}) {
             nodes.push_back({name, directory.path_of(name), {}});
         }
-        store::init_store(place(), {}, nodes, nodes.size(), false, {});
+        store::init_store(place(), {}, nodes, nodes.size(), store::StoreAccess::by_umask, {});
         store::Store store = store::open_store(place(), {});
         create(store, "app", {store::RefTable(git::HashAlgorithm::sha1, "refs/heads/main")});
     }

@@ -29,6 +29,8 @@ extern Verdict verdict;
 extern Listing listing;
 extern git::OpenRepository local;
 extern receive::StagedPush staged;
+extern StorePlace place;
+extern std::string directory;
 )";
 
 // The statement is the same both times but for what replaces its `@`.
@@ -62,6 +64,14 @@ constexpr auto misuses = std::to_array<Misuse>({
     {"serve(@, {}, {}, {});", "ticket"},
     {"serve(@, {}, {}, {});", "local.repository"},
     {"store::open_store(@, {});", "std::string()", "std::move(ticket).redeem_in_store(Purpose::push)"},
+    {"store::open_store(@, store::Descriptor(), {});", "directory", "place"},
+    {"store::open_store_for(@, {}, {}, {});", "directory", "place"},
+    {"store::open_catalog(@, {}, {});", "directory", "place"},
+    {"store::open_catalog_at(@directory, {}, {});", "", "place, "},
+    {"store::node_opener(@directory, {});", "", "place, "},
+    {"store::read_descriptor(@);", "directory", "place"},
+    {"store::write_descriptor(@, {});", "directory", "place"},
+    {"store::recall_nodes(@);", "directory", "place"},
     {"store::recover_store(@, {}, {}, {});", "StorePlace({}, {})",
      "std::move(ticket).redeem_in_store(Purpose::push)"},
 });

@@ -3,6 +3,7 @@
 #pragma once
 
 #include "catalog/model/catalog.h"
+#include "git/repo/settings.h"
 #include "platform/base/heartbeat.h"
 #include "platform/process/scheduler.h"
 
@@ -11,8 +12,8 @@
 namespace maka::catalog {
 
 struct LeaseTerms {
-    platform::Duration lifetime = std::chrono::seconds(5);
-    platform::Duration longest_wait = std::chrono::seconds(30);
+    platform::Duration lifetime = setting::lease_lifetime.by_default;
+    platform::Duration longest_wait = setting::lease_timeout.by_default;
     // The watchdog lets the lease run out once the holder has made no progress for this long.
     platform::Duration longest_stall = std::chrono::seconds(60);
 };

@@ -260,7 +260,7 @@ int inspect(const Arguments& arguments) {
             throw UsageError("--doctor takes at most one repository, and neither --op nor --ref");
         }
         return run_doctor(line.operands.empty() ? std::nullopt : std::optional(line.operands.front()),
-                          wants_json);
+                          wants_json ? OutputFormat::json : OutputFormat::text);
     }
     if (line.operands.size() != 1) {
         throw UsageError("expected one URL, path or remote");

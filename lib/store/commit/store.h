@@ -3,6 +3,7 @@
 #pragma once
 
 #include "catalog/model/lease.h"
+#include "git/repo/settings.h"
 #include "platform/base/error.h"
 #include "store/model/node.h"
 
@@ -18,10 +19,10 @@ using catalog::Record;
 struct Timeouts {
     catalog::LeaseTerms lease = {};
     // A call that makes no progress for this long finds its node down.
-    platform::Duration node = std::chrono::seconds(30);
+    platform::Duration node = setting::node_timeout.by_default;
     // How long the last nodes are waited for once enough have answered a write, beyond the time that those
     // took.
-    platform::Duration grace = std::chrono::seconds(1);
+    platform::Duration grace = setting::node_grace.by_default;
 
     [[nodiscard]] platform::Duration read_grace() const { return grace / 5; }
 };

@@ -32,7 +32,8 @@ void upgrade_catalog(Store& store) {
     }
 }
 
-void tend_directory(Store& store, const std::string& directory) {
+void tend_directory(Store& store, const admission::StorePlace& place) {
+    const std::string& directory = place.directory();
     store.memory().remember(store.settings());
     if (store.memory().place == directory) {
         keep_ballast(directory);
@@ -40,7 +41,7 @@ void tend_directory(Store& store, const std::string& directory) {
     try {
         const auto text = platform::read_file(platform::join(directory, admission::store_descriptor_name));
         if (text && !wire::has_checksum(*text)) {
-            write_descriptor(directory, require_descriptor(directory));
+            write_descriptor(place, require_descriptor(place));
         }
     } catch (const Error& error) {
         log::debug("descriptor", {{"cause", error.what()}}); // It need not be writable.
@@ -49,7 +50,7 @@ void tend_directory(Store& store, const std::string& directory) {
 
 } // namespace
 
-NodeNames keep_house(Store& store, const std::string& directory) {
+NodeNames keep_house(Store& store, const admission::StorePlace& place) {
     const CatalogNotice own{store.memory().place, store.settings()};
     const catalog::Settings& settings = own.settings;
     const auto facts =
@@ -76,7 +77,7 @@ NodeNames keep_house(Store& store, const std::string& directory) {
         announce_settings(store);
     }
     upgrade_catalog(store);
-    tend_directory(store, directory);
+    tend_directory(store, place);
     return stamped;
 }
 

@@ -11,10 +11,11 @@ namespace {
 using catalog::NodeEntry;
 using catalog::Settings;
 
-std::optional<Settings> settings_if_reachable(const std::string& place, const catalog::Location& credentials,
+std::optional<Settings> settings_if_reachable(const admission::StorePlace& admitted, const std::string& place,
+                                              const catalog::Location& credentials,
                                               const git::Config& config) {
     try {
-        return settings_in(*open_catalog_at(place, credentials, config));
+        return settings_in(*open_catalog_at(admitted, place, credentials, config));
     } catch (const Error& error) {
         log::debug("catalog", {{"place", place}, {"cause", error.what()}});
         return std::nullopt;
@@ -34,8 +35,10 @@ bool is_one_catalog(Store& store, catalog::Catalog& other) {
 class NodeSearch {
 public:
     // `identity` is the store's, or empty if only the nodes can tell.
-    NodeSearch(RecoveryPlan& plan, std::string identity, const git::Config& config)
-        : store(std::move(identity)), plan_(plan), named_(plan.nodes), open_node_(node_opener({}, config)) {}
+    NodeSearch(const admission::StorePlace& place, RecoveryPlan& plan, std::string identity,
+               const git::Config& config)
+        : store(std::move(identity)), plan_(plan), named_(plan.nodes),
+          open_node_(node_opener(place, {}, config)) {}
 
     void learn(const std::optional<Settings>& settings) {
         if (settings && (store.empty() || settings->store == store) &&
@@ -155,31 +158,32 @@ std::vector<Recovered> recover_store(const admission::StorePlace& place,
                                      const std::optional<catalog::Location>& catalog, RecoveryPlan plan,
                                      const git::Config& config) {
     const std::string& directory = place.directory();
-    const std::optional<Descriptor> old = read_sound_descriptor(directory);
+    const std::optional<Descriptor> old = read_sound_descriptor(place);
     const catalog::Location own = old.value_or(Descriptor()).catalog;
     const catalog::Location target = catalog.value_or(own);
     const std::string target_place = place_of(target, directory);
-    const std::optional<Settings> recalled = recall_nodes(directory);
-    const std::optional<Settings> at_target = settings_if_reachable(target_place, target, config);
+    const std::optional<Settings> recalled = recall_nodes(place);
+    const std::optional<Settings> at_target = settings_if_reachable(place, target_place, target, config);
 
-    NodeSearch search(plan, old.value_or(Descriptor()).store, config);
+    NodeSearch search(place, plan, old.value_or(Descriptor()).store, config);
     search.learn(recalled);
     search.learn(at_target);
     const std::optional<Error> failure = search.run();
     const std::optional<CatalogNotice>& notice = search.newest_notice;
 
     const Descriptor descriptor{search.store, target};
-    Store store = open_store(directory, descriptor, config, catalog::IfMissing::create);
+    Store store = open_store(place, descriptor, config, catalog::IfMissing::create);
     const std::uint64_t least_live_epoch =
         std::max(notice ? notice->settings.epoch : 0, at_target ? at_target->epoch : 0);
     for (const std::string& other :
          std::set{notice ? notice->place : target_place, old ? place_of(own, directory) : target_place}) {
-        const auto there =
-            other == target_place ? std::nullopt : settings_if_reachable(other, old ? own : target, config);
+        const auto there = other == target_place
+                               ? std::nullopt
+                               : settings_if_reachable(place, other, old ? own : target, config);
         if (there && there->store == search.store && there->moved_to.empty() &&
             there->epoch >= least_live_epoch &&
             !(there == at_target &&
-              is_one_catalog(store, *open_catalog_at(other, old ? own : target, config)))) {
+              is_one_catalog(store, *open_catalog_at(place, other, old ? own : target, config)))) {
             throw Error(Fault::catalog_moved,
                         concat("the store's catalog at ", quote(other),
                                " is in use, and only 'catalog move' may replace it"),
@@ -206,7 +210,7 @@ std::vector<Recovered> recover_store(const admission::StorePlace& place,
                     "name at least one with --node");
     }
     std::vector<Recovered> results = recover(store, plan);
-    write_descriptor(directory, descriptor);
+    write_descriptor(place, descriptor);
     return results;
 }
 

@@ -1,5 +1,6 @@
 #include "store/model/repository_rules.h"
 
+#include "git/repo/settings.h"
 #include "platform/base/error.h"
 #include "platform/base/text.h"
 
@@ -8,7 +9,7 @@
 namespace maka::store {
 namespace {
 
-constexpr std::string_view accept_key = "maka.accept";
+constexpr std::string_view accept_key = setting::accept.name;
 constexpr std::string_view deny_deletes_key = "receive.denydeletes";
 constexpr std::string_view deny_force_key = "receive.denynonfastforwards";
 

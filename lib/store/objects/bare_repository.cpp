@@ -1,5 +1,6 @@
 #include "store/objects/bare_repository.h"
 
+#include "git/repo/settings.h"
 #include "platform/base/error.h"
 #include "platform/base/file.h"
 #include "platform/base/path.h"
@@ -47,7 +48,7 @@ void lay_out_replica(const std::string& path, git::HashAlgorithm hash, const std
 git::Repository open_bare(const std::string& path, git::HashAlgorithm hash) {
     return {{path, path, join(path, "objects")},
             git::Config({{git::Scope::local, "extensions.objectformat", std::string(name_of(hash))},
-                         {git::Scope::local, "maka.replica", "true"}}),
+                         {git::Scope::local, setting::replica.name, "true"}}),
             git::Side::remote};
 }
 

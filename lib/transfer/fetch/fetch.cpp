@@ -1,5 +1,6 @@
 #include "transfer/fetch/fetch.h"
 
+#include "git/repo/settings.h"
 #include "platform/base/error.h"
 #include "platform/base/text.h"
 #include "transfer/fetch/hand_over.h"
@@ -39,9 +40,9 @@ bool add_followed_tags(const Listing& listing, git::ObjectDatabase& source, Obje
 // Through a hard link, a `chown` or `chmod` of the clone would reach the remote's packs.
 git::Sharing sharing_between(const git::Repository& remote, const git::Repository& local) {
     const auto is_replica = [](const git::Repository& repository) {
-        return repository.config.boolean("maka.replica") == true;
+        return setting::replica.read(repository.config);
     };
-    return local.config.boolean("maka.hardLinks") == true && !is_replica(remote) && !is_replica(local)
+    return setting::hard_links.read(local.config) && !is_replica(remote) && !is_replica(local)
                ? git::Sharing::hard_link
                : git::Sharing::reflink;
 }

@@ -1,8 +1,8 @@
 #include "transfer/push/ref_queue.h"
 
-#include "admission/policy.h"
 #include "git/base/hasher.h"
 #include "git/refs/ref_name.h"
+#include "git/repo/settings.h"
 #include "git/repo/worktrees.h"
 #include "platform/base/error.h"
 #include "platform/base/log.h"
@@ -201,9 +201,7 @@ private:
 };
 
 Duration longest_wait_for_turn(const git::Config& config, const admission::Backoff& backoff) {
-    constexpr Duration by_default = std::chrono::seconds(60);
-    return std::max(admission::duration_setting(config, "maka.turnTimeout", by_default),
-                    backoff.user_timeout());
+    return std::max(setting::turn_timeout.read(config), backoff.user_timeout());
 }
 
 } // namespace

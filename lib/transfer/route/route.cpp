@@ -5,6 +5,7 @@
 #include "git/repo/config_files.h"
 #include "git/repo/config_syntax.h"
 #include "git/repo/known_variables.h"
+#include "git/repo/settings.h"
 #include "platform/base/error.h"
 #include "platform/base/log.h"
 #include "platform/base/path.h"
@@ -86,7 +87,7 @@ std::string_view name_of(Route route) {
 }
 
 std::optional<Route> forced_route() {
-    const std::string name = to_lower(trim(environment_variable("MAKA_ROUTE").value_or("")));
+    const std::string name = to_lower(trim(setting::route_variable.read().value_or("")));
     for (const Route route : {Route::in_process, Route::bulk, Route::handed_over}) {
         if (name == name_of(route)) {
             return route;
