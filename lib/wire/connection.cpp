@@ -3,6 +3,7 @@
 #include "platform/base/log.h"
 #include "platform/base/text.h"
 #include "wire/document.h"
+#include "wire/envelope.h"
 #include "wire/ssh.h"
 
 namespace maka::wire {
@@ -17,13 +18,7 @@ bool is_command_missing(const platform::Exit& exit, std::string_view said) {
            (exit.code == 1 && says("git --help"));
 }
 
-// These may be sent before the greeting, which saves a round trip, since repeating them does no harm.
-bool only_reads(const Json& request) {
-    const std::string call = request.value("call", "");
-    return call == "read" || call == "inspect";
-}
-
-// It grows, and is random, so that the clients of a burst do not come back together.
+// The pause grows, and is random, so that the clients of a burst do not come back together.
 platform::Duration pause_after(int tries) {
     const platform::Duration usual = std::chrono::milliseconds(30 << std::min(tries - 1, 5));
     return usual / 2 +
@@ -49,7 +44,7 @@ void Connection::start_early() {
     }
 }
 
-void Connection::connect_and_send(const Json& request) {
+void Connection::connect_and_send(const Json& request, Send when) {
     // A forwarded port with nothing behind it drops connections too, so only sshd's own word earns more.
     constexpr int most_unexplained_tries = 8;
     platform::Clock& clock = platform::system_clock();
@@ -57,12 +52,12 @@ void Connection::connect_and_send(const Json& request) {
     bool is_throttled = false;
     for (int tries = 1;; ++tries) {
         start(tries == 1 ? command_ : verbose_ssh_command(command_));
-        if (only_reads(request)) {
+        if (when == Send::at_once) {
             wire_.value().send(request);
             try {
                 wire_.value().flush();
             } catch (const Error& error) {
-                log::debug("early-call", {{"cause", error.what()}}); // Reading tells more.
+                log::debug("early-call", {{"cause", error.what()}}); // The read below finds the cause.
             }
         }
         if (child_.value().wait_for_output()) {
@@ -89,7 +84,7 @@ void Connection::connect_and_send(const Json& request) {
         clock.sleep(pause);
     }
     is_greeted_ = true;
-    if (!only_reads(request)) {
+    if (when == Send::after_greeting) {
         wire_.value().send(request);
     }
 }
@@ -101,37 +96,34 @@ void Connection::disconnect() {
     said_.clear();
 }
 
-Json Connection::call(Json request, const Attachments& attachments) {
+void Connection::call(const CallTerms& terms, Json request, const Attachments& attachments) {
+    request[call_field] = terms.name;
     const std::lock_guard lock(mutex_);
-    log::debug("call", {{"to", shown_}, {"call", request.value("call", "")}});
-    Json reply;
+    log::debug("call", {{"to", shown_}, {"call", terms.name}});
+    std::optional<Error> refusal;
     try {
         if (is_greeted_) {
             wire_.value().send(std::move(request));
         } else {
-            connect_and_send(request);
+            connect_and_send(request, terms.send);
         }
         Wire& wire = wire_.value();
         if (attachments.send) {
             attachments.send(wire);
         }
-        reply = wire.receive();
-        if (reply.contains("error")) {
-            reply =
-                Json::array({reply.value("error", ""), reply.value("message", ""), reply.value("hint", "")});
-        } else {
-            Json& result = reply.at("result");
-            if (attachments.receive) {
-                attachments.receive(wire, result);
-            }
-            return std::move(result);
+        const Json reply = wire.receive();
+        refusal = error_in(reply);
+        if (!refusal) {
+            attachments.receive(wire, reply.at(result_field));
         }
     } catch (const Json::exception& error) {
         give_up(Error(Fault::bad_request, concat("its answer is malformed: ", error.what())));
     } catch (const Error& error) {
         give_up(error);
     }
-    throw Error(fault_named(reply[0].get<std::string>()), reply[1], reply[2]);
+    if (refusal) {
+        throw Error(*refusal);
+    }
 }
 
 void Connection::give_up(const Error& cause) {

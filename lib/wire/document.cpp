@@ -10,7 +10,7 @@ constexpr int format_without_checksum = 1;
 constexpr std::string_view checksum_field = R"(,"sha256":")";
 constexpr int deepest_nesting = 16;
 
-// The parser's own way to tell, a callback, takes quadratic time on a long array.
+// The parser can report the depth through a callback, but that takes quadratic time on a long array.
 int nesting_of(std::string_view text) {
     int depth = 0;
     int deepest = 0;

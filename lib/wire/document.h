@@ -24,17 +24,18 @@ namespace maka::wire {
 
 using Json = nlohmann::json;
 
-// For what is sent and never stored: no format number, and no checksum.
+// A message is sent and never stored, so it has no format number and no checksum.
 std::string to_message(Json content);
-// `what` names it in errors. Throws `damaged_state`.
+// `what` names the text in errors. Throws `damaged_state`.
 Json parse_message(std::string_view text, std::string_view what);
 
-// One line, with its newline.
+// A document is one line, and ends in a newline.
 std::string to_document(Json content);
-// Throws `unknown_format` or `damaged_state`. It also takes format 1, which has no checksum.
+// Throws `unknown_format` or `damaged_state`. Format 1, which has no checksum, is accepted too.
 Json parse_document(std::string_view text, std::string_view what);
 // False for any document of format 1.
 bool has_checksum(std::string_view document);
+// Throws `damaged_state`.
 [[noreturn]] void damaged_document(std::string_view what, std::string_view problem);
 
 template <typename Content>

@@ -70,7 +70,7 @@ void Wire::flush() {
 }
 
 // Memory grows only as bytes arrive, whatever length was claimed.
-bool Wire::read_exactly(std::string& bytes, std::size_t count) const {
+bool Wire::try_read(std::string& bytes, std::size_t count) const {
     bytes.clear();
     for (std::size_t filled = 0; filled < count;) {
         bytes.resize(std::min(count, filled + longest_piece));
@@ -86,10 +86,10 @@ bool Wire::read_exactly(std::string& bytes, std::size_t count) const {
     return true;
 }
 
-bool Wire::receive_greeting() {
+bool Wire::try_receive_greeting() {
     constexpr std::size_t longest_greeting = 80;
     std::string line;
-    for (std::string letter; line.size() < longest_greeting && read_exactly(letter, 1) && letter != "\n";) {
+    for (std::string letter; line.size() < longest_greeting && try_read(letter, 1) && letter != "\n";) {
         line += letter;
     }
     std::string_view theirs = line;
@@ -108,10 +108,10 @@ bool Wire::receive_greeting() {
 }
 
 std::optional<std::string> Wire::receive_frame(char kind, std::size_t longest) {
-    if (!is_greeted_ && !(is_greeted_ = receive_greeting())) {
+    if (!is_greeted_ && !(is_greeted_ = try_receive_greeting())) {
         return std::nullopt;
     }
-    for (std::string header; read_exactly(header, header_size);) {
+    for (std::string header; try_read(header, header_size);) {
         const std::int64_t length = parse_integer(std::string_view(header).substr(1), 16).value_or(-1);
         if (header.front() == beat_frame && length == 0) {
             continue;
@@ -122,7 +122,7 @@ std::optional<std::string> Wire::receive_frame(char kind, std::size_t longest) {
                                longest, " bytes"));
         }
         std::string content;
-        if (!read_exactly(content, static_cast<std::size_t>(length))) {
+        if (!try_read(content, static_cast<std::size_t>(length))) {
             hung_up();
         }
         return content;
@@ -130,29 +130,29 @@ std::optional<std::string> Wire::receive_frame(char kind, std::size_t longest) {
     return std::nullopt;
 }
 
-bool Wire::try_receive(Json& document) {
+std::optional<Json> Wire::try_receive() {
     flush();
     const std::optional<std::string> text = receive_frame(document_frame, longest_document);
-    if (text) {
-        document = parse_message(*text, "a message");
+    if (!text) {
+        return std::nullopt;
     }
-    return text.has_value();
+    return std::optional<Json>(std::in_place, parse_message(*text, "a message"));
 }
 
 Json Wire::receive() {
-    Json document;
-    if (!try_receive(document)) {
+    std::optional<Json> document = try_receive();
+    if (!document) {
         hung_up();
     }
-    return document;
+    return std::move(*document);
 }
 
-void Wire::receive_file(const platform::File* file) {
-    receive_pieces([file](std::string_view piece) {
-        if (file != nullptr) {
-            file->write(piece);
-        }
-    });
+void Wire::receive_file(const platform::File& file) {
+    receive_pieces([&file](std::string_view piece) { file.write(piece); });
+}
+
+void Wire::skip_file() {
+    receive_pieces([](std::string_view) {});
 }
 
 void Wire::receive_pieces(const std::function<void(std::string_view)>& take) {

@@ -12,13 +12,14 @@
 
 namespace maka::wire {
 
-// Bytes that arrive in order. Reading gives zero at their end.
+// A two-way stream of bytes. `read_some` returns zero once the other side has hung up.
 struct Stream {
     std::function<std::size_t(std::span<char>)> read_some;
     std::function<void(std::string_view)> write;
 };
 
-// It never reads past a frame, so the stream may be put to another use between two.
+// Sends and receives frames. It never reads past a frame, so the stream may be put to another use between
+// two.
 class Wire {
 public:
     // Room for the refs of a repository that has three million.
@@ -27,28 +28,31 @@ public:
 
     explicit Wire(Stream stream);
 
-    // These may hold bytes back until `flush`, or until something is received.
+    // Sending may hold bytes back until `flush`, or until a document is received.
     void send(nlohmann::json document);
     void send_file(const platform::File& file);
-    // A stream of unknown length: any number of the first, and then the second.
+    // To send content of unknown length, call `send_pieces` any number of times, and then `end_pieces`.
     void send_pieces(std::string_view bytes);
     void end_pieces();
-    // Says that the work goes on.
+    // Tells the other side that the work goes on, so that it keeps waiting.
     void send_beat();
     void flush();
 
-    // False if the other side has hung up between two messages. Throws `unknown_format` for another version.
-    bool try_receive(nlohmann::json& document);
-    // Throws `io_error` instead.
+    // Nothing if the other side has hung up between two messages. Throws `unknown_format` for another
+    // version.
+    std::optional<nlohmann::json> try_receive();
+    // Like `try_receive`, but throws `io_error` if the other side has hung up.
     nlohmann::json receive();
-    // Null throws the content away.
-    void receive_file(const platform::File* file);
+    void receive_file(const platform::File& file);
+    // Takes a file off the wire, and keeps nothing.
+    void skip_file();
     void receive_pieces(const std::function<void(std::string_view)>& take);
 
 private:
     void send_frame(char kind, std::string_view content);
-    bool read_exactly(std::string& bytes, std::size_t count) const;
-    bool receive_greeting();
+    // These three give false or nothing if the stream ends before their first byte.
+    bool try_read(std::string& bytes, std::size_t count) const;
+    bool try_receive_greeting();
     std::optional<std::string> receive_frame(char kind, std::size_t longest);
 
     Stream stream_;

@@ -3,6 +3,7 @@
 #include "platform/base/error.h"
 #include "platform/base/heartbeat.h"
 #include "platform/base/text.h"
+#include "wire/envelope.h"
 
 #include <future>
 
@@ -19,36 +20,32 @@ json run_with_beats(const Job& job, Wire& wire) {
         return job.work();
     });
     while (result.wait_for(between_beats) != std::future_status::ready) {
-        if (heartbeat.exchange(0) > 0 || job.is_open_ended) {
+        if (heartbeat.exchange(0) > 0 || job.wait == Wait::open_ended) {
             wire.send_beat();
         }
     }
     return result.get();
 }
 
-json reply_for(const Error& error) {
-    return {{"error", name_of(error.fault())}, {"message", error.what()}, {"hint", error.hint()}};
-}
-
 } // namespace
 
 void run_service(Stream stream, const Dispatcher& dispatch) {
     Wire wire(std::move(stream));
-    for (json request; wire.try_receive(request);) {
+    while (const std::optional<json> request = wire.try_receive()) {
         Job job;
         json reply;
         try {
-            job = dispatch(request, wire);
-            reply["result"] = run_with_beats(job, wire);
+            job = dispatch(*request, wire);
+            reply[result_field] = run_with_beats(job, wire);
         } catch (const json::exception& error) {
             reply = reply_for(Error(Fault::bad_request, concat("the request is malformed: ", error.what())));
         } catch (const Error& error) {
             reply = reply_for(error);
         }
-        const bool has_result = reply.contains("result");
+        const bool has_result = reply.contains(result_field);
         wire.send(std::move(reply));
-        if (has_result && job.follow_up && !job.follow_up(wire)) {
-            return;
+        if (has_result && job.follow_up) {
+            job.follow_up(wire);
         }
     }
 }

@@ -1,6 +1,7 @@
 // The far end of a connection: answers requests until the client hangs up.
 #pragma once
 
+#include "wire/call_terms.h"
 #include "wire/frames.h"
 
 #include <nlohmann/json.hpp>
@@ -11,16 +12,17 @@ namespace maka::wire {
 struct Job {
     // Gives the result. It runs on a thread of its own, and must leave the wire alone.
     std::function<nlohmann::json()> work;
-    // The client waits for as long as the work takes, not only while it reads or writes something.
-    bool is_open_ended = false;
-    // Sends what goes with the result. False ends the service.
-    std::function<bool(Wire&)> follow_up = nullptr;
+    Wait wait = Wait::while_progressing;
+    // Sends what follows the result. It is not called after an error.
+    std::function<void(Wire&)> follow_up = nullptr;
 };
 
-// Takes what comes with the request off the wire, even if it then throws.
+// Makes the job for a request, which outlives the job's run. It must take whatever follows the request off
+// the wire, even if it then throws.
 using Dispatcher = std::function<Job(const nlohmann::json& request, Wire& wire)>;
 
-// What a job throws goes to the client. This throws only if the wire itself fails.
+// An error of the dispatcher or of a job's work goes to the client. This throws only if the wire itself
+// fails.
 void run_service(Stream stream, const Dispatcher& dispatch);
 
 Stream standard_streams();

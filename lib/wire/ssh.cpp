@@ -76,8 +76,8 @@ platform::Command ssh_command(const SshAddress& address, const git::Config& conf
         command.arguments = {"/bin/sh", "-c", chosen + " \"$@\"", "ssh"};
     }
     std::vector<std::string>& words = command.arguments;
-    // The last ends an ssh that is left behind with a host that never answers. ServerAliveInterval is the
-    // user's to set, since it also ends the sessions that share the connection.
+    // The last option ends an ssh that is left behind with a host that never answers. ServerAliveInterval is
+    // the user's to set, since it also ends the sessions that share the connection.
     words.insert(words.end(), {"-T", "-o", "BatchMode=yes", "-o", "ConnectTimeout=30"});
     if (!address.port.empty()) {
         words.insert(words.end(), {"-p", address.port});

@@ -19,7 +19,7 @@ struct SshAddress {
 bool is_ssh_url(std::string_view location);
 // `ssh://[user@]host[:port]/path`. Throws `bad_url`, and never shows a password.
 SshAddress parse_ssh_url(std::string_view url);
-// Whether it is a host's name or an address, with an optional port, and nothing else.
+// Whether `text` is a host's name or an address, with an optional port, and nothing else.
 bool is_host_and_port(std::string_view text);
 
 // Honours GIT_SSH_COMMAND, `core.sshCommand` and GIT_SSH, in that order. It never prompts.
@@ -30,17 +30,18 @@ platform::Command verbose_ssh_command(platform::Command command);
 std::string without_ssh_debugging(std::string_view said);
 
 enum class SshFailure {
-    // It would fail again: the host is down, say, or refuses the key.
+    // Another try would fail too: the host is down, say, or refuses the key.
     lasting,
-    // It gave no reason.
+    // The ssh gave no reason.
     silent,
     // Something took the connection, and closed it before the login.
     dropped,
-    // That was sshd, for MaxStartups or PerSourcePenalties. Only a verbose ssh shows this.
+    // It was sshd that closed the connection, for MaxStartups or PerSourcePenalties. Only a verbose ssh shows
+    // this.
     throttled,
 };
 
-// Of an ssh that ended before the far end wrote anything.
+// Tells why an ssh ended before the far end wrote anything.
 SshFailure ssh_failure(const platform::Exit& exit, std::string_view said);
 
 } // namespace maka::wire

@@ -12,7 +12,7 @@ using namespace std::chrono_literals;
 
 constexpr const char* store_identity = "store";
 
-// In one of the numbers that put states and leases in order.
+// Flips a digit in one of the numbers that put states and leases in order.
 static std::string with_flipped_digit(Fibers& fibers, std::string text) {
     const std::string field =
         std::array{R"("counter":)", R"("epoch":)", R"("generation":)"}.at(fibers.below(3));
@@ -100,7 +100,7 @@ std::optional<Error> Cluster::run(const std::string& title,
 void Cluster::expect_safe(const store::State& state) {
     std::size_t copies = is_harmed_ ? 1 : 0;
     for (Machine* machine : nodes) {
-        const std::optional<store::RefTable>& synced = machine->shelves[name].versions.front().refs;
+        const std::optional<store::RefTable>& synced = machine->slots[name].versions.front().refs;
         copies += synced && synced->checksum() == state.checksum ? 1 : 0;
     }
     if (world_.latest == state.transaction && copies < state.majority()) {
@@ -158,33 +158,31 @@ void Cluster::do_harm() {
         return;
     }
     Machine& machine = any_machine();
-    Shelf& shelf = machine.shelves[name];
-    const std::optional<store::RefTable> refs = shelf.files().refs;
-    if (!refs || refs->tips().empty() || shelf.is_locked || world_.fibers.one_in(3)) {
+    ReplicaSlot& slot = machine.slots[name];
+    const std::optional<store::RefTable> refs = slot.files().refs;
+    if (!refs || refs->tips().empty() || slot.is_locked || world_.fibers.one_in(3)) {
         world_.note("node lost", machine.entry.name);
         machine.is_lost = true;
     } else if (world_.fibers.one_in(2)) {
         world_.note("state file rotten", machine.entry.name);
-        shelf.versions = {Directory(shelf.files())};
-        shelf.versions.back().rotten_state =
-            with_flipped_digit(world_.fibers, encode(*shelf.files().applied));
+        slot.versions = {Directory(slot.files())};
+        slot.versions.back().rotten_state = with_flipped_digit(world_.fibers, encode(*slot.files().applied));
     } else if (world_.fibers.one_in(2)) {
         world_.note("ref edited", machine.entry.name);
-        shelf.versions = {Directory(shelf.files())};
-        shelf.versions.back().refs =
+        slot.versions = {Directory(slot.files())};
+        slot.versions.back().refs =
             refs->with({{"refs/heads/edited", {}, store::Target{refs->tips().front()}}});
     } else {
         world_.note("object lost", machine.entry.name);
-        shelf.objects.reset(Commits::number_of(refs->tips().front()));
-        shelf.is_corrupted = true;
+        slot.objects.reset(Commits::number_of(refs->tips().front()));
+        slot.is_corrupted = true;
     }
 }
 
 bool Cluster::give_up_corrupted_node() {
     const auto found = std::ranges::find_if(nodes, [](const Machine* machine) {
-        return !machine->is_lost && std::ranges::any_of(machine->shelves, [](const auto& shelf) {
-            return shelf.second.is_corrupted;
-        });
+        return !machine->is_lost &&
+               std::ranges::any_of(machine->slots, [](const auto& slot) { return slot.second.is_corrupted; });
     });
     if (found == nodes.end()) {
         return false;

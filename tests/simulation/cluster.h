@@ -17,7 +17,7 @@ public:
     // Runs a command in a process of its own. Returns its error, and `outcome_unknown` if it was killed.
     std::optional<Error> run(const std::string& title, const std::function<void(store::Store&)>& command);
 
-    // One that loses nothing that was synced.
+    // Causes a fault that loses nothing that was synced.
     void cause_accident();
     void take_catalog_away(Duration how_long);
     void cut_all_power();
@@ -31,14 +31,15 @@ public:
     void replace_lost_disk();
     Machine& any_machine() { return *nodes.at(world_.fibers.below(nodes.size())); }
 
-    // Processes that run keep the old one, as they would a deleted file, unless it changes `in_place`.
+    // Replaces the catalog. Processes that are running keep the old one, as they would a deleted file, unless
+    // it changes `in_place`.
     void set_catalog(CatalogData data, bool in_place);
     [[nodiscard]] const CatalogData& catalog() const { return *catalog_; }
 
     Commits commits;
     // The machines that now stand for the nodes.
     std::vector<Machine*> nodes;
-    // By the directory of whoever changed them last.
+    // The settings, as the directory of whoever changed them last remembers them.
     catalog::Settings remembered;
     // The newest state that a user was told `ok` for.
     store::State acknowledged;

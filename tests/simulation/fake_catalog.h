@@ -27,7 +27,7 @@ struct CatalogData {
 // Is shown each record that is written.
 using RecordWatcher = std::function<void(const std::string& key, const catalog::Record&)>;
 
-// A local one runs in its caller's process, which may die between a write and its sync.
+// A local catalog runs in its caller's process, which may die between a write and its sync.
 std::shared_ptr<catalog::Catalog> connect(World& world, std::shared_ptr<CatalogData> data, bool is_remote,
                                           RecordWatcher watcher);
 

@@ -28,27 +28,27 @@ Objects Commits::reached_by(const std::vector<git::ObjectId>& tips) const {
 
 void Machine::cut_power(World& world) {
     ++boots;
-    for (auto& [name, shelf] : shelves) {
-        const std::size_t kept = world.fibers.below(shelf.versions.size());
-        if (kept + 1 < shelf.versions.size()) {
+    for (auto& [name, slot] : slots) {
+        const std::size_t kept = world.fibers.below(slot.versions.size());
+        if (kept + 1 < slot.versions.size()) {
             world.note("unsynced files lost", entry.name);
         }
-        shelf.versions = {Directory(shelf.versions[kept])};
-        world.fibers.update([&is_locked = shelf.is_locked] { is_locked = false; });
+        slot.versions = {Directory(slot.versions[kept])};
+        world.fibers.update([&is_locked = slot.is_locked] { is_locked = false; });
     }
 }
 
 void Machine::prune(const Commits& commits) {
-    for (auto& [name, shelf] : shelves) {
+    for (auto& [name, slot] : slots) {
         Objects kept;
-        for (const Directory& files : shelf.versions) {
+        for (const Directory& files : slot.versions) {
             kept |= files.refs ? commits.reached_by(files.refs->tips()) : Objects();
             for (const auto& [transaction, refs] : files.staged) {
                 kept |= commits.reached_by(refs.tips());
             }
         }
-        if (!shelf.is_locked) {
-            shelf.objects &= kept;
+        if (!slot.is_locked) {
+            slot.objects &= kept;
         }
     }
 }
@@ -61,13 +61,13 @@ std::string describe(const State& state) {
 
 FakeDisk::FakeDisk(World& world, const Commits& commits, Machine& machine, std::string name)
     : world_(world), commits_(commits), machine_(machine), name_(std::move(name)),
-      shelf_(machine.shelves[name_]), boot_(machine.boots) {
+      slot_(machine.slots[name_]), boot_(machine.boots) {
     step();
 }
 
 FakeDisk::~FakeDisk() {
     if (has_lock_ && boot_ == machine_.boots) {
-        world_.fibers.update([&] { shelf_.is_locked = false; });
+        world_.fibers.update([&] { slot_.is_locked = false; });
     }
 }
 
@@ -93,56 +93,56 @@ Directory& FakeDisk::change() {
     if (!has_lock_) {
         violate("writes without its lock");
     }
-    return shelf_.versions.emplace_back(Directory(shelf_.files()));
+    return slot_.versions.emplace_back(Directory(slot_.files()));
 }
 
 void FakeDisk::sync() {
     step();
-    shelf_.versions.erase(shelf_.versions.begin(), shelf_.versions.end() - 1);
+    slot_.versions.erase(slot_.versions.begin(), slot_.versions.end() - 1);
 }
 
 void FakeDisk::lock() {
     const Duration deadline = world_.fibers.now() + std::chrono::seconds(10);
-    if (!world_.fibers.wait_until([&] { return !shelf_.is_locked; }, deadline) || boot_ != machine_.boots) {
+    if (!world_.fibers.wait_until([&] { return !slot_.is_locked; }, deadline) || boot_ != machine_.boots) {
         throw Error(Fault::node_down, "it is locked");
     }
-    shelf_.is_locked = has_lock_ = true;
+    slot_.is_locked = has_lock_ = true;
 }
 
 std::optional<StoredState> FakeDisk::read_applied() {
     step();
-    if (const std::optional<std::string>& text = shelf_.files().rotten_state) {
+    if (const std::optional<std::string>& text = slot_.files().rotten_state) {
         return store::decode_stored_state(*text, "maka-state");
     }
-    return shelf_.files().applied ? std::optional(*shelf_.files().applied) : std::nullopt;
+    return slot_.files().applied ? std::optional(*slot_.files().applied) : std::nullopt;
 }
 
 std::optional<StoredState> FakeDisk::read_intent() {
     step();
-    return shelf_.files().intent ? std::optional(*shelf_.files().intent) : std::nullopt;
+    return slot_.files().intent ? std::optional(*slot_.files().intent) : std::nullopt;
 }
 
 RefTable FakeDisk::read_refs(git::HashAlgorithm hash) {
     step();
-    const std::string head = shelf_.files().refs ? shelf_.files().refs->head() : "";
+    const std::string head = slot_.files().refs ? slot_.files().refs->head() : "";
     step();
-    return shelf_.files().refs ? shelf_.files().refs->with_head(head) : RefTable(hash, head);
+    return slot_.files().refs ? slot_.files().refs->with_head(head) : RefTable(hash, head);
 }
 
 std::optional<RefTable> FakeDisk::read_staged_refs(const State& intent) {
     step();
-    const auto staged = shelf_.files().staged.find(intent.transaction);
-    return staged == shelf_.files().staged.end() ? std::nullopt : std::optional(staged->second);
+    const auto staged = slot_.files().staged.find(intent.transaction);
+    return staged == slot_.files().staged.end() ? std::nullopt : std::optional(staged->second);
 }
 
 Objects& FakeDisk::objects_of(const store::Destination& copy) {
     if (copy.is_rebuild) {
         return machine_.rebuilding[copy.identity];
     }
-    if (!shelf_.files().applied || shelf_.files().applied->state.identity != copy.identity) {
+    if (!slot_.files().applied || slot_.files().applied->state.identity != copy.identity) {
         throw Error(Fault::node_down, "it is not a replica of this repository");
     }
-    return shelf_.objects;
+    return slot_.objects;
 }
 
 bool FakeDisk::has_objects(const store::Destination& copy, const std::vector<git::ObjectId>& tips,
@@ -152,8 +152,8 @@ bool FakeDisk::has_objects(const store::Destination& copy, const std::vector<git
 }
 
 void FakeDisk::check_arrival(const State& state, const RefTable& refs, const Objects& objects) {
-    const Directory& old = shelf_.files();
-    if (!shelf_.is_corrupted && (commits_.reached_by(refs.tips()) & ~objects).any()) {
+    const Directory& old = slot_.files();
+    if (!slot_.is_corrupted && (commits_.reached_by(refs.tips()) & ~objects).any()) {
         violate("takes refs whose objects it lacks");
     }
     if (old.applied && old.applied->state.token > state.token) {
@@ -170,14 +170,14 @@ void FakeDisk::store_intent(const StoredState& intent, const RefTable& refs, con
     sync();
     change().staged.insert_or_assign(intent.state.transaction, refs);
     Directory& files = change();
-    check_arrival(intent.state, refs, shelf_.objects);
+    check_arrival(intent.state, refs, slot_.objects);
     files.intent = std::make_shared<StoredState>(intent);
     if (intent.is_decided) {
         world_.restored.insert(intent.state.transaction);
     }
-    trace(concat("stores the intent of a ", note.kind), intent.state);
+    trace(concat("stores the intent of a ", note.kind.spelling()), intent.state);
     sync();
-    if (shelf_.files().staged.size() > 1) {
+    if (slot_.files().staged.size() > 1) {
         change().staged = {{intent.state.transaction, refs}};
     }
 }
@@ -203,11 +203,11 @@ void FakeDisk::install_refs(const StoredState& intent) {
     sync();
 }
 
-void FakeDisk::promote_intent(bool durable) {
+void FakeDisk::promote_intent(store::Sync when) {
     Directory& files = change();
     files.applied = std::move(files.intent);
     files.rotten_state.reset();
-    if (durable) {
+    if (when == store::Sync::now) {
         sync();
     }
 }
@@ -221,30 +221,30 @@ void FakeDisk::store_applied(const StoredState& applied) {
 }
 
 void FakeDisk::take_away() {
-    shelf_.versions = {Directory()};
-    shelf_.objects.reset();
-    shelf_.is_corrupted = false;
+    slot_.versions = {Directory()};
+    slot_.objects.reset();
+    slot_.is_corrupted = false;
 }
 
 void FakeDisk::swap_in(const StoredState& applied, const RefTable& refs, const store::Note& note) {
     step();
     check_arrival(applied.state, refs, machine_.rebuilding[applied.state.identity]);
     world_.restored.insert(applied.state.transaction);
-    trace(concat("swaps in a ", note.kind), applied.state);
+    trace(concat("swaps in a ", note.kind.spelling()), applied.state);
     take_away();
     step();
-    shelf_.versions = {{.applied = std::make_shared<StoredState>(applied), .refs = refs}};
-    shelf_.objects = std::exchange(machine_.rebuilding[applied.state.identity], {});
+    slot_.versions = {{.applied = std::make_shared<StoredState>(applied), .refs = refs}};
+    slot_.objects = std::exchange(machine_.rebuilding[applied.state.identity], {});
 }
 
 store::Token FakeDisk::read_fence_of_removed() {
-    return std::max(shelf_.fence_of_removed,
+    return std::max(slot_.fence_of_removed,
                     store::Token{machine_.notice ? machine_.notice->settings.epoch : 0});
 }
 
 void FakeDisk::remove(const store::Token& fence) {
     step();
-    shelf_.fence_of_removed = fence;
+    slot_.fence_of_removed = fence;
     step();
     world_.note("replica discarded", concat(machine_.entry.name, "/", name_));
     take_away();

@@ -1,6 +1,7 @@
 // A node's disk in memory. It takes the steps of store/replica/replica_files.cpp, and syncs where that does.
 #pragma once
 
+#include "store/model/node_admin.h"
 #include "store/replica/replica_protocol.h"
 #include "world.h"
 
@@ -25,16 +26,17 @@ private:
 struct Directory {
     std::shared_ptr<const store::StoredState> applied = nullptr;
     std::shared_ptr<const store::StoredState> intent = nullptr;
-    // With HEAD.
+    // The refs, and HEAD too.
     std::optional<store::RefTable> refs = std::nullopt;
-    // By transaction.
+    // The refs that were stored with an intent, by its transaction.
     std::map<std::string, store::RefTable> staged = {};
     // What the state file holds instead of `applied`, once a digit of it has flipped.
     std::optional<std::string> rotten_state = std::nullopt;
 };
 
-struct Shelf {
-    // As it was last synced, and after each change since. A power cut goes back to any of them.
+// All that a machine keeps under one repository's name.
+struct ReplicaSlot {
+    // The directory as it was last synced, and after each change since. A power cut goes back to any of them.
     std::vector<Directory> versions = {Directory()};
     Objects objects;
     store::Token fence_of_removed;
@@ -51,8 +53,8 @@ struct Machine {
     bool is_lost = false;
     Duration down_until = {};
     std::uint64_t boots = 0;
-    // By repository, and for copies that are being rebuilt by identity.
-    std::map<std::string, Shelf> shelves = {};
+    // The replicas by name, and the objects of copies that are being rebuilt by identity.
+    std::map<std::string, ReplicaSlot> slots = {};
     std::map<std::string, Objects> rebuilding = {};
     std::optional<store::CatalogNotice> notice = std::nullopt;
 
@@ -68,7 +70,7 @@ public:
 
     // Throws `node_down` if the process or the machine has died.
     void step();
-    [[nodiscard]] const Shelf& shelf() const { return shelf_; }
+    [[nodiscard]] const ReplicaSlot& slot() const { return slot_; }
     Objects& objects_of(const store::Destination& copy);
 
     void lock() override;
@@ -78,12 +80,14 @@ public:
     std::optional<store::RefTable> read_staged_refs(const store::State& intent) override;
     bool has_objects(const store::Destination& copy, const std::vector<git::ObjectId>& tips,
                      const store::RefTable& trusted) override;
-    std::string obstacle_to(const std::vector<store::Change>& /*changes*/) override { return {}; }
+    std::optional<std::string> obstacle_to(const std::vector<store::Change>& /*changes*/) override {
+        return std::nullopt;
+    }
     void store_intent(const store::StoredState& intent, const store::RefTable& refs,
                       const store::Note& note) override;
     void drop_intent() override;
     void install_refs(const store::StoredState& intent) override;
-    void promote_intent(bool durable) override;
+    void promote_intent(store::Sync when) override;
     void store_applied(const store::StoredState& applied) override;
     void swap_in(const store::StoredState& applied, const store::RefTable& refs,
                  const store::Note& note) override;
@@ -103,7 +107,7 @@ private:
     const Commits& commits_;
     Machine& machine_;
     std::string name_;
-    Shelf& shelf_;
+    ReplicaSlot& slot_;
     std::uint64_t boot_;
     bool has_lock_ = false;
 };

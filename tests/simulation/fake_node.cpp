@@ -58,8 +58,8 @@ public:
     std::vector<std::string> repositories() override {
         return call("", [&machine = machine_](FakeDisk&) {
             std::vector<std::string> names;
-            for (const auto& [name, shelf] : machine.shelves) {
-                if (shelf.files().applied) {
+            for (const auto& [name, slot] : machine.slots) {
+                if (slot.files().applied) {
                     names.push_back(name);
                 }
             }
@@ -69,7 +69,7 @@ public:
 
     ReplicaView inspect(const std::string& name, Detail detail) override {
         // A repairer that looks at a replica only after its lease has ended is the one that needs the fence.
-        const auto& applied = machine_.shelves[name].files().applied;
+        const auto& applied = machine_.slots[name].files().applied;
         if (detail == Detail::refs && applied && applied->state.transaction != world_.latest &&
             world_.strikes(3)) {
             world_.pause();
@@ -77,17 +77,17 @@ public:
         return call(name, [detail](FakeDisk& disk) { return replica::inspect(disk, detail); });
     }
 
-    std::string check_objects(const std::string& name) override {
+    std::optional<std::string> check_objects(const std::string& name) override {
         return call(name, [&commits = commits_](FakeDisk& disk) {
             const Objects held = objects_on(disk);
-            const Objects needed = commits.reached_by(disk.shelf().files().refs.value().tips());
-            return std::string((needed & ~held).any() ? "an object is missing" : "");
+            const Objects needed = commits.reached_by(disk.slot().files().refs.value().tips());
+            return (needed & ~held).any() ? std::optional<std::string>("an object is missing") : std::nullopt;
         });
     }
 
-    std::shared_ptr<const ObjectSet> collect(const std::string& name, const ObjectRequest& order) override {
-        return call(name, [&commits = commits_, order](FakeDisk& disk) {
-            return pack(commits, order, objects_on(disk));
+    std::shared_ptr<const ObjectSet> collect(const std::string& name, const ObjectRequest& request) override {
+        return call(name, [&commits = commits_, request](FakeDisk& disk) {
+            return pack(commits, request, objects_on(disk));
         });
     }
 
@@ -108,9 +108,8 @@ public:
         return call(name, [transaction](FakeDisk& disk) { return replica::apply(disk, transaction); });
     }
 
-    Reply restore(const std::string& name, const RestoreRequest& restoration) override {
-        return noted(
-            call(name, [restoration](FakeDisk& disk) { return replica::restore(disk, restoration); }));
+    Reply restore(const std::string& name, const RestoreRequest& request) override {
+        return noted(call(name, [request](FakeDisk& disk) { return replica::restore(disk, request); }));
     }
 
     Reply fence(const std::string& name, const Token& token) override {
@@ -141,8 +140,9 @@ public:
 
     std::vector<std::string> tidy(const std::string& name) override {
         return call(name, [](FakeDisk& disk) {
-            return replica::drop_damaged_intent(disk) ? std::vector<std::string>{"maka-intent"}
-                                                      : std::vector<std::string>();
+            return replica::drop_damaged_intent(disk) == replica::IntentCheck::dropped
+                       ? std::vector<std::string>{"maka-intent"}
+                       : std::vector<std::string>();
         });
     }
 
@@ -169,10 +169,10 @@ public:
 
 private:
     static Objects objects_on(const FakeDisk& disk) {
-        if (!disk.shelf().files().applied) {
+        if (!disk.slot().files().applied) {
             throw Error(Fault::node_down, "the replica does not exist");
         }
-        return disk.shelf().objects;
+        return disk.slot().objects;
     }
 
     World& world_;
@@ -186,15 +186,15 @@ std::shared_ptr<Node> connect(World& world, const Commits& commits, Machine& mac
     return std::make_shared<FakeNode>(world, commits, machine);
 }
 
-std::shared_ptr<const ObjectSet> pack(const Commits& commits, const ObjectRequest& order,
+std::shared_ptr<const ObjectSet> pack(const Commits& commits, const ObjectRequest& request,
                                       const Objects& available) {
     constexpr std::size_t largest_small_job = 2;
     const auto object_set = std::make_shared<FakeObjects>();
-    object_set->objects = commits.reached_by(order.wanted) & ~commits.reached_by(order.held.tips());
+    object_set->objects = commits.reached_by(request.wanted) & ~commits.reached_by(request.held.tips());
     if ((object_set->objects & ~available).any()) {
         throw Error(Fault::missing_object, "the source lacks an object");
     }
-    return order.only_if_small && object_set->count() > largest_small_job ? nullptr : object_set;
+    return request.only_if_small && object_set->count() > largest_small_job ? nullptr : object_set;
 }
 
 } // namespace maka::simulation

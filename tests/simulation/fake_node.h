@@ -7,8 +7,8 @@ namespace maka::simulation {
 
 std::shared_ptr<store::Node> connect(World& world, const Commits& commits, Machine& machine);
 
-// Throws `missing_object` unless the order can be filled from `available`.
-std::shared_ptr<const store::ObjectSet> pack(const Commits& commits, const store::ObjectRequest& order,
+// Throws `missing_object` unless the request can be met from `available`.
+std::shared_ptr<const store::ObjectSet> pack(const Commits& commits, const store::ObjectRequest& request,
                                              const Objects& available);
 
 } // namespace maka::simulation

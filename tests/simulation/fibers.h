@@ -33,7 +33,7 @@ public:
 
     // Returns once `first` and all the tasks that came of it have ended.
     void run(std::function<void()> first);
-    // Of the running task, which may move to another.
+    // The process of the running task. Assigning to it moves the task to another.
     std::shared_ptr<Process>& process();
 
     // The standard distributions differ between libraries, and a seed must mean the same everywhere.

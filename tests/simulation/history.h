@@ -35,7 +35,7 @@ struct Operation {
     Refs refs = {};
 };
 
-// In any order. The repository starts with no refs.
+// The operations may be in any order. The repository starts with no refs.
 using History = std::vector<Operation>;
 
 // One JSON object a line, as docs/simulation.md has them. Throws `std::runtime_error`, naming the line.

@@ -28,10 +28,10 @@ int run_seeds(std::uint64_t first, std::uint64_t count, bool is_traced) {
     for (std::uint64_t seed = first; seed < first + count; ++seed) {
         World world(seed, is_traced, tally);
         running = &world;
-        const std::string violation = simulate(world);
+        const std::optional<std::string> violation = simulate(world);
         running = nullptr;
-        if (!violation.empty()) {
-            std::cout << "seed " << seed << ": " << violation << "\n";
+        if (violation) {
+            std::cout << "seed " << seed << ": " << *violation << "\n";
             return 1;
         }
     }

@@ -132,7 +132,8 @@ private:
             } else if ((moves_ || renames_) && fibers_.one_in(3)) {
                 cluster_.run("gc", tidy);
             } else if (fibers_.one_in(3)) {
-                cluster_.run("verify", [&](Store& store) { store::verify(store, name, true); });
+                cluster_.run("verify",
+                             [&](Store& store) { store::verify(store, name, store::VerifyDepth::objects); });
             } else {
                 cluster_.run("repair", [&](Store& store) { store::repair(store, name); });
             }
@@ -279,7 +280,7 @@ private:
             // Each replica gets the new name from its own objects, so two that are unfit need a repair first.
             if (cluster_.is_harmed()) {
                 cluster_.run("repair", [&](Store& store) {
-                    store::verify(store, cluster_.name, true);
+                    store::verify(store, cluster_.name, store::VerifyDepth::objects);
                     store::repair(store, cluster_.name);
                 });
             }
@@ -303,11 +304,11 @@ private:
                 }
             }
             if (cluster_.is_harmed()) {
-                store::verify(store, cluster_.name, true);
+                store::verify(store, cluster_.name, store::VerifyDepth::objects);
             }
             for (const store::Replica& replica : store::repair(store, cluster_.name).states.replicas) {
                 if (replica.condition != store::Condition::current ||
-                    !store.node(replica.node)->check_objects(cluster_.name).empty()) {
+                    store.node(replica.node)->check_objects(cluster_.name)) {
                     world_.violate(concat("repair leaves node ", replica.node, " unsound: ", replica.note));
                 }
             }
@@ -332,10 +333,10 @@ private:
 
 } // namespace
 
-std::string simulate(World& world) {
+std::optional<std::string> simulate(World& world) {
     Scenario scenario(world);
     world.fibers.run([&] { scenario.play(); });
-    if (world.violation.empty()) {
+    if (!world.violation) {
         scenario.judge();
     }
     return world.violation;

@@ -5,7 +5,7 @@
 
 namespace maka::simulation {
 
-// The first promise that was broken; empty if none was.
-std::string simulate(World& world);
+// Plays one run, and returns the first promise that was broken, if any was.
+std::optional<std::string> simulate(World& world);
 
 } // namespace maka::simulation

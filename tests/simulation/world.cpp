@@ -21,7 +21,7 @@ void World::note(std::string_view event, std::string_view subject) {
 
 void World::violate(const std::string& problem) {
     trace("VIOLATION: ", problem);
-    if (violation.empty()) {
+    if (!violation) {
         violation = problem;
     }
 }

@@ -6,11 +6,12 @@
 #include "platform/base/text.h"
 
 #include <map>
+#include <optional>
 #include <set>
 
 namespace maka::simulation {
 
-// Each is one in so many steps or messages; zero is never.
+// Each fault strikes once in so many steps or messages; zero means never.
 struct Odds {
     std::uint64_t crash = 0;
     std::uint64_t pause = 0;
@@ -32,7 +33,7 @@ public:
     // A request and its reply. If `is_remote`, another process serves it, and either message may be lost or
     // late; `serve` must then own all that it uses.
     void exchange(const std::string& server, bool is_remote, Fault fault, std::function<void()> serve);
-    // The same with a result.
+    // An `exchange` that returns what `serve` does.
     template <typename Serve>
     auto call(const std::string& server, bool is_remote, Fault fault, Serve serve) {
         const auto result = std::make_shared<decltype(serve())>();
@@ -56,8 +57,9 @@ public:
         }
     }
     [[nodiscard]] bool is_traced() const { return is_traced_; }
+    // Counts an event in the tally, and traces it.
     void note(std::string_view event, std::string_view subject = {});
-    // The first one is the run's result.
+    // Reports a broken promise. The first is the run's result.
     void violate(const std::string& problem);
 
     Fibers fibers;
@@ -66,13 +68,13 @@ public:
     int truces = 0;
     // Strikes a disk or the catalog. It may not wait.
     std::function<void()> accident;
-    std::string violation;
+    std::optional<std::string> violation;
 
     // Transactions: each one's predecessor, those that a catalog has decided, and the record's.
     std::map<std::string, std::string> predecessors;
     std::set<std::string> decided;
     std::string latest;
-    // Those that a replica was restored to.
+    // The transactions that a replica was restored to.
     std::set<std::string> restored;
 
 private:

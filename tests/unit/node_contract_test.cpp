@@ -100,7 +100,7 @@ TEST_SUITE("node contract") {
         CHECK(node->apply("app", "03") == later.next);
         CHECK(node->inspect("app", Detail::refs).refs.value().find("refs/tags/t\xe4g").value().id == blob);
         CHECK(node->admin().journal("app", 1).at(0).state == later.next);
-        CHECK(node->check_objects("app").empty());
+        CHECK(!node->check_objects("app").has_value());
 
         const SnapshotRepository receiver(refs);
         install_objects(*node->collect("app", {{blob}, refs}), receiver.repository());

@@ -103,7 +103,8 @@ TEST_CASE("no commit is lost to a write that races a checkpoint") {
         other_runs("PRAGMA wal_checkpoint");
         hooks.after_reading_header = other_commits;
     };
-    database.write(true, [&] { database.run("INSERT INTO filler VALUES (zeroblob(200000))"); });
+    database.write(Database::Sync::now,
+                   [&] { database.run("INSERT INTO filler VALUES (zeroblob(200000))"); });
     hooks.after_reading_header = nullptr;
     CHECK(has_raced);
     CHECK(acknowledged == 1);
@@ -126,7 +127,8 @@ TEST_CASE("the log stays short, and closing copies none of it") {
     for (int push = 0; push < 100; ++push) {
         Database database(path);
         for (int write = 0; write < 3; ++write) {
-            database.write(false, [&] { database.run("UPDATE commits SET count = count + 1"); });
+            database.write(Database::Sync::later,
+                           [&] { database.run("UPDATE commits SET count = count + 1"); });
         }
     }
     CHECK(platform::status_of(path + "-wal").value().size < 40 * 4096);

@@ -22,7 +22,7 @@ using platform::join;
 using platform::PathLock;
 
 constexpr std::int64_t schema_version = 1;
-// A higher one is damage, not a later release's.
+// A higher format number is taken for damage, not for a later release's.
 constexpr std::int64_t highest_credible_version = 99;
 constexpr const char* database_name = "catalog.sqlite";
 
@@ -118,7 +118,7 @@ public:
     bool renew(const Claim& claim) override {
         const std::lock_guard lock(mutex_);
         bool is_held = false;
-        database_.write(false, [&] {
+        database_.write(Database::Sync::later, [&] {
             is_held = holds(claim);
             if (is_held) {
                 database_.run("UPDATE leases SET expiry = ? WHERE key = ?",
@@ -131,7 +131,7 @@ public:
     void release(const Claim& claim) override {
         const std::lock_guard lock(mutex_);
         const auto turn = turns_.extract(claim.holder);
-        database_.write(false, [&] {
+        database_.write(Database::Sync::later, [&] {
             database_.run("UPDATE leases SET expiry = 0 WHERE key = ? AND holder = ?",
                           {claim.key, claim.holder});
         });
@@ -155,7 +155,7 @@ public:
     bool commit(const Claim& claim, const Value& expected, const Value& next) override {
         const std::lock_guard lock(mutex_);
         bool may = false;
-        database_.write(true, [&] {
+        database_.write(Database::Sync::now, [&] {
             may = holds(claim) && read_entry(claim.key).value == expected;
             if (may && next) {
                 database_.run("REPLACE INTO entries VALUES (?, ?)", {claim.key, *next});
@@ -202,7 +202,7 @@ private:
         const std::int64_t turn = has_turn ? 1 : 0;
         std::optional<LeaseGrant> grant;
         // Durable, or after a power cut the counter could repeat.
-        database_.write(true, [&] {
+        database_.write(Database::Sync::now, [&] {
             if (!database_
                      .run("SELECT 1 FROM leases WHERE key = ? AND boot = ? AND expiry > ? AND NOT (has_turn "
                           "AND ?)",
@@ -232,7 +232,7 @@ bool works(const std::string& directory) {
         const Embedded opened(directory);
         Database database(join(directory, database_name));
         // Damage to a name or to the header can pass SQLite's own check.
-        database.write(false,
+        database.write(Database::Sync::later,
                        [&] { database.number("UPDATE grants SET counter = counter RETURNING counter"); });
         database.run("SELECT key, value FROM entries LIMIT 1");
         database.run("SELECT key, holder, counter, boot, expiry, has_turn FROM leases LIMIT 1");
@@ -269,7 +269,7 @@ void create_embedded(const std::string& directory) {
     platform::replace_file_durably(path, "");
     Database database(path);
     database.run("PRAGMA journal_mode = WAL");
-    database.write(true, [&] {
+    database.write(Database::Sync::now, [&] {
         database.run("CREATE TABLE entries (key TEXT PRIMARY KEY, value TEXT) WITHOUT ROWID");
         database.run("CREATE TABLE leases (key TEXT PRIMARY KEY, holder TEXT, counter INT, boot TEXT, expiry "
                      "INT, has_turn INT) WITHOUT ROWID");

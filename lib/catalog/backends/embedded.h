@@ -8,9 +8,9 @@
 
 namespace maka::catalog {
 
-// Never makes one: a catalog that is gone is unreachable, not empty.
+// Never makes a catalog: one that is gone is unreachable, not empty.
 std::shared_ptr<Catalog> open_embedded(const std::string& directory);
-// Makes an empty one, unless there is one that works. One that is damaged is renamed and kept.
+// Makes an empty catalog, unless there is one that works. A database that is damaged is renamed and kept.
 void create_embedded(const std::string& directory);
 
 } // namespace maka::catalog

@@ -123,7 +123,7 @@ public:
                 const json first = entries_in(answer_in(*queue, 3)).at(0);
                 if (from_base64(first.at("key").get<std::string>()) == entry_of(claim)) {
                     entries_[claim.holder] = number_in(first, "create_revision");
-                    // After a wait the lease may be well worn.
+                    // After a wait, little of the lease's lifetime may be left.
                     if (clock.now() - renewed > claim.lifetime / 10 && !renew(claim)) {
                         break;
                     }
@@ -215,7 +215,8 @@ private:
         return queue_of(claim.key) + lease_of(claim);
     }
 
-    // Chosen here, so that asking for it twice, or revoking it after a lost answer, is harmless.
+    // The lease's id is chosen here, so that asking for it twice, or revoking it after a lost answer, is
+    // harmless.
     static std::string lease_of(const Claim& claim) {
         const git::ObjectId digest = git::Hasher(git::HashAlgorithm::sha256).add(claim.holder).finish();
         return std::to_string((git::number_at<std::uint64_t>(digest.raw(), 0) >> 1U) | 1U);
@@ -231,7 +232,7 @@ private:
     }
 
     // Adds the claim's entry unless it is there, and reads the oldest entry, the key and the settings.
-    // Nothing if its lease has run out.
+    // Returns nothing if the claim's etcd lease has run out.
     std::optional<json> join_queue(const Claim& claim) {
         json oldest = all_keys_from(queue_of(claim.key));
         oldest.update({{"sort_order", "ASCEND"}, {"sort_target", "CREATE"}, {"limit", "1"}});
@@ -247,7 +248,7 @@ private:
                                         {"failure", reads}});
     }
 
-    // Page by page, all at the first page's revision.
+    // Reads page by page, all at the first page's revision.
     std::map<std::string, json> read_pages(const std::string& prefix) {
         std::map<std::string, json> entries;
         json range = all_keys_from(prefix);

@@ -52,7 +52,7 @@ EtcdGateway::EtcdGateway(Location location)
 
 HttpReply EtcdGateway::send(const std::string& url, const std::string& body, Duration limit) {
     CURL* curl = curl_.get();
-    // Without the second, a member that has no quorum would hold the request for seven seconds.
+    // Without the second header, a member that has no quorum would hold the request for seven seconds.
     const std::unique_ptr<curl_slist, void (*)(curl_slist*)> headers(
         curl_slist_append(curl_slist_append(nullptr, "Expect:"), "Grpc-Metadata-hasleader: true"),
         curl_slist_free_all);
@@ -82,7 +82,7 @@ HttpReply EtcdGateway::send(const std::string& url, const std::string& body, Dur
     if (!location_.ca_file.empty()) {
         curl_easy_setopt(curl, CURLOPT_CAPATH, nullptr);
     }
-    curl_easy_setopt(curl, CURLOPT_KEYPASSWD, ""); // It never prompts.
+    curl_easy_setopt(curl, CURLOPT_KEYPASSWD, ""); // So that libcurl never prompts.
 
     const CURLcode result = curl_easy_perform(curl);
     curl_easy_setopt(curl, CURLOPT_ERRORBUFFER, nullptr);

@@ -17,8 +17,8 @@ public:
 
     [[nodiscard]] const std::string& prefix() const { return address_.prefix; }
 
-    // `method` is such as "kv/txn". It tries each member in turn, for a few seconds, and then throws
-    // `EtcdError`. Nothing if etcd says that the lease named is not there, or is there already.
+    // Sends a request, such as "kv/txn", to each member in turn for a few seconds, and then throws
+    // `EtcdError`. Returns nothing if etcd says that the lease named is not there, or is there already.
     std::optional<nlohmann::json> post(std::string_view method, const nlohmann::json& body,
                                        Repeat repeat = Repeat::harmless);
 
@@ -28,7 +28,7 @@ public:
     std::optional<double> metric(std::string_view name);
 
 private:
-    // Without a body it is a GET.
+    // Sends a POST, or a GET if the body is empty.
     HttpReply send(const std::string& url, const std::string& body, platform::Duration limit);
     [[noreturn]] void refuse(EtcdRefusal refusal);
 
@@ -41,7 +41,7 @@ private:
 // The gateway writes 64-bit numbers as strings, and leaves out what is zero, false or empty.
 std::int64_t number_in(const nlohmann::json& object, const char* field);
 
-// The gateway writes bytes so.
+// The gateway writes keys and values in base64.
 std::string to_base64(std::string_view bytes);
 std::string from_base64(std::string_view text);
 

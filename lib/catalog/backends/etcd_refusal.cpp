@@ -77,7 +77,7 @@ std::optional<EtcdRefusal> known_refusal(std::string_view said) {
     return std::nullopt;
 }
 
-// In 3.4 and 3.5 it is in "error", and in 3.6 in "message". A stream puts it one level down.
+// In 3.4 and 3.5 the message is in "error", and in 3.6 in "message". A stream puts it one level down.
 std::string error_in(const nlohmann::json& body) {
     const nlohmann::json& error = body.contains("error") && body["error"].is_object() ? body["error"] : body;
     for (const char* field : {"message", "error"}) {

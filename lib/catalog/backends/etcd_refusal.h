@@ -38,7 +38,7 @@ struct EtcdRefusal {
     std::string hint;
 };
 
-// For callers that can do something about some kinds.
+// An error that keeps the refusal's kind, for callers that can handle some kinds.
 struct EtcdError : Error {
     explicit EtcdError(const EtcdRefusal& refusal)
         : Error(refusal.kind == EtcdRefusal::Kind::too_large ? Fault::bad_request
@@ -49,12 +49,13 @@ struct EtcdError : Error {
     EtcdRefusal::Kind kind;
 };
 
-// Nothing if the reply is etcd's answer. `endpoint` is such as `https://host:2379`. To tell some causes
-// apart it asks that host and port more, through `get`, which takes a URL.
+// Explains a failed request, and returns nothing if the reply is etcd's answer. `endpoint` is such as
+// `https://host:2379`. To tell some causes apart it asks that host and port more, through `get`, which takes
+// a URL.
 std::optional<EtcdRefusal> refusal_in(const HttpReply& reply, const std::string& endpoint,
                                       const std::function<HttpReply(const std::string&)>& get);
 
-// For one of the "errors" in a member's status. Nothing unless it is an alarm.
+// Explains one of the "errors" in a member's status, and returns nothing unless it is an alarm.
 std::optional<EtcdRefusal> refusal_for_alarm(std::string_view error);
 
 } // namespace maka::catalog

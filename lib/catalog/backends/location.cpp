@@ -7,8 +7,6 @@
 #include "platform/fs/machine.h"
 #include "wire/ssh.h"
 
-#include <nlohmann/json.hpp>
-
 namespace maka::catalog {
 
 EtcdAddress parse_etcd_url(std::string_view url) {
@@ -77,7 +75,7 @@ std::shared_ptr<Catalog> open_catalog(const Location& location, const std::strin
     const wire::SshAddress address = wire::parse_ssh_url(location.url);
     auto connection = connect(wire::ssh_command(address, config));
     if (if_missing == IfMissing::create) {
-        connection->call({{"call", "create"}, {"catalog", address.path}}, {});
+        create_remote_catalog(*connection, address.path);
     }
     return open_remote_catalog(std::move(connection), address.path);
 }

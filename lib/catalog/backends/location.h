@@ -32,7 +32,8 @@ std::string canonical_catalog_url(std::string_view typed);
 
 enum class IfMissing { fail, create };
 
-// It starts nothing until the first call, unless it is to `create`.
+// Unless it has to create the catalog, this starts no program and opens no file before the first call. A
+// remote catalog that is silent for `patience` is unreachable.
 std::shared_ptr<Catalog> open_catalog(const Location& location, const std::string& store_directory,
                                       const git::Config& config, platform::Duration patience,
                                       IfMissing if_missing = IfMissing::fail);

@@ -1,38 +1,51 @@
 #include "catalog/backends/remote_catalog.h"
 
-#include "catalog/model/json.h"
+#include "catalog/backends/catalog_calls.h"
 #include "platform/base/text.h"
-#include "wire/service.h"
 
+#include <algorithm>
 #include <atomic>
 
 namespace maka::catalog {
 
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Reading, value, settings)
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(LeaseGrant, counter, reading)
+void list_fields(const wire::Fields<Reading>& field) {
+    field("value", &Reading::value);
+    field("settings", &Reading::settings);
+}
+
+void list_fields(const wire::Fields<LeaseGrant>& field) {
+    field("counter", &LeaseGrant::counter);
+    field("reading", &LeaseGrant::reading);
+}
 
 namespace {
 
+using calls::Entries;
 using platform::Duration;
-using Entries = std::map<std::string, std::string>;
+using wire::Argument;
+
+template <typename Result>
+Result send_to(wire::Connection& connection, const std::string& place, wire::Request<Result> request) {
+    request.fields[calls::place_field] = place;
+    return std::move(request).send(connection);
+}
 
 class RemoteCatalog final : public Catalog {
 public:
     RemoteCatalog(std::shared_ptr<wire::Connection> connection, std::string place)
         : connection_(std::move(connection)), place_(std::move(place)) {}
 
-    Reading read(const std::string& key) override { return call<Reading>("read", {{"key", key}}); }
-    Entries list(const std::string& prefix) override { return call<Entries>("list", {{"key", prefix}}); }
-    void confirm_durable() override { call<Json>("confirm", {}); }
+    Reading read(const std::string& key) override { return send(calls::read(key)); }
+    Entries list(const std::string& prefix) override { return send(calls::list(prefix)); }
+    void confirm_durable() override { send(calls::confirm_durable()); }
 
     std::optional<LeaseGrant> acquire(const Claim& claim, Duration wait) override {
         // A wait takes up the connection. While other leases need renewing it is made in pieces, at the cost
         // of its place in the queue.
         const Duration piece = leases_held_ > 0 ? claim.lifetime / 4 : wait;
         for (Duration left = wait;; left -= piece) {
-            Json request = about(claim);
-            request["wait"] = std::min(left, piece).count();
-            auto grant = call<std::optional<LeaseGrant>>("acquire", std::move(request));
+            auto grant = send(calls::acquire(claim.key, claim.holder, claim.lifetime.count(),
+                                             std::min(left, piece).count()));
             if (grant || left <= piece) {
                 leases_held_ += grant ? 1 : 0;
                 return grant;
@@ -41,35 +54,25 @@ public:
         }
     }
 
-    bool renew(const Claim& claim) override { return call<bool>("renew", about(claim)); }
+    bool renew(const Claim& claim) override {
+        return send(calls::renew(claim.key, claim.holder, claim.lifetime.count()));
+    }
 
     void release(const Claim& claim) override {
         --leases_held_;
-        call<Json>("release", about(claim));
+        send(calls::release(claim.key, claim.holder, claim.lifetime.count()));
     }
 
-    Entries holders() override { return call<Entries>("holders", {}); }
+    Entries holders() override { return send(calls::holders()); }
 
     bool commit(const Claim& claim, const Value& expected, const Value& next) override {
-        Json request = about(claim);
-        request["expected"] = expected;
-        request["next"] = next;
-        return call<bool>("commit", std::move(request));
+        return send(calls::commit(claim.key, claim.holder, claim.lifetime.count(), expected, next));
     }
 
 private:
-    static Json about(const Claim& claim) {
-        return {{"key", claim.key}, {"holder", claim.holder}, {"lifetime", claim.lifetime.count()}};
-    }
-
     template <typename Result>
-    Result call(std::string_view name, Json request) {
-        request["call"] = name;
-        request["catalog"] = place_;
-        Result result{};
-        connection_->call(std::move(request),
-                          {.receive = [&](wire::Wire&, const Json& sent) { result = sent.get<Result>(); }});
-        return result;
+    Result send(wire::Request<Result> request) {
+        return send_to(*connection_, place_, std::move(request));
     }
 
     std::shared_ptr<wire::Connection> connection_;
@@ -77,40 +80,9 @@ private:
     std::atomic<int> leases_held_ = 0;
 };
 
-Duration duration_in(const Json& request, const char* field) {
-    return std::clamp<Duration>(Duration(request.at(field).get<std::int64_t>()), {}, std::chrono::hours(24));
-}
-
-Json answer(Catalog& catalog, const Json& request) {
-    const std::string call = request.at("call");
-    if (call == "read") {
-        return catalog.read(request.at("key"));
-    }
-    if (call == "list") {
-        return catalog.list(request.at("key"));
-    }
-    if (call == "holders") {
-        return catalog.holders();
-    }
-    if (call == "confirm") {
-        catalog.confirm_durable();
-        return {};
-    }
-    const Claim claim{request.at("key"), request.at("holder"), duration_in(request, "lifetime")};
-    if (call == "acquire") {
-        return catalog.acquire(claim, duration_in(request, "wait"));
-    }
-    if (call == "renew") {
-        return catalog.renew(claim);
-    }
-    if (call == "release") {
-        catalog.release(claim);
-        return {};
-    }
-    if (call == "commit") {
-        return catalog.commit(claim, request.at("expected").get<Value>(), request.at("next").get<Value>());
-    }
-    throw Error(Fault::bad_request, concat("a catalog has no call ", quote(call)));
+Claim claim_in(Argument<std::string> key, Argument<std::string> holder,
+               Argument<calls::Microseconds> lifetime) {
+    return {key.read(), holder.read(), wire::bounded_duration(lifetime.read())};
 }
 
 } // namespace
@@ -120,9 +92,30 @@ std::shared_ptr<Catalog> open_remote_catalog(std::shared_ptr<wire::Connection> c
     return std::make_shared<RemoteCatalog>(std::move(connection), std::move(place));
 }
 
-wire::Job catalog_job(const std::shared_ptr<Catalog>& catalog, const Json& request) {
-    // A wait for a lease has its own end.
-    return {[catalog, request] { return answer(*catalog, request); }, request.at("call") == "acquire"};
+void create_remote_catalog(wire::Connection& connection, const std::string& place) {
+    send_to(connection, place, calls::create());
+}
+
+wire::Job catalog_job(const std::shared_ptr<Catalog>& catalog, const wire::Json& request) {
+    wire::Router router(request);
+    router.on(calls::read, [catalog](auto key) { return catalog->read(key.read()); });
+    router.on(calls::list, [catalog](auto prefix) { return catalog->list(prefix.read()); });
+    router.on(calls::holders, [catalog] { return catalog->holders(); });
+    router.on(calls::confirm_durable, [catalog] { catalog->confirm_durable(); });
+    router.on(calls::acquire, [catalog](auto key, auto holder, auto lifetime, auto wait) {
+        const Claim claim = claim_in(key, holder, lifetime);
+        return catalog->acquire(claim, wire::bounded_duration(wait.read()));
+    });
+    router.on(calls::renew, [catalog](auto... claim) { return catalog->renew(claim_in(claim...)); });
+    router.on(calls::release, [catalog](auto... claim) { catalog->release(claim_in(claim...)); });
+    router.on(calls::commit, [catalog](auto key, auto holder, auto lifetime, auto expected, auto next) {
+        const Claim claim = claim_in(key, holder, lifetime);
+        return catalog->commit(claim, expected.read(), next.read());
+    });
+    if (std::optional<wire::Job> job = router.take_job()) {
+        return std::move(*job);
+    }
+    throw Error(Fault::bad_request, concat("a catalog has no call ", quote(router.name())));
 }
 
 } // namespace maka::catalog

@@ -165,11 +165,11 @@ std::int64_t Database::number(const char* sql) {
     return *found;
 }
 
-void Database::write(bool durable, const std::function<void()>& body) {
+void Database::write(Sync sync, const std::function<void()>& body) {
     // The first connection reads all of the log, so it is kept short.
     constexpr int pages_between_checkpoints = 32;
     try {
-        run_on(connection(), durable ? "PRAGMA synchronous = FULL" : "PRAGMA synchronous = NORMAL");
+        run_on(connection(), sync == Sync::now ? "PRAGMA synchronous = FULL" : "PRAGMA synchronous = NORMAL");
         run_on(connection(), "BEGIN IMMEDIATE");
         body();
         run_on(connection(), "COMMIT");

@@ -26,6 +26,8 @@ public:
     using Parameter = std::variant<std::string_view, std::int64_t>;
     using Parameters = std::initializer_list<Parameter>;
     using Row = std::vector<std::string>;
+    // When a write becomes safe from a power cut.
+    enum class Sync { now, later };
 
     // The file must exist. It is opened at the first use.
     explicit Database(std::string path) : path_(std::move(path)) {}
@@ -35,12 +37,12 @@ public:
 
     [[nodiscard]] const std::string& path() const { return path_; }
 
-    // One statement. One that only reads also works on a full disk.
+    // Runs one statement. One that only reads also works on a full disk.
     std::vector<Row> run(const char* sql, Parameters parameters = {});
-    // One that gives one number.
+    // Runs a statement that gives one number.
     std::int64_t number(const char* sql);
-    // Runs `body` as one write transaction, which is synced if it must be `durable`.
-    void write(bool durable, const std::function<void()>& body);
+    // Runs `body` as one write transaction, and rolls it back if anything throws.
+    void write(Sync sync, const std::function<void()>& body);
 
 private:
     using Handle = std::unique_ptr<sqlite3, int (*)(sqlite3*)>;

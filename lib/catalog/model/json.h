@@ -2,7 +2,7 @@
 #pragma once
 
 #include "catalog/model/record.h"
-#include "wire/document.h"
+#include "wire/fields.h"
 
 namespace maka::git {
 
@@ -15,13 +15,11 @@ namespace maka::catalog {
 
 using wire::Json;
 
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Token, epoch, counter)
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(PolicyEntry, key, value)
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(State, identity, hash, members, policy, head, generation, checksum,
-                                   transaction, previous_transaction, token, placement_key, name_freed,
-                                   former_name, removal, moved_to, successor, is_gone)
-
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(NodeEntry, name, location, identity, zone, weight, is_draining)
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Settings, store, epoch, revision, replicas, nodes, moved_to, is_recovering)
+void list_fields(const wire::Fields<Token>& field);
+void list_fields(const wire::Fields<PolicyEntry>& field);
+void list_fields(const wire::Fields<State>& field);
+void list_fields(const wire::Fields<Record>& field);
+void list_fields(const wire::Fields<NodeEntry>& field);
+void list_fields(const wire::Fields<Settings>& field);
 
 } // namespace maka::catalog

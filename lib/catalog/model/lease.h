@@ -20,24 +20,26 @@ struct LeaseTerms {
 
 class Lease {
 public:
-    // Throws `lease_timeout`. The watchdog takes each beat of `progress` as a sign of life.
+    // Waits for the lease, or throws `lease_timeout`. A watchdog task then renews it for as long as
+    // `progress` keeps rising.
     Lease(platform::Scheduler& scheduler, std::shared_ptr<Catalog> catalog, const std::string& key,
           const std::string& who, const LeaseTerms& terms,
           std::shared_ptr<const platform::Heartbeat> progress);
     Lease(const Lease&) = delete;
     Lease& operator=(const Lease&) = delete;
-    // Only backs up `release`, and logs a failure.
+    // Releases the lease if the holder has not, and only logs a failure.
     ~Lease();
 
     [[nodiscard]] std::uint64_t counter() const { return counter_; }
     // The key and the settings as this holder last knew them.
     [[nodiscard]] const Reading& reading() const { return reading_; }
-    // True only says that it was held a moment ago.
+    // Asks nobody, so true only says that the lease was held a moment ago.
     [[nodiscard]] bool is_valid() const;
-    // Asks the catalog, which may have ended it early. True proves that nobody else has had it since.
+    // Asks the catalog, which may have ended the lease early. True proves that nobody else has had it since.
     [[nodiscard]] bool confirm() const;
 
-    // False if the lease was lost. If it throws, the outcome is not known.
+    // Sets the key, and returns whether it did: a lease that was lost sets nothing. If it throws, the outcome
+    // is not known.
     [[nodiscard]] bool commit(const Value& next);
     void release();
 

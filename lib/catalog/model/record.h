@@ -2,7 +2,7 @@
 #pragma once
 
 #include "git/base/object_id.h"
-#include "platform/base/error.h"
+#include "platform/base/unless_fault.h"
 
 #include <algorithm>
 #include <cstdint>
@@ -22,6 +22,7 @@ struct Token {
     [[nodiscard]] std::string text() const { return std::to_string(epoch) + "." + std::to_string(counter); }
 };
 
+// One git config setting that a repository's record carries.
 struct PolicyEntry {
     // In lower case.
     std::string key;
@@ -40,17 +41,17 @@ struct State {
     // The branch that HEAD names.
     std::string head = {};
     std::uint64_t generation = 0;
-    // Of the refs and `head`.
+    // The checksum of the refs and `head`.
     std::string checksum = {};
     std::string transaction = {};
     std::string previous_transaction = {};
     Token token = {};
-    // What its nodes are chosen by: its first name, so that renaming it moves nothing.
+    // The repository's first name. Its nodes are chosen by this, so that renaming it moves nothing.
     std::string placement_key = {};
-    // When the last repository of this name was purged or renamed, if a node may still have a replica of that
-    // one.
+    // The token under which an earlier repository gave up this name, if a node may still have a replica of
+    // that repository.
     Token name_freed = {};
-    // For a repository that has been removed: what it was called, and when that was.
+    // For a repository that has been removed: what it was called, and the token under which it was removed.
     std::string former_name = {};
     Token removal = {};
     // Once a rename has begun: the new name, and the identity there. No push is taken from then on.
@@ -66,6 +67,7 @@ struct State {
     [[nodiscard]] std::size_t majority() const { return members.size() / 2 + 1; }
 };
 
+// The catalog's entry for one repository. It is the truth about which state is decided.
 struct Record {
     State state;
     // Members that neither serve reads nor vote until they are repaired.
@@ -77,24 +79,25 @@ struct NodeEntry {
     std::string name;
     // Empty for a node that `recover` was told is lost.
     std::string location;
-    // Also in the node's stamp, so that an emptied or swapped disk is not taken for it.
+    // The node's stamp holds this too, so that an emptied or swapped disk is not taken for it.
     std::string identity;
-    // Nodes that may fail together share one. Empty for a node that stands alone.
+    // Nodes that may fail together share a zone. Empty for a node that stands alone.
     std::string zone = {};
-    // Its share of the replicas.
+    // The node's share of the replicas, relative to the others' weights.
     double weight = 1;
     bool is_draining = false;
     bool operator==(const NodeEntry&) const = default;
 };
 
 struct Settings {
+    // The store's identity.
     std::string store;
     std::uint64_t epoch = 1;
     std::size_t replicas = 3;
     std::vector<NodeEntry> nodes = {};
     // The URL of the catalog that has taken over from this one.
     std::string moved_to = {};
-    // Rises with each change within an epoch.
+    // Rises with each change of the settings within an epoch.
     std::uint64_t revision = 0;
     // `recover` has begun, and may not have written every record yet.
     bool is_recovering = false;
@@ -114,15 +117,8 @@ Settings decode_settings(std::string_view text);
 
 // What `read` returns, which is an optional; nothing if it throws `damaged_state`.
 template <typename Read>
-auto unless_damaged(const Read& read) -> decltype(read()) {
-    try {
-        return read();
-    } catch (const Error& error) {
-        if (error.fault() != Fault::damaged_state) {
-            throw;
-        }
-        return std::nullopt;
-    }
+auto unless_damaged(const Read& read) {
+    return unless_fault(Fault::damaged_state, read);
 }
 
 } // namespace maka::catalog

@@ -17,8 +17,9 @@ std::optional<State> newest_claim(Store& store, const std::string& name) {
     const auto answers = store.ask(
         store.node_names(),
         [name](Node& node, const std::string&) { return node.inspect(name, Detail::states).applied; },
-        {[](const std::optional<State>& state) { return state.has_value(); },
-         [](const NodeNames& voters) { return !voters.empty(); }, true});
+        {.counts = [](const std::optional<State>& state) { return state.has_value(); },
+         .suffice = [](const NodeNames& voters) { return !voters.empty(); },
+         .is_read = true});
     std::optional<State> newest;
     for (const auto& [node, state] : answers.values) {
         newest = state && is_newer(*state, newest) ? state : newest;
@@ -30,8 +31,9 @@ Views views_of_members(Store& store, const std::string& name, const State& state
     return store
         .ask(state.members,
              [name](Node& node, const std::string&) { return node.inspect(name, Detail::refs); },
-             {[](const ReplicaView& view) { return sound_state_of(view).has_value(); },
-              [&](const NodeNames& voters) { return voters.size() >= votes_needed(state); }, true})
+             {.counts = [](const ReplicaView& view) { return sound_state_of(view).has_value(); },
+              .suffice = [&](const NodeNames& voters) { return voters.size() >= votes_needed(state); },
+              .is_read = true})
         .values;
 }
 

@@ -15,10 +15,11 @@ using Views = std::map<std::string, ReplicaView>;
 // refs do not bear that out.
 std::optional<State> sound_state_of(const ReplicaView& view);
 
+// Any state is newer than none.
 bool is_newer(const State& state, const std::optional<State>& other);
 
-// The survey's record has the state that was found. Nothing if no majority of that state's members answers,
-// or the repository is gone. The store must have its settings.
+// Returns the newest state that a majority shows, in the place of a record. Nothing if no majority of that
+// state's members answers, or the repository is gone. The store must have its settings.
 std::optional<ReplicaStates> read_states_by_majority(Store& store, const std::string& name);
 
 } // namespace maka::store

@@ -8,22 +8,18 @@ namespace maka::store {
 namespace {
 
 template <typename Value>
-Enough<Value> most_of(const NodeNames& nodes, bool is_read) {
-    return {.suffice = [half = nodes.size() / 2](const NodeNames& voters) { return voters.size() > half; },
-            .is_read = is_read};
+Enough<Value> most_of(const NodeNames& nodes) {
+    return {.suffice = [half = nodes.size() / 2](const NodeNames& voters) { return voters.size() > half; }};
 }
 
 } // namespace
 
 void announce_settings(Store& store) {
     store.memory().remember(store.settings());
-    const auto post = [notice = CatalogNotice{store.memory().place, store.settings()}](Node& node,
-                                                                                       const std::string&) {
-        node.admin().post_notice(notice);
-        return true;
-    };
+    const auto post = [notice = CatalogNotice{store.memory().place, store.settings()}](
+                          Node& node, const std::string&) { node.admin().post_notice(notice); };
     const NodeNames nodes = store.node_names();
-    for (const auto& [node, error] : store.ask(nodes, post, most_of<bool>(nodes, false)).failures) {
+    for (const auto& [node, error] : store.ask(nodes, post, most_of<Done>(nodes)).failures) {
         log::debug("notice", {{"node", node}, {"cause", error.what()}});
     }
 }
@@ -31,9 +27,10 @@ void announce_settings(Store& store) {
 std::optional<CatalogNotice> newest_notice(Store& store) {
     const auto read = [](Node& node, const std::string&) { return node.admin().describe().notice; };
     const NodeNames nodes = store.node_names();
+    auto enough = most_of<std::optional<CatalogNotice>>(nodes);
+    enough.is_read = true;
     std::optional<CatalogNotice> newest;
-    for (auto& [node, notice] :
-         store.ask(nodes, read, most_of<std::optional<CatalogNotice>>(nodes, true)).values) {
+    for (auto& [node, notice] : store.ask(nodes, read, enough).values) {
         if (notice && notice->settings.store == store.identity() &&
             (!newest || notice->settings.is_newer_than(newest->settings))) {
             newest = std::move(notice);

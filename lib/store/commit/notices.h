@@ -6,21 +6,21 @@
 
 namespace maka::store {
 
-// Safe to follow from any client, since `recover` refuses to displace a catalog that is in use.
+// This hint is safe to follow from any client, since `recover` refuses to displace a catalog that is in use.
 constexpr const char* recover_hint = "rebuild it from the nodes: git maka recover <store>";
 
 // Gives the present settings to the store's directory and to each node that is up. `watch` catches up the
 // rest.
 void announce_settings(Store& store);
 
-// Among those of the nodes that answer soon.
+// The newest of this store's notices, among the nodes that answer soon.
 std::optional<CatalogNotice> newest_notice(Store& store);
 
 // Whether the notice is of a catalog at another place, and in a later epoch.
 bool is_of_later_catalog(const CatalogNotice& notice, const std::string& place, std::uint64_t epoch);
-// Throws `catalog_moved` if it is.
+// Throws `catalog_moved` if `is_of_later_catalog`.
 void expect_same_catalog(const CatalogNotice& notice, const std::string& place, std::uint64_t epoch);
-// The same for the newest notice, and the store's own catalog.
+// Throws `catalog_moved` if the nodes' newest notice is of a later catalog than the one that `store` uses.
 void expect_latest_catalog(Store& store);
 
 std::string hint_to_follow(const std::string& place);

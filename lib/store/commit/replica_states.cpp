@@ -19,8 +19,12 @@ NodeNames spread(Store& store, NodeNames members) {
     return members;
 }
 
-// Only the first member is asked for its refs, unless `all_refs`: they may be large and far away.
-ReplicaStates look(Store& store, const std::string& name, const Record& record, Goal goal, bool all_refs) {
+// Whom to ask for the refs, which may be large and far away.
+enum class RefsFrom { first_member, every_member };
+
+ReplicaStates look(Store& store, const std::string& name, const Record& record, Goal goal,
+                   RefsFrom refs_from) {
+    const bool all_refs = refs_from == RefsFrom::every_member;
     NodeNames members = spread(store, record.state.members);
     const auto elsewhere =
         std::stable_partition(members.begin(), members.end(),
@@ -155,8 +159,8 @@ Replica judge_replica(const Record& record, const std::string& node, ReplicaView
     if (view.applied && view.applied->token > state.token) {
         return as(Condition::ahead);
     }
-    if (!view.flaw.empty()) {
-        return as(Condition::behind, view.flaw);
+    if (view.flaw) {
+        return as(Condition::behind, *view.flaw);
     }
     if (is_record(view.applied, view.checksum)) {
         return as(Condition::current);
@@ -164,8 +168,8 @@ Replica judge_replica(const Record& record, const std::string& node, ReplicaView
     if (view.applied && is_record(view.intent, view.intended_checksum)) {
         return as(Condition::pending);
     }
-    if (!view.problem.empty()) {
-        return as(Condition::behind, view.problem);
+    if (view.problem) {
+        return as(Condition::behind, *view.problem);
     }
     if (!view.applied || view.applied->identity != state.identity) {
         return as(Condition::behind, "it has no replica of this repository");
@@ -201,8 +205,9 @@ ReplicaStates read_replica_states(Store& store, const std::string& name, Goal go
 
 ReplicaStates read_replica_states(Store& store, const std::string& name, Record record, Goal goal) {
     const platform::Duration deadline = store.scheduler().now() + store.timeouts().node;
-    for (bool all_refs = false;; all_refs = true) {
-        ReplicaStates result = look(store, name, record, goal, all_refs);
+    for (RefsFrom refs_from = RefsFrom::first_member;; refs_from = RefsFrom::every_member) {
+        const bool all_refs = refs_from == RefsFrom::every_member;
+        ReplicaStates result = look(store, name, record, goal, refs_from);
         const bool all_match = result.count(Condition::behind) + result.count(Condition::ahead) == 0;
         // A mismatch may only mean that a push has come in between.
         const Record fresh = all_match ? record : expect_repository(name, store.find(name));

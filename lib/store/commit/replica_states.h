@@ -1,5 +1,5 @@
 // A repository's record, and how each replica stands to it. Truth is the record, never a vote among replicas.
-// A survey takes no lease, waits for no writer and writes nothing.
+// Reading them takes no lease, waits for no writer and writes nothing.
 #pragma once
 
 #include "store/commit/store.h"
@@ -21,10 +21,10 @@ std::string_view name_of(Condition condition);
 struct Replica {
     std::string node;
     Condition condition;
-    // Why it is not current.
+    // Why it is not current, in words.
     std::string note = {};
     ReplicaView view = {};
-    // Of the call that found it down.
+    // The fault of the call that found it down.
     std::optional<Fault> fault = std::nullopt;
 
     static Replica down(std::string node, const Error& error) {
@@ -53,23 +53,25 @@ struct ReplicaStates {
     [[nodiscard]] bool has_quorum() const {
         return usable() + count(Condition::ahead) >= record.state.majority();
     }
-    // Throws `no_quorum` if no replica had them.
+    // Throws `no_quorum` if no replica had the record's refs.
     [[nodiscard]] const RefTable& expect_refs() const;
     // Throws `no_quorum` or `disk_full`, naming each replica that is not usable.
     [[noreturn]] void fail_for_quorum(std::string_view problem) const;
 };
 
+// What `read_replica_states` waits for.
 enum class Goal {
     read,   // One usable replica, and the refs.
     write,  // A majority, and the refs.
     report, // Every replica.
 };
 
-// Sorts one node's view against a record.
+// Finds a replica's condition by comparing its view, read with `detail`, with the record.
 Replica judge_replica(const Record& record, const std::string& node, ReplicaView view, Detail detail);
 
-// It may fall short of the goal. Throws `repository_missing`, `catalog_stale` and `catalog_moved`. A read
-// that cannot have the catalog goes by a majority of the replicas instead, and warns.
+// The result may fall short of the goal, which the caller must check. Throws `repository_missing`,
+// `catalog_stale` and `catalog_moved`. A read that cannot have the catalog goes by a majority of the replicas
+// instead, and warns.
 ReplicaStates read_replica_states(Store& store, const std::string& name, Goal goal);
 // Starts from a record that the caller has just read.
 ReplicaStates read_replica_states(Store& store, const std::string& name, Record record, Goal goal);

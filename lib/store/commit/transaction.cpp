@@ -63,49 +63,49 @@ State LeasedRepository::next_state() const {
     return next;
 }
 
-bool LeasedRepository::decide(const Record& next) {
+Decision LeasedRepository::decide(const Record& next) {
     try {
         if (!lease_->commit(encode(next))) {
-            return false;
+            return Decision::lease_lost;
         }
         record_ = next;
-        return true;
+        return Decision::committed;
     } catch (const Error& error) {
-        const bool is_decided = settle_by_reading(next, error.what());
-        if (!is_decided && error.fault() == Fault::bad_request) {
+        const Decision decision = settle_by_reading(next, error.what());
+        if (decision == Decision::lease_lost && error.fault() == Fault::bad_request) {
             throw; // The catalog would refuse it again.
         }
-        return is_decided;
+        return decision;
     }
 }
 
-bool LeasedRepository::settle_by_reading(const Record& next, const std::string& cause) {
-    std::optional<Record> found;
+Decision LeasedRepository::settle_by_reading(const Record& next, const std::string& cause) {
+    std::optional<Record> stored;
     try {
         lease_->release(); // Or the write could still arrive after the read.
-        found = store_.find(name_);
+        stored = store_.find(name_);
         store_.catalog().confirm_durable(); // Or a power cut could change the answer.
     } catch (const Error&) {
         outcome_unknown(name_, cause);
     }
     const State& state = next.state;
     const bool is_new_state = !record_ || record_->state != state;
-    if (found == next ||
-        (found && is_new_state &&
-         (found->state == state || found->state.previous_transaction == state.transaction))) {
+    if (stored == next ||
+        (stored && is_new_state &&
+         (stored->state == state || stored->state.previous_transaction == state.transaction))) {
         record_ = next;
-        return true;
+        return Decision::committed;
     }
-    const bool another_took_its_place =
-        found && found->state.generation == state.generation && found->state.token.epoch == state.token.epoch;
-    if (found != record_ && !another_took_its_place) {
+    const bool another_took_its_place = stored && stored->state.generation == state.generation &&
+                                        stored->state.token.epoch == state.token.epoch;
+    if (stored != record_ && !another_took_its_place) {
         outcome_unknown(name_, cause);
     }
-    return false;
+    return Decision::lease_lost;
 }
 
 void LeasedRepository::expect_decided(const Record& next) {
-    if (!decide(next)) {
+    if (decide(next) == Decision::lease_lost) {
         fail_for_lost_lease();
     }
 }
@@ -138,7 +138,7 @@ void LeasedRepository::release() {
 
 bool Attempt::has(Reply::Kind kind) const {
     return std::ranges::any_of(shortfalls,
-                               [&](const auto& lagging_nodes) { return lagging_nodes.second.kind == kind; });
+                               [&](const auto& shortfall) { return shortfall.second.kind == kind; });
 }
 
 std::string Attempt::describe() const {
@@ -187,7 +187,7 @@ Attempt commit(LeasedRepository& leased, const NodeNames& candidates, const Stat
 
     Record after{next, before.damaged};
     std::erase_if(after.damaged, [&](const std::string& node) { return !next.has_member(node); });
-    if (!leased.decide(after)) {
+    if (leased.decide(after) == Decision::lease_lost) {
         attempt.shortfalls["the catalog"] = {Reply::Kind::fenced, "the lease was lost"};
         attempt.has_lost_lease = true;
         return attempt;
@@ -211,19 +211,19 @@ Attempt commit(LeasedRepository& leased, const NodeNames& candidates, const Stat
     return attempt;
 }
 
-void finish_pending(Store& store, ReplicaStates& found) {
+void finish_pending(Store& store, ReplicaStates& states) {
     const NodeNames pending =
-        found.nodes_where([](const Replica& replica) { return replica.condition == Condition::pending; });
+        states.nodes_where([](const Replica& replica) { return replica.condition == Condition::pending; });
     if (pending.empty()) {
         return;
     }
     store.catalog().confirm_durable();
-    const std::size_t have_it = found.count(Condition::current) + found.count(Condition::ahead);
+    const std::size_t have_it = states.count(Condition::current) + states.count(Condition::ahead);
     const Answers<bool> votes =
-        apply_on(store, found.name, pending, found.record.state, [&](const NodeNames& voters) {
-            return have_it + voters.size() >= found.record.state.majority();
+        apply_on(store, states.name, pending, states.record.state, [&](const NodeNames& voters) {
+            return have_it + voters.size() >= states.record.state.majority();
         });
-    for (Replica& replica : found.replicas) {
+    for (Replica& replica : states.replicas) {
         if (const auto vote = votes.values.find(replica.node); vote != votes.values.end()) {
             replica.condition = vote->second ? Condition::current : Condition::behind;
             replica.note = vote->second ? "" : "it no longer holds the intent";
@@ -234,15 +234,15 @@ void finish_pending(Store& store, ReplicaStates& found) {
 }
 
 ReplicaStates read_states_under(LeasedRepository& leased, Goal goal) {
-    ReplicaStates found = read_replica_states(leased.store(), leased.name(), leased.record(), goal);
-    if (found.record != leased.record() || !found.is_settled) {
+    ReplicaStates states = read_replica_states(leased.store(), leased.name(), leased.record(), goal);
+    if (states.record != leased.record() || !states.is_settled) {
         leased.fail_for_lost_lease();
     }
-    finish_pending(leased.store(), found);
-    return found;
+    finish_pending(leased.store(), states);
+    return states;
 }
 
-bool settle(Node& node, const std::string& name) {
+bool is_sound_after_settling(Node& node, const std::string& name) {
     return node.apply(name, "").has_value();
 }
 

@@ -5,7 +5,12 @@
 
 namespace maka::store {
 
-// A repository under its lease.
+enum class Decision {
+    committed,
+    lease_lost, // The record provably has not moved on, and never will by this attempt.
+};
+
+// A repository under its lease. Making one waits for the lease, and destroying one releases it.
 class LeasedRepository {
 public:
     // Throws `lease_timeout`.
@@ -17,21 +22,20 @@ public:
     [[nodiscard]] bool is_valid() const { return lease_->is_valid(); }
     [[nodiscard]] bool confirm() const { return lease_->confirm(); }
 
-    // As it was when the lease was granted, or as this holder has set it since.
+    // The record as it was when the lease was granted, or as this holder has set it since.
     [[nodiscard]] const std::optional<Record>& find_record() const { return record_; }
-    // Throws `repository_missing` instead.
+    // Like `find_record`, but throws `repository_missing` if there is none.
     [[nodiscard]] const Record& record() const;
     // The state that would follow the record's, to be filled in.
     [[nodiscard]] State next_state() const;
 
-    // Moves the record on. False if it provably has not and never will: the lease is lost then.
-    // Throws `outcome_unknown`.
-    [[nodiscard]] bool decide(const Record& next);
-    // Throws `lease_lost` instead of returning false.
+    // Moves the record on. Throws `outcome_unknown` if the catalog cannot show whether it has.
+    [[nodiscard]] Decision decide(const Record& next);
+    // Like `decide`, but throws `lease_lost` unless it commits.
     void expect_decided(const Record& next);
-    // For a repository that is gone. It does nothing if the lease was lost.
+    // Removes the record of a repository that is gone. Does nothing if the lease was lost.
     void erase_record();
-    // Throws `lease_lost` instead.
+    // Like `erase_record`, but throws `lease_lost` if the lease was lost.
     void expect_erased();
 
     [[noreturn]] void fail_for_lost_lease() const;
@@ -40,7 +44,7 @@ public:
     void release();
 
 private:
-    bool settle_by_reading(const Record& next, const std::string& cause);
+    Decision settle_by_reading(const Record& next, const std::string& cause);
 
     Store& store_;
     std::string name_;
@@ -49,6 +53,7 @@ private:
     Token token_;
 };
 
+// How one run of `commit` went.
 struct Attempt {
     bool is_committed = false;
     // By node: why it has not prepared or, once committed, has not applied.
@@ -65,14 +70,15 @@ struct Attempt {
 Attempt commit(LeasedRepository& leased, const NodeNames& candidates, const State& next,
                std::vector<Change> changes);
 
-// Applies the survey's record wherever it is pending, and marks those replicas as they then are.
+// Applies the record in `states` wherever it is pending, and marks those replicas as they then are.
 void finish_pending(Store& store, ReplicaStates& states);
 
-// Surveys the holder's record, and finishes what is pending. Throws `lease_lost` if the record has moved.
+// Reads how the replicas stand to the holder's record, and finishes what is pending. Throws `lease_lost` if
+// the record has moved.
 ReplicaStates read_states_under(LeasedRepository& leased, Goal goal);
 
 // Refs that fail the checksum may only be those of an apply that is under way, or that a crash cut short.
-// This waits for that or finishes it. True if the replica is sound then.
-bool settle(Node& node, const std::string& name);
+// This waits for that apply or finishes it, and then tells whether the replica's refs match its state.
+bool is_sound_after_settling(Node& node, const std::string& name);
 
 } // namespace maka::store

@@ -9,6 +9,11 @@
 namespace maka::store {
 namespace {
 
+struct LastEntry {
+    std::int64_t time = 0;
+    bool is_repair = false;
+};
+
 std::string signature_of(const ReplicaStates& states) {
     std::string signature = states.record.state.transaction;
     for (const Replica& replica : states.replicas) {
@@ -45,25 +50,26 @@ void Activity::read_last_entries(Store& store, const StoreHealth& health) {
     const auto last_entries =
         ask_each_replica(store, changed, [](Node& node, const std::string&, const std::string& name) {
             const std::vector<JournalEntry> last = node.admin().journal(name, 1);
-            return last.empty() ? std::pair<std::int64_t, bool>()
-                                : std::pair(last.back().time, concerns_one_replica(last.back()));
+            return last.empty() ? LastEntry()
+                                : LastEntry{last.back().time, concerns_one_replica(last.back())};
         });
     for (const auto& [name, answers] : last_entries) {
         Known& entry = known_.at(name);
         for (const auto& [node, last] : answers.values) {
             // Behind a repair there may be a push that no other replica tells of.
-            entry.last_change = std::max(entry.last_change, last.first);
-            entry.last_repair = std::max(entry.last_repair, last.second ? last.first : 0);
+            entry.last_change = std::max(entry.last_change, last.time);
+            entry.last_repair = std::max(entry.last_repair, last.is_repair ? last.time : 0);
         }
     }
 }
 
-std::vector<RecentEvent> Activity::latest(Store& store, const StoreHealth& health, bool repairs,
+std::vector<RecentEvent> Activity::latest(Store& store, const StoreHealth& health, List list,
                                           std::set<std::string>& consulted) {
+    const bool wants_repairs = list == List::repairs;
     std::vector<std::pair<std::int64_t, const ReplicaStates*>> candidates;
     for (const RepositoryHealth& repository : health.repositories) {
         const Known& entry = known_.at(repository.states.name);
-        if (const std::int64_t time = repairs ? entry.last_repair : entry.last_change; time > 0) {
+        if (const std::int64_t time = wants_repairs ? entry.last_repair : entry.last_change; time > 0) {
             candidates.emplace_back(time, &repository.states);
         }
     }
@@ -83,10 +89,10 @@ std::vector<RecentEvent> Activity::latest(Store& store, const StoreHealth& healt
             entry.events = readable_history(store, *states, 2 * most_);
         }
         for (const Event& event : *entry.events) {
-            if (!event.node.empty()) {
+            if (event.node) {
                 entry.last_repair = std::max(entry.last_repair, event.entry.time);
             }
-            if (event.node.empty() != repairs) {
+            if (event.node.has_value() == wants_repairs) {
                 recent.push_back({states->name, event});
             }
         }
@@ -100,7 +106,8 @@ std::vector<RecentEvent> Activity::latest(Store& store, const StoreHealth& healt
 Activity::Recent Activity::look(Store& store, const StoreHealth& health) {
     read_last_entries(store, health);
     std::set<std::string> consulted;
-    Recent recent{latest(store, health, false, consulted), latest(store, health, true, consulted)};
+    Recent recent{latest(store, health, List::changes, consulted),
+                  latest(store, health, List::repairs, consulted)};
     for (auto& [name, entry] : known_) {
         if (!consulted.contains(name)) {
             entry.events.reset();

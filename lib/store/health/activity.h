@@ -14,29 +14,32 @@ struct RecentEvent {
 
 class Activity {
 public:
-    // Both newest first. Repairs have a list of their own, or pushes would crowd them out.
+    // Both lists are newest first. Repairs have a list of their own, or pushes would crowd them out.
     struct Recent {
         std::vector<RecentEvent> changes;
         std::vector<RecentEvent> repairs;
     };
 
-    // At most `most` in each list.
+    // Each list will have at most `most` events.
     explicit Activity(std::size_t most) : most_(most) {}
 
     Recent look(Store& store, const StoreHealth& health);
 
 private:
+    enum class List { changes, repairs };
+
+    // What earlier looks have found out about one repository.
     struct Known {
         // Differs once a replica has been written to.
         std::string signature;
         std::int64_t last_change = 0;
         std::int64_t last_repair = 0;
-        // Only while the repository is among the latest.
+        // Kept only while the repository is among the latest.
         std::optional<std::vector<Event>> events;
     };
 
     void read_last_entries(Store& store, const StoreHealth& health);
-    std::vector<RecentEvent> latest(Store& store, const StoreHealth& health, bool repairs,
+    std::vector<RecentEvent> latest(Store& store, const StoreHealth& health, List list,
                                     std::set<std::string>& consulted);
 
     std::size_t most_;

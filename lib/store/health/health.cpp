@@ -6,6 +6,7 @@
 #include "store/commit/notices.h"
 #include "store/model/names.h"
 #include "store/replica/local_node.h"
+#include "wire/fields.h"
 
 #include <algorithm>
 
@@ -17,8 +18,8 @@ std::vector<NodeHealth> examine_nodes(Store& store) {
     auto answers = store.ask(
         store.node_names(), [entries, identity = store.identity()](Node& node, const std::string& name) {
             NodeFacts facts = node.admin().describe();
-            if (!facts.stamp_damage.empty()) {
-                throw Error(Fault::node_down, facts.stamp_damage);
+            if (facts.stamp_damage) {
+                throw Error(Fault::node_down, *facts.stamp_damage);
             }
             expect_stamp(facts.stamp, identity, *std::ranges::find(entries, name, &catalog::NodeEntry::name));
             return facts;
@@ -26,7 +27,10 @@ std::vector<NodeHealth> examine_nodes(Store& store) {
     std::vector<NodeHealth> nodes;
     for (const catalog::NodeEntry& entry : entries) {
         const auto failure = answers.failures.find(entry.name);
-        nodes.push_back({entry, failure == answers.failures.end() ? "" : failure->second.what(),
+        nodes.push_back({entry,
+                         failure == answers.failures.end()
+                             ? std::nullopt
+                             : std::optional<std::string>(failure->second.what()),
                          answers.values[entry.name]});
         if (const std::optional<CatalogNotice>& notice = nodes.back().facts.notice) {
             expect_same_catalog(*notice, store.memory().place, store.settings().epoch);
@@ -37,24 +41,34 @@ std::vector<NodeHealth> examine_nodes(Store& store) {
 
 // A store's worth of whole views would take much memory.
 void drop_details(Replica& replica) {
-    ReplicaView kept{
-        .fence = replica.view.fence, .obstacle = replica.view.obstacle, .is_untidy = replica.view.is_untidy};
+    ReplicaView kept{.fence = replica.view.fence,
+                     .obstacle = replica.view.obstacle,
+                     .needs_tidying = replica.view.needs_tidying};
     if (replica.view.applied) {
         kept.applied.emplace().generation = replica.view.applied->generation;
     }
     replica.view = std::move(kept);
 }
 
+std::optional<std::string> obstacle_to_pushes(const Replica& replica, const NodeHealth& node) {
+    if (node.facts.is_mounted_read_only) {
+        return "its disk is mounted read-only";
+    }
+    if (node.room() == Room::none) {
+        return "its disk " + lack_of_room(node.facts.space).value();
+    }
+    return replica.view.obstacle;
+}
+
 void mark_if_read_only(Replica& replica, const std::vector<NodeHealth>& nodes) {
     const auto node =
         std::ranges::find_if(nodes, [&](const NodeHealth& one) { return one.entry.name == replica.node; });
-    const std::string cause = node == nodes.end()                ? ""
-                              : node->facts.is_mounted_read_only ? "its disk is mounted read-only"
-                              : node->room() == Room::none ? "its disk " + lack_of_room(node->facts.space)
-                                                           : replica.view.obstacle;
-    if (replica.is_usable() && !cause.empty()) {
+    if (node == nodes.end() || !replica.is_usable()) {
+        return;
+    }
+    if (std::optional<std::string> obstacle = obstacle_to_pushes(replica, *node)) {
         replica.condition = Condition::read_only;
-        replica.note = cause;
+        replica.note = std::move(*obstacle);
     }
 }
 
@@ -118,9 +132,7 @@ Health RepositoryHealth::health() const {
 }
 
 Health StoreHealth::health() const {
-    const auto needs_care = [](const NodeHealth& node) {
-        return !node.problem.empty() || node.room() != Room::ample;
-    };
+    const auto needs_care = [](const NodeHealth& node) { return node.problem || node.room() != Room::ample; };
     Health worst =
         room_in(catalog_space) != Room::ample || (is_whole && std::ranges::any_of(nodes, needs_care))
             ? Health::degraded
@@ -132,8 +144,8 @@ Health StoreHealth::health() const {
 }
 
 bool StoreHealth::is_down(const std::string& node) const {
-    return std::ranges::any_of(
-        nodes, [&](const NodeHealth& one) { return one.entry.name == node && !one.problem.empty(); });
+    return std::ranges::any_of(nodes,
+                               [&](const NodeHealth& one) { return one.entry.name == node && one.problem; });
 }
 
 std::map<std::string, Record> select_records(Store& store, const std::optional<std::string>& only) {
@@ -148,7 +160,7 @@ std::map<std::string, Record> select_records(Store& store, const std::optional<s
 StoreHealth examine(Store& store, const std::optional<std::string>& only, const StateReader& read_states) {
     store.rest_failed_nodes();
     const std::map<std::string, Record> records = select_records(store, only);
-    std::map<std::string, std::string> holders = store.catalog().holders();
+    const std::map<std::string, std::string> holders = store.catalog().holders();
     StoreHealth result{examine_nodes(store), {}, !only};
     if (platform::is_absolute(store.memory().place)) {
         result.catalog_space = platform::space_at(store.memory().place);
@@ -158,7 +170,10 @@ StoreHealth examine(Store& store, const std::optional<std::string>& only, const 
         at_rest = states_at_rest(store, records);
     }
     for (const auto& [name, record] : records) {
-        RepositoryHealth repository{{name, record}, catalog::who_is(holders[record_key(name)])};
+        RepositoryHealth repository{{name, record}};
+        if (const auto holder = holders.find(record_key(name)); holder != holders.end()) {
+            repository.holder = wire::unless_empty(catalog::who_is(holder->second));
+        }
         try {
             const auto known = at_rest.find(name);
             repository.states = known != at_rest.end() ? std::move(known->second)

@@ -10,11 +10,11 @@ enum class Health { healthy, degraded, no_quorum };
 std::string_view name_of(Health health);
 
 struct RepositoryHealth {
-    // Of each replica's view it has only the fence, the applied generation, and `is_untidy`.
+    // Each replica's view has only the fence, the applied generation, the obstacle and `needs_tidying`.
     ReplicaStates states;
-    // Who holds its lease; empty if nobody does.
-    std::string holder = {};
-    // Why it could not be surveyed, such as `catalog_stale`. Its replicas then count as down.
+    // Who holds its lease, if anyone does.
+    std::optional<std::string> holder = std::nullopt;
+    // Why its replicas could not be read, such as `catalog_stale`. They then count as down.
     std::optional<Error> problem = std::nullopt;
 
     [[nodiscard]] Health health() const;
@@ -25,10 +25,10 @@ struct RepositoryHealth {
 
 struct NodeHealth {
     catalog::NodeEntry entry;
-    // Why it is down; empty if it is up.
-    std::string problem = {};
+    // Set if the node is down, and says why.
+    std::optional<std::string> problem = std::nullopt;
     NodeFacts facts = {};
-    // How many the records give it.
+    // How many repositories have it as a member.
     std::size_t replicas = 0;
 
     [[nodiscard]] Room room() const { return room_in(facts.space); }
@@ -36,29 +36,30 @@ struct NodeHealth {
 
 struct StoreHealth {
     std::vector<NodeHealth> nodes;
-    // By name.
+    // Sorted by name.
     std::vector<RepositoryHealth> repositories;
     // No repository was singled out.
     bool is_whole = true;
-    // Of an embedded catalog's disk.
+    // The space on an embedded catalog's disk.
     platform::Space catalog_space = {};
 
-    // The worst of the repositories'. A node that is down or short of room degrades the whole store, even if
-    // it keeps nothing.
+    // The worst health of any repository. A node that is down or short of room degrades the whole store, even
+    // if it keeps nothing.
     [[nodiscard]] Health health() const;
     [[nodiscard]] bool is_down(const std::string& node) const;
 };
 
-// How to survey each repository.
+// Reads one repository's replicas in place of `read_replica_states`, as `verify` does.
 using StateReader = std::function<ReplicaStates(const std::string& name, const Record& record)>;
 
-// `only`, or else every repository. Removed ones are kept as safe as the rest, so they count.
+// Examines `only`, or else every repository. Removed ones are kept as safe as the rest, so they count.
 StoreHealth examine(Store& store, const std::optional<std::string>& only,
                     const StateReader& read_states = nullptr);
 
 // The records of `only`, or else of every repository that is not gone.
 std::map<std::string, Record> select_records(Store& store, const std::optional<std::string>& only);
 
+// Where a replica is, for display. Empty if its node is lost or unknown.
 std::string replica_path(const catalog::Settings& settings, const std::string& node, const std::string& name);
 
 } // namespace maka::store

@@ -67,8 +67,7 @@ NodeNames keep_house(Store& store, const admission::StorePlace& place) {
     NodeNames stamped;
     for (const catalog::NodeEntry& node : settings.nodes) {
         const auto found = facts.find(node.name);
-        if (found != facts.end() && !found->second.stamp_damage.empty() &&
-            found->second.may_be_of(settings.store)) {
+        if (found != facts.end() && found->second.stamp_damage && found->second.may_be_of(settings.store)) {
             store.node(node.name)->admin().write_stamp(stamp_for(settings, node));
             stamped.push_back(node.name);
         }

@@ -3,7 +3,6 @@
 #include "platform/base/text.h"
 #include "platform/fs/machine.h"
 #include "store/commit/catch_up.h"
-#include "store/commit/event_log.h"
 #include "store/mend/repair.h"
 
 #include <algorithm>
@@ -27,7 +26,7 @@ void drop_stale_intent(LeasedRepository& leased, const std::string& node) {
 ReplicaStates begin_pruning(Store& store, const std::string& name) {
     // Rebuilding a replica sets a copy aside that is never pruned, so that is left to the user.
     const auto is_broken = [](const Replica& replica) {
-        return replica.condition == Condition::damaged || !replica.view.problem.empty();
+        return replica.condition == Condition::damaged || replica.view.problem;
     };
     if (const ReplicaStates states = read_replica_states(store, name, Goal::report);
         states.count(Condition::behind) > 0 && std::ranges::none_of(states.replicas, is_broken)) {
@@ -39,7 +38,7 @@ ReplicaStates begin_pruning(Store& store, const std::string& name) {
     const State& state = states.record.state;
     for (Replica& replica : states.replicas) {
         if (replica.condition == Condition::behind && states.refs && !is_broken(replica)) {
-            mend_from_peers(leased, states, replica, {.effort = CatchUpLimit::only_small});
+            mend_from_peers(leased, states, replica, {.limit = CatchUpLimit::only_small});
         } else if (replica.condition == Condition::current && replica.view.intent &&
                    replica.view.intent != state) {
             drop_stale_intent(leased, replica.node);
@@ -47,8 +46,7 @@ ReplicaStates begin_pruning(Store& store, const std::string& name) {
     }
     leased.release();
     const auto answers = store.ask(store.node_names(), [name, state](Node& node, const std::string&) {
-        node.admin().abandon(name, {state.identity, state.hash, true});
-        return true;
+        node.admin().abandon(name, Destination::rebuild_of(state));
     });
     // The caller reports the nodes that are down.
     for (const auto& [node, error] : answers.failures) {
@@ -81,7 +79,7 @@ bool is_pruned(Store& store, const ReplicaStates& begun, std::int64_t prune_afte
     // The nodes go by their own clocks.
     constexpr std::int64_t most_skew = 86'400;
     const auto is_overdue = [&](const JournalEntry& entry) {
-        return entry.note.kind != horizon_kind && entry.state.generation < before.generation &&
+        return entry.note.kind != NoteKind::prune && entry.state.generation < before.generation &&
                (prune_after == 0 || entry.time < platform::wall_time().seconds - prune_after - most_skew);
     };
     // History is copied under the lease, so this waits for a copy that is under way.

@@ -11,11 +11,13 @@ namespace maka::store {
 // are.
 ReplicaStates begin_pruning(Store& store, const std::string& name);
 
-// Waits a while for another process that packs or checks the replica, and throws if that goes on.
+// Prunes one replica. Waits a while for another process that packs or checks the replica, and throws if that
+// goes on.
 Compacted prune_replica(Store& store, const std::string& name, const std::string& node,
                         const Compaction& how);
 
-// False if a rename, move or repair since `begun` may have made a copy of what was pruned.
+// Whether the pruning holds. It does not if a rename, move or repair since `begun`, the result of
+// `begin_pruning`, may have made a copy of what was pruned.
 bool is_pruned(Store& store, const ReplicaStates& begun, std::int64_t prune_after);
 
 } // namespace maka::store

@@ -30,7 +30,7 @@ Evidence gather(Store& store, const NodeNames& nodes, const std::string& name, D
         ask_all(store, nodes, [name, detail](Node& node) { return node.inspect(name, detail); }),
         std::move(record)};
     for (const auto& [node, view] : evidence.views) {
-        if (!view.applied && !view.problem.empty()) {
+        if (!view.applied && view.problem) {
             for (const JournalEntry& entry :
                  store.ask_one(node, [name](Node& one) { return one.admin().journal(name, 1); })) {
                 evidence.journalled.push_back(entry.state);
@@ -64,7 +64,7 @@ std::set<std::string> names_on(Store& store, const NodeNames& nodes) {
 }
 
 bool is_absent(const ReplicaView& view) {
-    return !view.applied && view.problem.empty();
+    return !view.applied && !view.problem;
 }
 
 void expect_accepted(const std::vector<std::string>& risks, const RecoveryPlan& plan) {
@@ -92,23 +92,18 @@ void restore_member(LeasedRepository& leased, const std::string& member, const S
         }
     }
     std::optional<Error> first_failure;
-    for (const std::string& object_source : object_sources) {
-        try {
-            restore_replica(leased, member, state, views.at(source).refs.value(),
-                            objects_on(leased.store(), leased.name(), object_source),
-                            {.kind = "recover", .witnesses = object_sources});
-            return;
-        } catch (const Error& error) {
-            if (!is_fault_of_source(error)) {
-                throw;
-            }
-            if (!first_failure) {
-                first_failure.emplace(error.fault(),
-                                      concat("copying from ", object_source, ": ", error.what()));
-            }
+    const auto note_failure = [&](const std::string& object_source, const Error& error) {
+        if (!is_fault_of_source(error)) {
+            throw Error(error);
         }
+        if (!first_failure) {
+            first_failure.emplace(error.fault(), concat("copying from ", object_source, ": ", error.what()));
+        }
+    };
+    if (!restore_from_any(leased, member, state, views.at(source).refs.value(), object_sources,
+                          {.kind = NoteKind::recover}, note_failure)) {
+        throw Error(first_failure.value());
     }
-    throw Error(first_failure.value());
 }
 
 Recovered recover_repository(Store& store, const NodeNames& nodes, const std::string& name,
@@ -126,7 +121,7 @@ Recovered recover_repository(Store& store, const NodeNames& nodes, const std::st
     const Views& views = evidence.views;
     const std::optional<Record>& old = evidence.record;
     const Finding finding = assess(name, evidence);
-    expect_accepted(finding.risk.empty() ? std::vector<std::string>() : std::vector{finding.risk}, plan);
+    expect_accepted(finding.risk ? std::vector{*finding.risk} : std::vector<std::string>(), plan);
     if (finding.newest && finding.newest->is_gone) {
         leased.expect_decided({*finding.newest});
         return {name};
@@ -136,10 +131,11 @@ Recovered recover_repository(Store& store, const NodeNames& nodes, const std::st
         if (old && std::ranges::all_of(views, [](const auto& view) { return is_absent(view.second); })) {
             leased.expect_erased();
         }
-        return {name, 0, finding.risk};
+        return {.name = name, .risk = finding.risk};
     }
 
-    // As a transaction of the new epoch, so that it outranks whatever an absent node may have applied.
+    // The state is adopted as a transaction of the new epoch, so that it outranks whatever an absent node may
+    // have applied.
     State state = *finding.best;
     state.members = finding.newest.value().members;
     ++state.generation;
@@ -163,7 +159,7 @@ Recovered recover_repository(Store& store, const NodeNames& nodes, const std::st
         }
     }
     const std::size_t restored = state.members.size() - attempt.shortfalls.size();
-    if (restored < (finding.risk.empty() ? state.majority() : 1)) {
+    if (restored < (finding.risk ? 1 : state.majority())) {
         throw Error(
             Fault::no_quorum,
             concat("too few replicas of ", quote(name), " could be restored (", attempt.describe(), ")"),
@@ -172,13 +168,13 @@ Recovered recover_repository(Store& store, const NodeNames& nodes, const std::st
     }
     leased.expect_decided(record);
     leased.release();
-    const bool drops_decision = old && old->state.token > finding.best->token && finding.risk.empty();
+    const bool drops_decision = old && old->state.token > finding.best->token && !finding.risk;
     return {name, finding.best->generation,
             drops_decision
                 ? concat(quote(name), " loses its last transaction, which none of these nodes has applied; "
                                       "unless one was rolled back, it was never acknowledged")
                 : finding.risk,
-            attempt.describe()};
+            attempt.shortfalls.empty() ? std::nullopt : std::optional(attempt.describe())};
 }
 
 // The plan's nodes, and the lost ones at no location: they must come back by `node replace`, not by surprise.
@@ -238,7 +234,7 @@ std::vector<Recovered> recover(Store& store, const RecoveryPlan& plan) {
             settings.epoch = std::max(settings.epoch, view.fence.epoch);
         }
         if (Finding finding = assess(name, evidence); finding.newest) {
-            if (finding.risk.empty()) {
+            if (!finding.risk) {
                 homes[finding.newest->identity] = name;
             }
             findings[name] = std::move(finding);
@@ -250,7 +246,7 @@ std::vector<Recovered> recover(Store& store, const RecoveryPlan& plan) {
     for (const auto& [name, finding] : findings) {
         // A rename gives a new identity, so this is a copy that someone has made.
         if (const auto home = homes.find(finding.newest.value().identity);
-            !records.at(name) && !finding.risk.empty() && home != homes.end()) {
+            !records.at(name) && finding.risk && home != homes.end()) {
             log::warning(concat(quote(name), " is a copy of a replica of ", quote(home->second),
                                 ", and is left alone"));
             done.insert(name);
@@ -266,15 +262,14 @@ std::vector<Recovered> recover(Store& store, const RecoveryPlan& plan) {
             }
         }
         names.push_back(name);
-        if (!finding.risk.empty()) {
-            risks.push_back(finding.risk);
+        if (finding.risk) {
+            risks.push_back(*finding.risk);
         }
     }
     expect_accepted(risks, plan);
 
     settings.epoch = std::max(settings.epoch, plan.last_epoch_of_removal) + 1;
-    const auto publish = [&](bool is_recovering) {
-        settings.is_recovering = is_recovering;
+    const auto publish = [&] {
         ++settings.revision;
         if (!lease->commit(encode(settings))) {
             throw Error(Fault::lease_lost, "the lease on the store's settings was lost",
@@ -283,7 +278,8 @@ std::vector<Recovered> recover(Store& store, const RecoveryPlan& plan) {
         store.adopt(settings);
         announce_settings(store);
     };
-    publish(true);
+    settings.is_recovering = true;
+    publish();
     for (const std::string& name : damaged) {
         erase_if_damaged(store, name);
     }
@@ -294,7 +290,7 @@ std::vector<Recovered> recover(Store& store, const RecoveryPlan& plan) {
             plan.on_progress(done.size(), total);
             try {
                 if (Recovered result = recover_repository(store, nodes, name, plan);
-                    result.generation > 0 || !result.risk.empty()) {
+                    result.generation > 0 || result.risk) {
                     results.push_back(std::move(result));
                 }
             } catch (const Error& error) {
@@ -310,7 +306,8 @@ std::vector<Recovered> recover(Store& store, const RecoveryPlan& plan) {
         std::ranges::set_difference(names_on(store, nodes), done, std::back_inserter(names));
     } while (!names.empty());
     plan.on_progress(done.size(), done.size());
-    publish(false);
+    settings.is_recovering = false;
+    publish();
     lease->release();
     return results;
 }

@@ -12,9 +12,10 @@ struct RecoveryPlan {
     // The nodes that are there.
     std::vector<catalog::NodeEntry> nodes;
     NodeNames lost = {};
-    // The newest that the directory or a node remembers. They stand in for older ones in the catalog.
+    // The newest settings that the directory or a node remembers. They stand in for older ones in the
+    // catalog.
     std::optional<catalog::Settings> remembered = std::nullopt;
-    // If there are no settings anywhere.
+    // The number of replicas to use if there are no settings anywhere.
     std::size_t replicas = 3;
     bool accept_data_loss = false;
     // The new epoch is above this too.
@@ -24,13 +25,13 @@ struct RecoveryPlan {
 
 struct Recovered {
     std::string name;
-    // Of the adopted state; zero if no replica was good. The record is then as it was, or erased if no
-    // node has a replica at all.
+    // The generation of the adopted state; zero if no replica was good. The record is then as it was, or
+    // erased if no node has a replica at all.
     std::uint64_t generation = 0;
-    // What may be lost; empty if nothing can be.
-    std::string risk = {};
+    // Describes what may be lost, if anything can be.
+    std::optional<std::string> risk = std::nullopt;
     // Members that `repair` has yet to bring back, and why.
-    std::string lagging_nodes = {};
+    std::optional<std::string> lagging_nodes = std::nullopt;
     // Too few of its replicas could be written, so it has to be recovered again.
     std::optional<Error> failure = std::nullopt;
 };

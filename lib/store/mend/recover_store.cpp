@@ -88,7 +88,7 @@ private:
         return nodes;
     }
 
-    // Those that an earlier recovery gave up stay lost, unless they are named.
+    // The nodes that an earlier recovery gave up stay lost, unless they are named.
     void add_lost_nodes() {
         std::set<std::string> lost(plan_.lost.begin(), plan_.lost.end());
         for (const NodeEntry& node : remembered_nodes()) {
@@ -109,9 +109,7 @@ private:
         }
         if (!facts.stamp) {
             throw Error(Fault::node_down,
-                        facts.stamp_damage.empty() ? concat(quote(node.location), " has no stamp")
-                                                   : facts.stamp_damage,
-                        hint);
+                        facts.stamp_damage.value_or(concat(quote(node.location), " has no stamp")), hint);
         }
         const Stamp& stamp = *facts.stamp;
         store = store.empty() ? stamp.store : store;
@@ -190,7 +188,8 @@ std::vector<Recovered> recover_store(const admission::StorePlace& place,
                         hint_to_follow(other));
         }
     }
-    // One that does not answer may only be out of this client's reach, so it takes --catalog to give it up.
+    // A catalog that does not answer may only be out of this client's reach, so it takes --catalog to give it
+    // up.
     if (notice && !catalog && recalled) {
         // A directory whose descriptor is lost does not know that its catalog was elsewhere.
         const bool knows_its_catalog = old || platform::is_absolute(notice->place);

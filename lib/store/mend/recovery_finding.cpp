@@ -13,7 +13,8 @@ bool is_out_of_reach(const State& later, const State& best) {
                : later.token.epoch >= best.token.epoch && later.generation > best.generation + 1;
 }
 
-std::string risk_of_going_back(const std::string& name, const Evidence& evidence, const Finding& finding) {
+std::optional<std::string> risk_of_going_back(const std::string& name, const Evidence& evidence,
+                                              const Finding& finding) {
     const State& best = finding.best.value();
     const auto risk = [&](std::string_view witness, const State& later) {
         return concat(quote(name), " would go back to generation ", best.generation, ", though ", witness,
@@ -29,7 +30,7 @@ std::string risk_of_going_back(const std::string& name, const Evidence& evidence
             return risk("a damaged replica", claim);
         }
     }
-    return {};
+    return std::nullopt;
 }
 
 // A repository gives up its name only through a majority of its members. So while a majority has one in
@@ -100,7 +101,7 @@ Finding assess(const std::string& name, const Evidence& evidence) {
                 : concat(quote(name), " has no good replica, and may be lost altogether",
                          record ? ", unless it was renamed or removed since the catalog was saved" : "");
     }
-    if (finding.risk.empty()) {
+    if (!finding.risk) {
         finding.risk = risk_of_going_back(name, evidence, finding);
     }
     return finding;

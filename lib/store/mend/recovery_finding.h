@@ -5,21 +5,22 @@
 
 namespace maka::store {
 
+// What the nodes and the old catalog have of one repository.
 struct Evidence {
     Views views;
     std::optional<Record> record;
-    // The last that each replica with a damaged state has in its journal.
+    // The last state that each replica with a damaged state has in its journal.
     std::vector<State> journalled = {};
 };
 
 struct Finding {
     // The newest state that any replica or the old record names, sound or not.
     std::optional<State> newest;
-    // The newest that a replica's refs bear out, and where.
+    // The newest state that a replica's refs bear out, and that replica's node.
     std::optional<State> best;
     std::string source;
-    // Empty if no acknowledged push can be lost.
-    std::string risk;
+    // Set if an acknowledged push may be lost, and says why.
+    std::optional<std::string> risk;
 };
 
 Finding assess(const std::string& name, const Evidence& evidence);

@@ -18,14 +18,18 @@ bool needs_repair(const Replica& replica) {
     return replica.condition == Condition::behind || replica.condition == Condition::damaged;
 }
 
+// A repair overwrites no object, so a damaged replica needs a new copy.
+Rebuild rebuild_for(const Replica& replica) {
+    return replica.condition == Condition::damaged ? Rebuild::always : Rebuild::if_needed;
+}
+
 NodeNames repair_once(Store& store, const std::string& name, std::set<std::string>& suspects) {
     std::map<std::string, std::optional<RefTable>> preloaded;
     ReplicaStates states = read_replica_states(store, name, Goal::report);
     states.refs = find_refs(store, states);
     for (const Replica& replica : states.replicas) {
         if (states.usable() > 0 && needs_repair(replica)) {
-            preloaded[replica.node] =
-                preload(store, states, replica.node, replica.condition == Condition::damaged);
+            preloaded[replica.node] = preload(store, states, replica.node, rebuild_for(replica));
         }
     }
 
@@ -35,9 +39,9 @@ NodeNames repair_once(Store& store, const std::string& name, std::set<std::strin
     NodeNames repaired;
     for (Replica& replica : states.replicas) {
         if (states.refs && needs_repair(replica)) {
-            const NodeNames failed = mend_from_peers(
-                leased, states, replica,
-                {.rebuild = replica.condition == Condition::damaged, .preloaded = preloaded[replica.node]});
+            const NodeNames failed =
+                mend_from_peers(leased, states, replica,
+                                {.rebuild = rebuild_for(replica), .preloaded = preloaded[replica.node]});
             suspects.insert(failed.begin(), failed.end());
             if (!replica.is_usable()) {
                 log::warning(concat(quote(name), " on ", replica.node, ": ", replica.note));
@@ -105,7 +109,7 @@ NodeNames refill(Store& store, const std::string& name, const RefTable& refs,
     for (const Replica& replica : states.replicas) {
         if (needs_repair(replica) || unsound.contains(replica.node)) {
             restore_replica(leased, replica.node, states.record.state, refs, object_source,
-                            {.rebuild = true, .witnesses = sources_in(states)});
+                            {.rebuild = Rebuild::always, .witnesses = sources_in(states)});
             clear_damage_mark(leased, replica.node);
             refilled.push_back(replica.node);
         }

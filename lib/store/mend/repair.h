@@ -8,13 +8,14 @@ namespace maka::store {
 
 struct RepairReport {
     std::set<std::string> repaired;
-    // As the replicas are afterwards.
+    // The replicas as they are afterwards.
     ReplicaStates states;
-    // Those whose objects turned out to be damaged, with no good replica to rebuild them from. Repair does
-    // not mark these: most of what they have can still be read.
+    // The nodes whose objects turned out to be damaged, with no good replica to rebuild them from. Repair
+    // does not mark these: most of what they have can still be read.
     std::set<std::string> unsound = {};
 };
 
+// Which objects a repair checks.
 enum class Scrutiny { what_is_copied, every_object };
 
 // Repairs every replica that is up, whatever it costs.

@@ -18,7 +18,7 @@ NodeNames salvage(Store& store, const ReplicaStates& states, const git::Reposito
     const RefTable none(refs->hash(), refs->head());
     const SnapshotRepository pool =
         outside != nullptr ? SnapshotRepository(*outside, none) : SnapshotRepository(none);
-    // It says nothing of what that replica holds.
+    // A replica that could not be read may still have the missing objects, so this error outranks theirs.
     std::optional<Error> failure_to_look;
     for (auto replica = states.replicas.begin(); !is_complete(pool.repository(), refs->tips(), none);
          ++replica) {
@@ -52,7 +52,7 @@ NodeNames salvage(Store& store, const ReplicaStates& states, const git::Reposito
     git::OpenRepository source(pool.repository());
     return refill(
         store, states.name, *refs,
-        [&](const ObjectRequest& order) { return collect_objects(source, nullptr, order); }, unsound);
+        [&](const ObjectRequest& request) { return collect_objects(source, nullptr, request); }, unsound);
 }
 
 } // namespace maka::store

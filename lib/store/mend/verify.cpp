@@ -49,8 +49,8 @@ ObjectCheck check_objects_on(Store& store, const std::string& name, const NodeNa
     ObjectCheck check;
     for (const std::string& node : nodes) {
         try {
-            if (std::string problem = store.node(node)->check_objects(name); !problem.empty()) {
-                check.damage[node] = std::move(problem);
+            if (std::optional<std::string> problem = store.node(node)->check_objects(name)) {
+                check.damage[node] = std::move(*problem);
             }
         } catch (const Error& error) {
             check.failure = check.failure.value_or(error);
@@ -65,9 +65,10 @@ std::map<std::string, std::string> mark_damage(Store& store, const std::string& 
     for (const Replica& replica : read_states_under(leased, Goal::report).replicas) {
         const ReplicaView& view = replica.view;
         if (replica.condition == Condition::behind &&
-            (!view.problem.empty() ||
-             (view.applied && !view.is_consistent() &&
-              !store.ask_one(replica.node, [name](Node& node) { return settle(node, name); })))) {
+            (view.problem ||
+             (view.applied && !view.is_consistent() && !store.ask_one(replica.node, [name](Node& node) {
+                 return is_sound_after_settling(node, name);
+             })))) {
             damage.emplace(replica.node, replica.note);
         }
     }
@@ -84,14 +85,15 @@ std::map<std::string, std::string> mark_damage(Store& store, const std::string& 
     return damage;
 }
 
-ReplicaStates verify(Store& store, const std::string& name, bool objects) {
+ReplicaStates verify(Store& store, const std::string& name, VerifyDepth depth) {
+    const bool checks_objects = depth == VerifyDepth::objects;
     ReplicaStates states = read_replica_states(store, name, Goal::report);
     // Git heeds stray files, and some would hide damage from it.
-    if (objects && !tidy_replicas(store, states).empty()) {
+    if (checks_objects && !tidy_replicas(store, states).empty()) {
         states = read_replica_states(store, name, Goal::report);
     }
     const NodeNames with_objects = states.nodes_where(
-        [&](const Replica& replica) { return objects && has_objects_to_check(states, replica); });
+        [&](const Replica& replica) { return checks_objects && has_objects_to_check(states, replica); });
     ObjectCheck check = check_objects_on(store, name, with_objects);
     if (!check.damage.empty() || states.count(Condition::behind) > 0) {
         const auto damage = mark_damage(store, name, std::move(check.damage));

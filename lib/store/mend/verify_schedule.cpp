@@ -8,7 +8,10 @@ namespace {
 struct Rotation {
     std::string last;
 };
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Rotation, last)
+
+void list_fields(const wire::Fields<Rotation>& field) {
+    field("last", &Rotation::last);
+}
 
 } // namespace
 

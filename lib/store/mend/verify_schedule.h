@@ -6,7 +6,7 @@
 
 namespace maka::store {
 
-// The next `count` of the sorted `names`.
+// Returns the next `count` of the sorted `names`, going round, and moves the place on.
 std::set<std::string> take_from_rotation(Store& store, const std::vector<std::string>& names,
                                          std::size_t count);
 

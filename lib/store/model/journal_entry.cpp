@@ -2,8 +2,28 @@
 
 namespace maka::store {
 
+std::string_view spelling_of(NoteKind kind) {
+    switch (kind) {
+    case NoteKind::create:
+        return "create";
+    case NoteKind::rename:
+        return "rename";
+    case NoteKind::move:
+        return "move";
+    case NoteKind::repair:
+        return "repair";
+    case NoteKind::recover:
+        return "recover";
+    case NoteKind::prune:
+        return "prune";
+    case NoteKind::transaction:
+        break;
+    }
+    return "transaction";
+}
+
 bool concerns_one_replica(const JournalEntry& entry) {
-    return entry.note.kind == "repair" || entry.note.kind == "move";
+    return entry.note.kind == NoteKind::repair || entry.note.kind == NoteKind::move;
 }
 
 std::tuple<Token, std::uint64_t, bool> place_in_history(const JournalEntry& entry) {
@@ -11,7 +31,7 @@ std::tuple<Token, std::uint64_t, bool> place_in_history(const JournalEntry& entr
 }
 
 void forget_in(JournalEntry& entry, const git::IdSet& dropped) {
-    if (concerns_one_replica(entry) || entry.note.kind == "recover") {
+    if (concerns_one_replica(entry) || entry.note.kind == NoteKind::recover) {
         std::erase_if(entry.note.changes,
                       [&](const Change& change) { return change.from && dropped.contains(change.from->id); });
     }

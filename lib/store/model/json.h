@@ -3,7 +3,7 @@
 #pragma once
 
 #include "catalog/model/json.h"
-#include "store/model/node.h"
+#include "store/model/node_admin.h"
 
 template <>
 struct nlohmann::adl_serializer<maka::git::ObjectId> {
@@ -19,7 +19,7 @@ struct nlohmann::adl_serializer<maka::store::RefTable> {
 
 namespace maka::platform {
 
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Space, free, total, free_inodes, total_inodes)
+void list_fields(const wire::Fields<Space>& field);
 
 } // namespace maka::platform
 
@@ -27,11 +27,12 @@ namespace maka::store {
 
 using wire::Json;
 
-void to_json(Json& written, const Change& change);
-void from_json(const Json& written, Change& change);
-void to_json(Json& written, const ReplicaView& view);
-void from_json(const Json& written, ReplicaView& view);
+void to_json(Json& written, const Target& target);
+void from_json(const Json& written, Target& target);
+void to_json(Json& written, const RecordedKind& kind);
+void from_json(const Json& written, RecordedKind& kind);
 
+// In each of these lists, the first value also stands for any word that is not listed.
 NLOHMANN_JSON_SERIALIZE_ENUM(Detail, {{Detail::states, "states"},
                                       {Detail::checksums, "checksums"},
                                       {Detail::health, "health"},
@@ -48,22 +49,23 @@ NLOHMANN_JSON_SERIALIZE_ENUM(Compaction::Depth, {{Compaction::Depth::look, "look
                                                  {Compaction::Depth::routine, "routine"},
                                                  {Compaction::Depth::full, "full"}})
 
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Stamp, store, name, identity, replicas, zone, weight)
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(CatalogNotice, place, settings)
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(NodeFacts, stamp, device, space, last_epoch_of_removal, is_on_blank_disk,
-                                   notice, stamp_damage, is_mounted_read_only)
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Note, kind, author, changes)
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(JournalEntry, state, note, time)
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Destination, identity, hash, is_rebuild)
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Receipt, is_compaction_due, lack_of_room)
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Proposal, next, changes, author)
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Reply, kind, detail)
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Compaction, depth, prune_after)
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Compacted, loose_objects, packs, expired_entries, bytes_before,
-                                   bytes_after, is_busy)
+void list_fields(const wire::Fields<Change>& field);
+void list_fields(const wire::Fields<ReplicaView>& field);
+void list_fields(const wire::Fields<Stamp>& field);
+void list_fields(const wire::Fields<CatalogNotice>& field);
+void list_fields(const wire::Fields<NodeFacts>& field);
+void list_fields(const wire::Fields<Note>& field);
+void list_fields(const wire::Fields<JournalEntry>& field);
+void list_fields(const wire::Fields<Destination>& field);
+void list_fields(const wire::Fields<Receipt>& field);
+void list_fields(const wire::Fields<Proposal>& field);
+void list_fields(const wire::Fields<Reply>& field);
+void list_fields(const wire::Fields<Compaction>& field);
+void list_fields(const wire::Fields<Compacted>& field);
 
-// Identities and transactions are hexadecimal.
+// Throws `damaged_state` unless `name` is hexadecimal, as identities and transactions are.
 void expect_unique_name(std::string_view name);
+// Throws `damaged_state` if a name in the state is unfit for a path or a ref, or a count is near overflow.
 void expect_sane(const State& state);
 
 } // namespace maka::store

@@ -8,7 +8,7 @@
 
 namespace maka::store {
 
-// As the user typed it, less `.git` and slashes at its end. Throws `bad_name`.
+// The name as the user typed it, less `.git` and slashes at its end. Throws `bad_name`.
 std::string repository_name(std::string_view typed);
 // Also true of the names that removed repositories get.
 bool is_repository_name(std::string_view name);
@@ -22,10 +22,10 @@ std::vector<std::string> names_below(const std::string& directory, std::string_v
 constexpr std::string_view record_prefix = "repository/";
 std::string record_key(std::string_view name);
 
-// No name that a user can type starts so.
+// The names of removed repositories start with this. No name that a user can type does.
 constexpr std::string_view removed_prefix = "+removed/";
 
-// For a hint.
+// The command that verifies a repository, for a hint.
 std::string verify_command(const std::string& name);
 
 } // namespace maka::store

@@ -21,7 +21,7 @@ double score_of(const NodeEntry& node, const std::string& placement_key) {
     return -node.weight / std::log(uniform);
 }
 
-// Those of `kept` that are not draining stay, as far as there is room.
+// The nodes in `kept` that are not draining stay, as far as there is room.
 NodeNames place_keeping(const catalog::Settings& settings, const std::string& placement_key,
                         const NodeNames& kept) {
     std::vector<std::pair<double, const NodeEntry*>> candidates;

@@ -5,8 +5,8 @@
 
 namespace maka::store {
 
-// By weighted rendezvous hashing, so a change of nodes moves few replicas. No two share a zone while another
-// zone is free.
+// Chooses the nodes by weighted rendezvous hashing, so a change of nodes moves few replicas. No two replicas
+// share a zone while another zone is free.
 NodeNames place(const catalog::Settings& settings, const std::string& placement_key);
 
 struct Move {
@@ -17,9 +17,9 @@ struct Move {
 };
 
 Move move_between(const State& state, const NodeNames& target);
-// What brings a repository to where `place` would put it.
+// The move that brings a repository to where `place` would put it.
 Move move_to_placement(const catalog::Settings& settings, const State& state);
-// What only takes it off the draining nodes.
+// The move that only takes a repository off the draining nodes.
 Move move_off_draining(const catalog::Settings& settings, const State& state);
 
 // The members that are not nodes of the store. Earlier releases could leave such a record behind. A move

@@ -11,6 +11,7 @@
 
 namespace maka::store {
 
+// The value of a ref.
 struct Target {
     git::ObjectId id;
     // For a tag: the object at the end of its chain.
@@ -18,6 +19,7 @@ struct Target {
     bool operator==(const Target&) const = default;
 };
 
+// A ref is created if it has no `from`, and deleted if it has no `to`.
 struct Change {
     std::string name;
     std::optional<Target> from;
@@ -29,7 +31,7 @@ std::vector<git::ObjectId> new_tips(const std::vector<Change>& changes);
 
 class RefTable {
 public:
-    // With no refs.
+    // A table with no refs.
     RefTable(git::HashAlgorithm hash, std::string head);
     // `text` is a sorted, fully peeled `packed-refs`. Throws `damaged_ref` if it is plainly not.
     RefTable(git::HashAlgorithm hash, std::string head, std::string text);
@@ -50,7 +52,8 @@ public:
     [[nodiscard]] git::RefSnapshot snapshot() const;
     [[nodiscard]] std::vector<git::ObjectId> tips() const;
 
-    // Takes each `from` as it finds it. The checksum follows from this one's, without reading the other refs.
+    // Applies the changes without checking their `from`. The new checksum follows from this table's, without
+    // reading the other refs.
     [[nodiscard]] RefTable with(std::vector<Change> changes) const;
     [[nodiscard]] RefTable with_head(std::string head) const;
     [[nodiscard]] std::vector<Change> changes_to(const RefTable& other) const;
@@ -64,7 +67,7 @@ private:
     git::HashAlgorithm hash_;
     std::string head_;
     std::shared_ptr<const git::PackedRefs> packed_;
-    // Of the refs alone.
+    // The sum of the refs alone, without HEAD.
     Sum sum_;
 };
 

@@ -26,7 +26,7 @@ platform::Command serving_command(const git::Repository& snapshot,
                                   const std::vector<std::string>& arguments) {
     platform::Command command = git::git_command(snapshot, arguments);
     command.environment["GIT_NO_REPLACE_OBJECTS"] = "1";
-    // Or it would leave out a ref whose object is lost, and a client would prune its copy.
+    // Without this, git would leave out a ref whose object is lost, and a client would prune its copy.
     command.environment["GIT_REF_PARANOIA"] = "1";
     git::add_config(command.environment, "core.commitGraph", "false");
     git::add_config(command.environment, "core.multiPackIndex", "false");

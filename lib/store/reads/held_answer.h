@@ -6,7 +6,7 @@
 
 namespace maka::store {
 
-// An answer that reaches the client only from `release` on.
+// An answer that is held back until `release`. After that, what is added goes straight to the client.
 class HeldAnswer {
 public:
     explicit HeldAnswer(ReadClient& client) : client_(client) {}
@@ -25,9 +25,9 @@ private:
 // them and that Maka does not check.
 platform::Command serving_command(const git::Repository& snapshot, const std::vector<std::string>& arguments);
 
-// Throws `git_failed` with the last of git's messages in `said`, unless it has succeeded.
+// Unless the command has succeeded, throws `git_failed` with the last line of `said`, its standard error.
 void expect_served(const platform::Command& command, const platform::Exit& exit, std::string_view said);
-// Returns its output, or throws the same.
+// Runs the command and returns its output, or throws as `expect_served` does.
 std::string served_output(const platform::Command& command);
 
 } // namespace maka::store

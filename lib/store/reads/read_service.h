@@ -21,7 +21,7 @@ public:
     // Ends the answer to the last request, and waits for another: packets up to a flush, or none to ask for
     // the capabilities. Nothing once the client has hung up.
     virtual std::optional<std::string> next_request() = 0;
-    // A piece of the answer.
+    // Sends a piece of the answer.
     virtual void send(std::string_view bytes) = 0;
 };
 

@@ -52,7 +52,7 @@ std::string_view literal_start_of(std::string_view pathspec) {
     return needs_resolving ? "" : pathspec.substr(0, pathspec.find_first_of("*?[\\"));
 }
 
-// Nothing if there is no such name, which `upload-archive` then says.
+// Returns nothing if the name does not resolve, which `upload-archive` then reports.
 std::optional<git::ObjectId> resolve_for_archive(const git::Repository& snapshot, std::string_view name) {
     const auto [exit, output] = git::capture(serving_command(
         snapshot, {"rev-parse", "--quiet", "--verify", "--end-of-options", std::string(name)}));

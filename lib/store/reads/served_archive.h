@@ -1,4 +1,5 @@
-// Answers the request of `git archive --remote`. Nothing that the client does would show a wrong byte in it.
+// Answers the request of `git archive --remote`. The client cannot check an archive, so its objects are
+// checked here.
 #pragma once
 
 #include "store/reads/held_answer.h"

@@ -6,7 +6,7 @@
 
 namespace maka::store {
 
-// Until the client hangs up.
+// Answers requests until the client hangs up.
 void serve_host(wire::Stream stream, const KeyLimits& limits);
 
 } // namespace maka::store

@@ -7,12 +7,14 @@
 namespace maka::store {
 namespace {
 
+constexpr const char* files_field = "files";
+
 RefTable no_refs(git::HashAlgorithm hash) {
     return {hash, "refs/heads/main"};
 }
 
 std::vector<std::string> receive_names(wire::Wire& wire) {
-    return wire.receive().at("files");
+    return wire.receive().at(files_field);
 }
 
 } // namespace
@@ -35,7 +37,7 @@ void ObjectSender::send(wire::Wire& wire) const {
             paths.push_back(path);
         }
     });
-    wire.send({{"files", names}});
+    wire.send({{files_field, names}});
     for (const std::string& path : paths) {
         wire.send_file(platform::File::require(path, platform::File::Mode::read));
     }
@@ -64,14 +66,14 @@ void ReceivedObjects::receive(wire::Wire& wire) {
             throw Error(Fault::bad_request, concat(quote(name), " names no object or pack"));
         }
         platform::File file = platform::File::require(path, platform::File::Mode::create_new);
-        wire.receive_file(&file);
+        wire.receive_file(file);
         file.close();
     }
 }
 
 void ReceivedObjects::skip(wire::Wire& wire) {
     for (std::size_t count = receive_names(wire).size(); count > 0; --count) {
-        wire.receive_file(nullptr);
+        wire.skip_file();
     }
 }
 
@@ -98,7 +100,7 @@ void ReceivedObjects::copy_into(git::IncomingObjects& incoming, std::size_t /*un
 std::size_t ReceivedObjects::count() const {
     std::size_t sum = loose_.size();
     for (const std::string& stem : pack_stems_) {
-        // From the header, since a host has no index yet.
+        // The count comes from the pack's header, since a host has no index yet.
         const auto pack = platform::MappedFile::open(stem + ".pack");
         const bool has_header = pack && pack->bytes().size() >= git::pack_header_size;
         sum += has_header ? git::number_at<std::uint32_t>(pack->bytes(), 2) : 0;

@@ -1,5 +1,5 @@
-// ObjectSet that crosses a wire, as the files that a repository would keep it in: loose objects and packs. So
-// nothing is compressed again on the way.
+// Sends an `ObjectSet` over a wire, as the files that a repository would keep it in: loose objects and packs.
+// So nothing is compressed again on the way.
 #pragma once
 
 #include "platform/fs/path_lock.h"
@@ -9,13 +9,14 @@
 
 namespace maka::store {
 
-// Both hash every object that they are sent. A host does so with git, and makes its own index; a client takes
-// the node's index, and checks it as it would on a local disk.
+// Either recipient hashes every object that it is sent. A host does so with git, and makes its own index; a
+// client takes the node's index, and checks it as it would on a local disk.
 enum class Recipient { host, client };
 
+// This and `ReceivedObjects` keep their files in a scratch repository below `parent`, or in the system's
+// temporary directory if that is empty.
 class ObjectSender {
 public:
-    // Both kinds lie in `parent`, or else in the system's temporary directory.
     ObjectSender(const ObjectSet& object_set, git::HashAlgorithm hash, Recipient recipient,
                  const std::string& parent);
 
@@ -32,7 +33,7 @@ public:
     ReceivedObjects(git::HashAlgorithm hash, Recipient recipient, const std::string& parent);
 
     void receive(wire::Wire& wire);
-    // Takes one off the wire, and keeps nothing.
+    // Takes an object stream off the wire, and keeps nothing.
     static void skip(wire::Wire& wire);
 
     void copy_into(git::IncomingObjects& incoming, std::size_t unpack_limit) const override;
@@ -40,7 +41,7 @@ public:
 
 private:
     SnapshotRepository scratch_;
-    // Tells `gc` that this is no leftover.
+    // Tells `git maka gc` that the scratch repository is in use, and no leftover.
     platform::PathLock in_use_;
     Recipient recipient_;
     std::vector<git::ObjectId> loose_;

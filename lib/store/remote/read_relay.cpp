@@ -1,8 +1,8 @@
 #include "store/remote/read_relay.h"
 
-#include "catalog/model/json.h"
 #include "platform/base/heartbeat.h"
 #include "platform/process/broken_pipe.h"
+#include "wire/envelope.h"
 
 #include <future>
 #include <mutex>
@@ -13,6 +13,8 @@ namespace {
 using wire::Json;
 using wire::Wire;
 
+constexpr const char* request_field = "request";
+
 class RelayedClient final : public ReadClient {
 public:
     explicit RelayedClient(Wire& wire) : wire_(wire) {}
@@ -20,9 +22,10 @@ public:
     std::optional<std::string> next_request() override {
         const std::lock_guard lock(mutex_);
         end_answer(Json::object());
-        Json document;
-        has_hung_up_ = !wire_.try_receive(document) || !document.contains("request");
-        return has_hung_up_ ? std::nullopt : std::optional(document.at("request").get<std::string>());
+        const std::optional<Json> document = wire_.try_receive();
+        has_hung_up_ = !document || !document->contains(request_field);
+        return has_hung_up_ ? std::nullopt
+                            : std::optional(document.value().at(request_field).get<std::string>());
     }
 
     void send(std::string_view bytes) override {
@@ -55,13 +58,12 @@ private:
 std::optional<Error> relay_reads(Wire& wire, ReadClient& client) {
     for (bool has_request = true; has_request;) {
         wire.receive_pieces([&](std::string_view piece) { client.send(piece); });
-        if (const Json status = wire.receive(); status.contains("error")) {
-            return Error(fault_named(status.value("error", "")), status.value("message", ""),
-                         status.value("hint", ""));
+        if (std::optional<Error> error = wire::error_in(wire.receive())) {
+            return error;
         }
         const std::optional<std::string> request = client.next_request();
         has_request = request.has_value();
-        wire.send(request ? Json{{"request", *request}} : Json::object());
+        wire.send(request ? Json{{request_field, *request}} : Json::object());
         wire.flush();
     }
     return std::nullopt;
@@ -87,8 +89,7 @@ void serve_relayed_reads(Wire& wire, const std::function<void(ReadClient&)>& ser
     try {
         served.get();
     } catch (const Error& error) {
-        client.end_answer(
-            {{"error", name_of(error.fault())}, {"message", error.what()}, {"hint", error.hint()}});
+        client.end_answer(wire::reply_for(error));
     }
 }
 

@@ -23,7 +23,7 @@ namespace {
 using git::ObjectId;
 using platform::join;
 
-// With their paths, and in the order that makes a good pack.
+// Lists the objects that the revisions reach, with their paths, and in the order that makes a good pack.
 std::string reachable_lines(const git::Repository& replica, const std::string& revisions) {
     platform::Command command = git::git_command(replica, {"rev-list", "--objects", "--stdin"});
     command.environment["GIT_NO_REPLACE_OBJECTS"] = "1";
@@ -44,9 +44,10 @@ void expect_room(const git::Repository& replica, std::uint64_t bytes) {
 
 // Tells whether the replica is still the one that it was. The directory is held open, or a new one could get
 // its inode number.
-class Pin {
+class ReplicaPin {
 public:
-    explicit Pin(const ReplicaFiles& files) : path_(files.path()), directory_(platform::File::open(path_)) {}
+    explicit ReplicaPin(const ReplicaFiles& files)
+        : path_(files.path()), directory_(platform::File::open(path_)) {}
 
     void expect_in_place() const {
         const auto now = platform::status_of(path_);
@@ -74,9 +75,9 @@ private:
 
 // Where new packs are written: on the replica's disk but outside it, since git makes any directory that it
 // misses. The caller holds the compaction lock.
-class Workshop {
+class PackStaging {
 public:
-    explicit Workshop(const ReplicaFiles& files)
+    explicit PackStaging(const ReplicaFiles& files)
         : directory_(cleared(join(files.incoming_directory(), "packing"))) {}
 
     void write_pack(const git::Repository& replica, std::string object_lines) {
@@ -105,7 +106,8 @@ public:
         syncs.flush();
     }
 
-    // Durably, under the replica's lock. Returns the packs' stems there.
+    // Moves the new packs into the replica durably; the caller holds its lock. Returns their paths there,
+    // without the extension.
     [[nodiscard]] std::set<std::string> install(const git::Repository& replica) const {
         const std::string directory = join(replica.layout.object_dir, "pack");
         platform::make_directories_durably(directory);
@@ -122,7 +124,7 @@ public:
     }
 
 private:
-    // Of what killed packers have left.
+    // Empties the directory of what killed packers have left.
     static std::string cleared(std::string parent) {
         platform::remove_tree(parent);
         platform::make_directories_durably(parent);
@@ -144,14 +146,14 @@ struct Retained {
     std::size_t expired_entries = 0;
 
     Retained(ReplicaFiles& files, std::int64_t cutoff) : view(replica::inspect(files, Detail::refs)) {
-        if (!view.refs || !view.problem.empty()) {
+        if (!view.refs || view.problem) {
             throw Error(Fault::damaged_ref, concat("the refs of ", quote(files.path()), " cannot be read"),
                         "git maka repair <store>");
         }
         std::vector<JournalEntry> all = read_journal(files.journal_path());
         const auto count = [](const std::vector<JournalEntry>& entries) {
             return static_cast<std::size_t>(std::ranges::count_if(
-                entries, [](const JournalEntry& entry) { return entry.note.kind != horizon_kind; }));
+                entries, [](const JournalEntry& entry) { return entry.note.kind != NoteKind::prune; }));
         };
         expired_entries = count(all);
         journal = unexpired(std::move(all), view, cutoff);
@@ -159,7 +161,7 @@ struct Retained {
     }
 };
 
-// All that must not be pruned, beyond what is `packed`.
+// The tips whose objects must not be pruned, apart from those in `packed`.
 std::vector<ObjectId> roots_of(const git::Repository& replica, const ReplicaView& view,
                                const std::vector<JournalEntry>& journal, const git::IdSet& packed) {
     std::vector<ObjectId> roots;
@@ -179,7 +181,8 @@ std::vector<ObjectId> roots_of(const git::Repository& replica, const ReplicaView
     return roots;
 }
 
-// Stems. Their packs have no index yet, or none any more since their removal was cut off.
+// The paths, without the extension, of packs that have no index yet, or none any more since their removal was
+// cut off.
 std::vector<std::string> unindexed_packs(const git::Repository& replica) {
     constexpr std::string_view extension = ".pack";
     const std::string directory = join(replica.layout.object_dir, "pack");
@@ -206,7 +209,8 @@ void remove_replaced(const git::Repository& replica, const Inventory& replaced,
         platform::remove_file(git::loose_path(replica.layout.object_dir, id));
     }
     platform::remove_file(join(replica.layout.object_dir, "pack/multi-pack-index"));
-    platform::remove_tree(join(replica.layout.object_dir, "tmp_objdir-packing")); // Of an earlier release.
+    platform::remove_tree(
+        join(replica.layout.object_dir, "tmp_objdir-packing")); // An earlier release made it.
 }
 
 // With no time to keep, not even a clock that was ahead may save an entry.
@@ -214,7 +218,7 @@ std::int64_t cutoff_for(std::int64_t prune_after) {
     return prune_after > 0 ? platform::wall_time().seconds - prune_after : INT64_MAX;
 }
 
-Compacted compact_pinned(ReplicaFiles& files, const Compaction& how, const Pin& pin) {
+Compacted compact_pinned(ReplicaFiles& files, const Compaction& how, const ReplicaPin& pin) {
     const bool only_looks = how.depth == Compaction::Depth::look;
     const std::optional<platform::PathLock> alone = only_looks ? std::nullopt : files.try_lock_compaction();
     const git::Repository replica = files.open();
@@ -234,7 +238,7 @@ Compacted compact_pinned(ReplicaFiles& files, const Compaction& how, const Pin& 
         return result;
     }
 
-    Workshop workshop(files);
+    PackStaging staging(files);
     const std::vector<std::string> unindexed = prunes ? unindexed_packs(replica) : std::vector<std::string>();
     // What is left after pruning may fit where the whole would not.
     if (prunes) {
@@ -247,8 +251,8 @@ Compacted compact_pinned(ReplicaFiles& files, const Compaction& how, const Pin& 
         const Retained before(files, cutoff);
         roots = roots_of(replica, before.view, prunes ? before.journal : std::vector<JournalEntry>(), {});
     }
-    workshop.write_pack(replica, (roots.empty() ? "" : reachable_lines(replica, revision_lines(roots))) +
-                                     (prunes ? "" : revision_lines(found.ids(replica.hash))));
+    staging.write_pack(replica, (roots.empty() ? "" : reachable_lines(replica, revision_lines(roots))) +
+                                    (prunes ? "" : revision_lines(found.ids(replica.hash))));
 
     files.lock();
     pin.expect_in_place();
@@ -260,8 +264,8 @@ Compacted compact_pinned(ReplicaFiles& files, const Compaction& how, const Pin& 
         const Retained now(files, cutoff);
         if (const auto newer = roots_of(replica, now.view, now.journal, {roots.begin(), roots.end()});
             !newer.empty()) {
-            workshop.write_pack(replica,
-                                reachable_lines(replica, revision_lines(newer) + revision_lines(roots, "^")));
+            staging.write_pack(replica,
+                               reachable_lines(replica, revision_lines(newer) + revision_lines(roots, "^")));
         }
         replace_journal(files.journal_path(), now.journal);
         result.expired_entries = now.expired_entries;
@@ -272,7 +276,7 @@ Compacted compact_pinned(ReplicaFiles& files, const Compaction& how, const Pin& 
             found.packs.emplace_back(0, stem);
         }
     }
-    remove_replaced(replica, found, workshop.install(replica));
+    remove_replaced(replica, found, staging.install(replica));
     result.bytes_after = Inventory(replica).bytes();
     return result;
 }
@@ -289,17 +293,17 @@ bool is_compaction_due(const git::Repository& replica) {
 }
 
 Compacted compact(ReplicaFiles& files, const Compaction& how) {
-    const Pin pin(files);
+    const ReplicaPin pin(files);
     return pin.guard([&] { return compact_pinned(files, how, pin); });
 }
 
-std::string find_damage_in(ReplicaFiles& files) {
+std::optional<std::string> find_damage_in(ReplicaFiles& files) {
     // Packing moves objects, which `git fsck` would take for missing.
     const platform::PathLock no_compaction = files.lock_compaction();
-    const Pin pin(files);
+    const ReplicaPin pin(files);
     std::string damage = pin.guard([&] { return find_damage(files.open()); });
     pin.expect_in_place();
-    return damage;
+    return damage.empty() ? std::nullopt : std::optional(std::move(damage));
 }
 
 void lend_objects(ReplicaFiles& files, const git::Repository& copy) {

@@ -4,7 +4,12 @@
 
 namespace maka::catalog {
 
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Location, url, ca_file, cert_file, key_file)
+void list_fields(const wire::Fields<Location>& field) {
+    field("url", &Location::url);
+    field("ca_file", &Location::ca_file);
+    field("cert_file", &Location::cert_file);
+    field("key_file", &Location::key_file);
+}
 
 } // namespace maka::catalog
 
@@ -13,8 +18,16 @@ namespace maka::store {
 using wire::from_document;
 using wire::to_document;
 
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Descriptor, store, catalog)
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(StoredState, state, fence, is_decided)
+void list_fields(const wire::Fields<Descriptor>& field) {
+    field("store", &Descriptor::store);
+    field("catalog", &Descriptor::catalog);
+}
+
+void list_fields(const wire::Fields<StoredState>& field) {
+    field("state", &StoredState::state);
+    field("fence", &StoredState::fence);
+    field("is_decided", &StoredState::is_decided);
+}
 
 std::string encode(const Descriptor& descriptor) {
     return to_document(descriptor);

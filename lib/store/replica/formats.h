@@ -4,6 +4,7 @@
 #pragma once
 
 #include "catalog/backends/location.h"
+#include "store/model/node_admin.h"
 #include "store/replica/replica_protocol.h"
 
 #include <string>
@@ -11,7 +12,7 @@
 
 namespace maka::store {
 
-// In the store's directory.
+// The file that makes a directory a store's: it names the store, and says where its catalog is.
 struct Descriptor {
     std::string store;
     catalog::Location catalog = {};

@@ -38,12 +38,9 @@ std::vector<JournalEntry> read_journal(const std::string& path, std::size_t most
     std::vector<JournalEntry> entries;
     for (std::string_view rest = file ? file->bytes() : ""; !rest.empty() && entries.size() < most;) {
         const std::size_t start = rest.rfind('\n') + 1;
-        try {
-            entries.push_back(decode_journal_entry(rest.substr(start), path));
-        } catch (const Error& error) {
-            if (error.fault() != Fault::damaged_state) {
-                throw;
-            }
+        if (auto entry = catalog::unless_damaged(
+                [&] { return std::optional(decode_journal_entry(rest.substr(start), path)); })) {
+            entries.push_back(std::move(*entry));
         }
         rest = rest.substr(0, std::max<std::size_t>(start, 1) - 1);
     }

@@ -12,10 +12,10 @@ void append_to_journal(const std::string& path, const std::vector<JournalEntry>&
 // The last `most` entries, oldest first. A line that is torn or damaged is left out.
 std::vector<JournalEntry> read_journal(const std::string& path, std::size_t most = SIZE_MAX);
 
-// Whether it was begun in format 1, and not rewritten since.
+// Whether the journal was begun in format 1, and not rewritten since.
 bool has_lines_without_checksum(const std::string& path);
 
-// Durably. The caller holds the replica's lock.
+// Replaces the whole journal durably. The caller holds the replica's lock.
 void replace_journal(const std::string& path, const std::vector<JournalEntry>& entries);
 
 } // namespace maka::store

@@ -80,29 +80,29 @@ ReplicaView LocalNode::inspect(const std::string& name, Detail detail) {
     return view;
 }
 
-std::string LocalNode::check_objects(const std::string& name) {
+std::optional<std::string> LocalNode::check_objects(const std::string& name) {
     ReplicaFiles disk = files(name);
     return find_damage_in(disk);
 }
 
-std::shared_ptr<const ObjectSet> LocalNode::collect(const std::string& name, const ObjectRequest& order) {
+std::shared_ptr<const ObjectSet> LocalNode::collect(const std::string& name, const ObjectRequest& request) {
     git::OpenRepository source(files(name).open());
-    if (order.scope == ObjectRequest::Scope::all_readable) {
+    if (request.scope == ObjectRequest::Scope::all_readable) {
         return collect_readable(source, Inventory(source.repository).ids(source.repository.hash));
     }
-    return collect_objects(source, nullptr, order);
+    return collect_objects(source, nullptr, request);
 }
 
 Receipt LocalNode::receive(const std::string& name, const Destination& destination,
-                           const ObjectSet& object_set) {
+                           const ObjectSet& objects) {
     const git::Repository replica = files(name).open(destination);
     platform::Space space;
     const auto expect_room = [&] {
         space = platform::space_at(entry_.location);
-        (object_set.count() > 0 ? expect_room_for_objects : expect_room_for_refs)(entry_.location, space);
+        (objects.count() > 0 ? expect_room_for_objects : expect_room_for_refs)(entry_.location, space);
     };
     expect_room();
-    install_objects(object_set, replica, expect_room);
+    install_objects(objects, replica, expect_room);
     return {is_compaction_due(replica), lack_of_room(space)};
 }
 
@@ -116,9 +116,9 @@ std::optional<State> LocalNode::apply(const std::string& name, const std::string
     return replica::apply(disk, transaction);
 }
 
-Reply LocalNode::restore(const std::string& name, const RestoreRequest& restoration) {
+Reply LocalNode::restore(const std::string& name, const RestoreRequest& request) {
     ReplicaFiles disk = files(name);
-    return replica::restore(disk, restoration);
+    return replica::restore(disk, request);
 }
 
 Reply LocalNode::fence(const std::string& name, const Token& token) {
@@ -146,7 +146,8 @@ NodeFacts LocalNode::describe() {
         concat(platform::boot_identity(), ":", platform::status_of(nearest).value().identity.device);
     facts.is_mounted_read_only = platform::is_mounted_read_only(nearest);
     facts.last_epoch_of_removal = last_epoch_of_removal(entry_.location);
-    // Further up, or in memory, it is more likely the place where an automounter makes mount points.
+    // An empty filesystem further up, or in memory, is more likely the place where an automounter makes mount
+    // points.
     const bool is_its_place =
         nearest == entry_.location ||
         (nearest == platform::parent_of(entry_.location) && !platform::is_memory_filesystem(nearest));
@@ -158,7 +159,7 @@ void LocalNode::write_stamp(const Stamp& stamp) {
     const NodeFacts old = describe();
     const bool may_overwrite =
         old.stamp ? std::tie(old.stamp->store, old.stamp->identity) == std::tie(stamp.store, stamp.identity)
-                  : old.stamp_damage.empty() || old.may_be_of(stamp.store);
+                  : !old.stamp_damage || old.may_be_of(stamp.store);
     if (!may_overwrite) {
         throw Error(Fault::bad_request, concat(quote(entry_.location), " is a node already"));
     }
@@ -217,7 +218,7 @@ Compacted LocalNode::compact(const std::string& name, const Compaction& how) {
 void LocalNode::lend(const std::string& lender, const std::string& name, const Destination& copy) {
     ReplicaFiles source = files(lender);
     ReplicaFiles target = files(name);
-    const Destination rebuilt{copy.identity, copy.hash, true};
+    const Destination rebuilt{.identity = copy.identity, .hash = copy.hash, .is_rebuild = true};
     lend_objects(source, target.open(rebuilt));
     platform::replace_file_durably(target.journal_path(rebuilt),
                                    platform::read_file(source.journal_path()).value_or(""));

@@ -2,6 +2,7 @@
 // unmounted, emptied or another's is down, and is never taken for an empty node.
 #pragma once
 
+#include "store/model/node_admin.h"
 #include "store/replica/replica_files.h"
 
 namespace maka::store {
@@ -17,13 +18,16 @@ public:
     NodeAdmin& admin() override { return *this; }
     std::vector<std::string> repositories() override;
     ReplicaView inspect(const std::string& name, Detail detail) override;
-    std::string check_objects(const std::string& name) override;
-    std::shared_ptr<const ObjectSet> collect(const std::string& name, const ObjectRequest& order) override;
+    std::optional<std::string> check_objects(const std::string& name) override;
+    std::shared_ptr<const ObjectSet> collect(const std::string& name, const ObjectRequest& request) override;
+    std::optional<git::Repository> open_here(const std::string& name) override;
+    void serve(const std::string& name, const RefTable& refs, const std::string& service,
+               ReadClient& client) override;
     Receipt receive(const std::string& name, const Destination& destination,
-                    const ObjectSet& object_set) override;
+                    const ObjectSet& objects) override;
     Reply prepare(const std::string& name, const Proposal& proposal) override;
     std::optional<State> apply(const std::string& name, const std::string& transaction) override;
-    Reply restore(const std::string& name, const RestoreRequest& restoration) override;
+    Reply restore(const std::string& name, const RestoreRequest& request) override;
     Reply fence(const std::string& name, const Token& token) override;
 
     NodeFacts describe() override;
@@ -40,9 +44,6 @@ public:
     Compacted compact(const std::string& name, const Compaction& how) override;
     void lend(const std::string& lender, const std::string& name, const Destination& copy) override;
     Reply discard(const std::string& name, const Token& token, const Token& newest) override;
-    std::optional<git::Repository> open_here(const std::string& name) override;
-    void serve(const std::string& name, const RefTable& refs, const std::string& service,
-               ReadClient& client) override;
 
 private:
     [[nodiscard]] std::string stamp_path() const;

@@ -9,9 +9,9 @@
 
 namespace maka::store {
 
-// By name, which starts with "refs/".
+// Each name starts with "refs/".
 struct LooseFiles {
-    // Those that hold a ref, or stand in front of a packed one.
+    // The files that hold a ref, or hide a packed one.
     std::vector<std::string> refs;
     std::vector<std::string> strays;
     std::vector<std::string> locks;

@@ -156,7 +156,7 @@ void ReplicaFiles::clear_incoming() const {
     const std::string directory = own_directory("incoming", flat_name_);
     for (const platform::DirectoryEntry& entry : platform::list_directory(directory)) {
         try {
-            // One with no objects yet may be about to be locked.
+            // A directory with no objects yet may be about to be locked.
             const std::string path = join(directory, entry.name);
             if (platform::list_directory(join(path, "objects/pack"), 1).size() +
                         platform::list_directory(join(path, "objects")).size() >
@@ -175,7 +175,7 @@ void ReplicaFiles::lock() {
         return;
     }
     drop_ballast_if_full(own_files_of(node_directory_));
-    // Outside the replica, which may not exist yet or be swapped for another.
+    // The lock's file is outside the replica, which may not exist yet or be swapped for another.
     PathLock lock = PathLock::on_new_file(lock_path());
     const PathLock::Attempt attempt = lock.try_take();
     if (attempt == PathLock::Attempt::unsupported) {
@@ -234,7 +234,8 @@ RefTable ReplicaFiles::read_refs(git::HashAlgorithm hash) {
     }
     return RefTable::collect(hash, head, [&](const git::RefVisitor& visit) {
         edited.for_each([&](git::RefView ref) {
-            // Even one with the right value would hide the next push, so it must never match a checksum.
+            // Even a loose ref with the right value would hide the next push, so it must never match a
+            // checksum.
             ref.peeled = ref.peel_is_known ? ref.peeled : git::ObjectId(hash);
             visit(ref);
         });
@@ -252,7 +253,7 @@ bool ReplicaFiles::has_objects(const Destination& copy, const std::vector<git::O
     return (tips.empty() && !copy.is_rebuild) || is_complete(open(copy), tips, trusted);
 }
 
-std::string ReplicaFiles::obstacle_among(const std::vector<std::string>& locks) {
+std::optional<std::string> ReplicaFiles::obstacle_among(const std::vector<std::string>& locks) {
     if (platform::exists(file("hooks"))) {
         if (const transfer::HandOverReason hook = transfer::reason_in_hooks(open())) {
             return concat(*hook, ", and a store runs no hooks");
@@ -260,10 +261,13 @@ std::string ReplicaFiles::obstacle_among(const std::vector<std::string>& locks) 
     }
     const auto lock =
         std::ranges::find_if(locks, [&](const std::string& name) { return platform::exists(file(name)); });
-    return lock == locks.end() ? "" : concat("ref-locked: ", quote(file(*lock)), " exists");
+    if (lock == locks.end()) {
+        return std::nullopt;
+    }
+    return concat("ref-locked: ", quote(file(*lock)), " exists");
 }
 
-std::string ReplicaFiles::obstacle_to(const std::vector<Change>& changes) {
+std::optional<std::string> ReplicaFiles::obstacle_to(const std::vector<Change>& changes) {
     std::vector<std::string> locks{changes.empty() ? "HEAD.lock" : "packed-refs.lock"};
     for (const Change& change : changes) {
         locks.push_back(change.name + ".lock");
@@ -280,7 +284,8 @@ void ReplicaFiles::store_intent(const StoredState& intent, const RefTable& refs,
     next.close();
     append_to_journal(file(journal_file), intent.state, note);
     platform::SyncBatch syncs;
-    // The directory too, so that the last promotion is durable before the name of its intent is used again.
+    // The directory is synced too, so that the last promotion is durable before the name of its intent is
+    // used again.
     for (const std::string& path : {staged.path(), next.path(), file(journal_file), path_}) {
         syncs.add(path);
     }
@@ -309,14 +314,14 @@ void ReplicaFiles::drop_intent() {
 
 void ReplicaFiles::install_refs(const StoredState& intent) {
     if (applied_hash_.value_or(intent.state.hash) != intent.state.hash) {
-        // First, since `install_objects` goes by it.
+        // The config changes first, since `install_objects` goes by it.
         platform::replace_file_durably(file("config"), replica_config_for(intent.state.hash));
         // Git would take what failed pushes have left for damage.
         set_aside("objects");
         lay_out_replica(path_, intent.state.hash, intent.state.head);
     }
-    // A repair's journal has their values. They go first: until the staged refs move, a crash is seen as
-    // such.
+    // A repair removes loose refs, whose values it has put in the journal. They go before the staged refs
+    // move, so that a crash in between shows as an unfinished apply.
     if (platform::SyncBatch directories; intent.is_decided) {
         for (const std::string& name : LooseFiles(path_, intent.state.hash).refs) {
             check(platform::remove_file(file(name)), "remove", file(name));
@@ -333,9 +338,9 @@ void ReplicaFiles::install_refs(const StoredState& intent) {
     }
 }
 
-void ReplicaFiles::promote_intent(bool durable) {
+void ReplicaFiles::promote_intent(Sync when) {
     check(platform::rename_file(file(intent_file), file(applied_file)), "replace", file(applied_file));
-    if (durable) {
+    if (when == Sync::now) {
         sync(path_);
     }
 }
@@ -349,7 +354,7 @@ void ReplicaFiles::swap_in(const StoredState& applied, const RefTable& refs, con
     const std::string copy = rebuilding_path({state.identity, state.hash});
     lay_out_replica(copy, state.hash, state.head);
     platform::replace_file_durably(join(copy, "packed-refs"), refs.text());
-    // Unless it has been lent one, it goes on with the old replica's journal.
+    // Unless it has been given a journal, the copy goes on with the old replica's journal.
     const std::string journal = join(copy, journal_file);
     if (!platform::exists(journal)) {
         platform::replace_file_durably(journal, platform::read_file(file(journal_file)).value_or(""));
@@ -380,7 +385,7 @@ void ReplicaFiles::remove(const Token& fence) {
     const std::string fence_path = own_directory("fences", flat_name_);
     platform::make_directories_durably(std::string(platform::parent_of(fence_path)));
     platform::replace_file_durably(fence_path, encode_token(fence));
-    // In one step, so that a crash leaves all of it or none.
+    // The replica moves away in one step, so that a crash leaves all of it or none.
     const std::string trash = trash_path();
     platform::remove_tree(trash);
     if (platform::exists(path_)) {

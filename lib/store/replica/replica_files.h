@@ -19,37 +19,40 @@ public:
     ReplicaFiles(std::string node_directory, const std::string& name, platform::Duration longest_lock_wait);
 
     [[nodiscard]] const std::string& path() const { return path_; }
-    // The replica, or the copy that is being rebuilt, which this makes if need be.
+    // Opens the replica, or the copy that is being rebuilt, which this makes if need be. Throws `node_down`
+    // if the replica is not of the repository that `copy` names.
     git::Repository open(const Destination& copy);
 
-    // With the hash that its state names.
+    // Opens the replica, whichever repository it is of. Throws `node_down` if there is none.
     git::Repository open();
     [[nodiscard]] std::string journal_path() const;
+    // The path `<node>/.maka/<purpose>/<entry>`.
     [[nodiscard]] std::string own_directory(std::string_view purpose, std::string_view entry) const;
     [[nodiscard]] std::string rebuilding_path(const Destination& copy) const;
     [[nodiscard]] std::string lock_path() const { return own_directory("locks", flat_name_); }
     // Where a replica lies while it is being deleted.
     [[nodiscard]] std::string trash_path() const { return own_directory("discarded", flat_name_); }
-    // Of the copy that is being rebuilt.
+    // The journal of the copy that is being rebuilt.
     [[nodiscard]] std::string journal_path(const Destination& copy) const;
-    // Keeps compactions apart; nothing if another has it.
+    // Takes the lock that keeps compactions and checks apart; nothing if another process has it.
     [[nodiscard]] std::optional<platform::PathLock> try_lock_compaction() const;
-    // Waits for it instead.
+    // Waits for that lock, and throws `node_down` after an hour.
     [[nodiscard]] platform::PathLock lock_compaction() const;
     // Makes a directory on the node's own disk for files on their way in.
     [[nodiscard]] std::string incoming_directory() const;
 
-    // Removes what killed processes have left there.
+    // Removes what killed processes have left in `incoming_directory`.
     void clear_incoming() const;
 
     // Moves a file or directory of the replica, if it is there, to the node's strays.
     void set_aside(const std::string& name) const;
-    // What HEAD names; empty unless it is exactly as Maka writes it.
+    // The branch that HEAD names. If the file is not exactly as Maka writes it, this is empty, so that the
+    // refs match no checksum.
     [[nodiscard]] std::string read_head() const;
-    // As `read_refs` last found them.
+    // The files below `refs`, as `read_refs` last found them. That must have been called.
     [[nodiscard]] const LooseFiles& loose_files() const { return loose_files_.value(); }
-    // A hook that would be skipped, or the first of these lock files that exists, in words; empty if none.
-    std::string obstacle_among(const std::vector<std::string>& locks);
+    // Describes a hook that would be skipped, or else the first of these lock files that exists.
+    std::optional<std::string> obstacle_among(const std::vector<std::string>& locks);
 
     void lock() override;
     std::optional<StoredState> read_applied() override;
@@ -58,11 +61,11 @@ public:
     std::optional<RefTable> read_staged_refs(const State& intent) override;
     bool has_objects(const Destination& copy, const std::vector<git::ObjectId>& tips,
                      const RefTable& trusted) override;
-    std::string obstacle_to(const std::vector<Change>& changes) override;
+    std::optional<std::string> obstacle_to(const std::vector<Change>& changes) override;
     void store_intent(const StoredState& intent, const RefTable& refs, const Note& note) override;
     void drop_intent() override;
     void install_refs(const StoredState& intent) override;
-    void promote_intent(bool durable) override;
+    void promote_intent(Sync when) override;
     void store_applied(const StoredState& applied) override;
     void swap_in(const StoredState& applied, const RefTable& refs, const Note& note) override;
     void remove(const Token& fence) override;
@@ -82,7 +85,7 @@ private:
     std::string flat_name_;
     platform::Duration longest_lock_wait_;
     std::optional<platform::PathLock> lock_;
-    // As `read_applied` last found it.
+    // The hash in the state that `read_applied` last read.
     std::optional<git::HashAlgorithm> applied_hash_;
     std::optional<LooseFiles> loose_files_;
 };

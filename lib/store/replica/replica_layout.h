@@ -18,14 +18,15 @@ constexpr std::string_view staged_prefix = "maka-next-";
 struct TopFiles {
     std::vector<std::string> strays;
     std::vector<std::string> locks;
-    // Maka's own, on their way to replacing a file.
+    // Maka's own temporary files, each on its way to replacing another.
     std::vector<std::string> temporary;
     bool has_refs = false;
 
     explicit TopFiles(const std::string& git_dir);
 };
 
-// By name, which starts with "objects/". An index that git derives from the objects counts if it is damaged.
+// Each name starts with "objects/". An index that git derives from the objects counts as a stray if it is
+// damaged.
 std::vector<std::string> strays_among_objects(const std::string& git_dir, git::HashAlgorithm hash);
 
 } // namespace maka::store

@@ -56,7 +56,7 @@ public:
         disk_.install_refs(stored);
         // Changed refs show by themselves that this was applied, so their sync is enough.
         const bool refs_show_it = view.applied && view.applied->checksum != stored.state.checksum;
-        disk_.promote_intent(!refs_show_it);
+        disk_.promote_intent(refs_show_it ? Sync::later : Sync::now);
         view = {.applied = stored.state,
                 .fence = view.fence,
                 .checksum = view.intended_checksum,
@@ -88,7 +88,8 @@ private:
 } // namespace
 
 ReplicaView inspect(ReplicaDisk& disk, Detail detail) {
-    // In the order in which `apply` takes things away, so that what moves meanwhile is seen where it lands.
+    // The files are read in the order in which `apply` takes things away, so that what moves meanwhile is
+    // seen where it lands.
     ReplicaView view;
     const auto take = [&](const std::optional<StoredState>& stored, std::optional<State>& state) {
         if (stored) {
@@ -151,13 +152,14 @@ Reply prepare(ReplicaDisk& disk, const Proposal& proposal) {
     if (!finds_old_values || next_refs.checksum() != next.checksum) {
         return {Kind::wrong_state, "its refs do not lead to the proposed checksum"};
     }
-    if (std::string obstacle = disk.obstacle_to(proposal.changes); !obstacle.empty()) {
-        return {Kind::obstructed, std::move(obstacle)};
+    if (std::optional<std::string> obstacle = disk.obstacle_to(proposal.changes)) {
+        return {Kind::obstructed, std::move(*obstacle)};
     }
     if (!disk.has_objects({next.identity, next.hash}, new_tips(proposal.changes), refs)) {
         return {Kind::incomplete, "it lacks objects that the new refs reach"};
     }
-    disk.store_intent({next, next.token}, next_refs, {"transaction", proposal.author, proposal.changes});
+    disk.store_intent({next, next.token}, next_refs,
+                      {NoteKind::transaction, proposal.author, proposal.changes});
     return {};
 }
 
@@ -167,47 +169,48 @@ std::optional<State> apply(ReplicaDisk& disk, const std::string& transaction) {
     return replica.view.is_consistent() ? replica.view.applied : std::nullopt;
 }
 
-Reply restore(ReplicaDisk& disk, const RestoreRequest& restoration) {
+Reply restore(ReplicaDisk& disk, const RestoreRequest& request) {
     Locked replica(disk);
     const ReplicaView& view = replica.view;
-    const State& state = restoration.state;
-    if (auto refusal = replica.refusal_of(restoration.token)) {
+    const State& state = request.state;
+    if (auto refusal = replica.refusal_of(request.token)) {
         return *refusal;
     }
-    if (replica.fingerprint_when_found != restoration.fingerprint) {
+    if (replica.fingerprint_when_found != request.fingerprint) {
         return {Kind::wrong_state, "it changed while it was being repaired"};
     }
-    // Tokens do not show this: a catalog that was restored from a backup soon grants high ones again.
-    // A repair has seen that a majority is current, and what it replaces is kept.
+    // The fence does not keep a replica from going back, since a catalog that was restored from a backup soon
+    // grants high tokens again. Only a repair may replace another repository's later state: it has seen that
+    // a majority is current, and what it replaces is kept.
     const bool is_foreign =
-        view.applied && view.applied->identity != state.identity && restoration.kind == "repair";
+        view.applied && view.applied->identity != state.identity && request.kind == NoteKind::repair;
     if (view.applied && view.applied->token > state.token && !is_foreign) {
         return {Kind::wrong_state, "it has a later state than the catalog"};
     }
     const bool can_be_mended = view.can_be_mended_to(state);
-    if (restoration.refs.checksum() != state.checksum || (!restoration.is_rebuild && !can_be_mended)) {
+    if (request.refs.checksum() != state.checksum || (!request.is_rebuild && !can_be_mended)) {
         return {Kind::wrong_state, "the repair does not fit it"};
     }
     // Refs that someone has edited prove nothing about the objects.
     const RefTable none(state.hash, state.head);
-    const RefTable& trusted = !restoration.is_rebuild && view.is_consistent() ? *view.refs : none;
-    if (!disk.has_objects({state.identity, state.hash, restoration.is_rebuild},
-                          new_tips(trusted.changes_to(restoration.refs)), trusted)) {
+    const RefTable& trusted = !request.is_rebuild && view.is_consistent() ? *view.refs : none;
+    if (!disk.has_objects({state.identity, state.hash, request.is_rebuild},
+                          new_tips(trusted.changes_to(request.refs)), trusted)) {
         return {Kind::incomplete, "it lacks objects that the refs reach"};
     }
-    const Note note{restoration.kind, restoration.author,
-                    (can_be_mended ? *view.refs : none).changes_to(restoration.refs)};
-    const StoredState stored{state, std::max(view.fence, restoration.token), true};
-    if (restoration.is_rebuild) {
+    const Note note{request.kind, request.author,
+                    (can_be_mended ? *view.refs : none).changes_to(request.refs)};
+    const StoredState stored{state, std::max(view.fence, request.token), true};
+    if (request.is_rebuild) {
         if (view.applied && view.applied->identity != state.identity &&
             view.applied->token <= state.name_freed) {
             disk.remove(stored.fence);
         }
-        disk.swap_in(stored, restoration.refs, note);
+        disk.swap_in(stored, request.refs, note);
     } else {
-        disk.store_intent(stored, restoration.refs, note);
+        disk.store_intent(stored, request.refs, note);
         disk.install_refs(stored);
-        disk.promote_intent(true);
+        disk.promote_intent(Sync::now);
     }
     return {};
 }
@@ -224,17 +227,17 @@ Reply fence(ReplicaDisk& disk, const Token& token) {
     return {};
 }
 
-bool drop_damaged_intent(ReplicaDisk& disk) {
+IntentCheck drop_damaged_intent(ReplicaDisk& disk) {
     const Locked replica(disk);
     const ReplicaView& view = replica.view;
     const bool is_damaged =
         view.is_consistent() &&
-        (!view.problem.empty() || (view.intent && view.intended_checksum != view.intent->checksum));
+        (view.problem || (view.intent && view.intended_checksum != view.intent->checksum));
     if (is_damaged) {
         disk.store_applied({view.applied.value(), view.fence});
         disk.drop_intent();
     }
-    return is_damaged;
+    return is_damaged ? IntentCheck::dropped : IntentCheck::nothing_to_drop;
 }
 
 Reply discard(ReplicaDisk& disk, const Token& token, const Token& newest) {

@@ -20,13 +20,14 @@ bool has_own_config(const ReplicaFiles& files, git::HashAlgorithm hash) {
     return platform::read_file(join(files.path(), "config")) == replica_config_for(hash);
 }
 
-// One that names another branch is an edit, which repair journals.
+// A HEAD that names another branch is an edit, which repair journals.
 bool has_valid_head(ReplicaFiles& files) {
     return git::is_valid_full_ref_name(files.read_head());
 }
 
-// What a push has to write and this user may not, in words. Empty for a user who only reads the node.
-std::string unwritable_part_of(const ReplicaFiles& files) {
+// Describes a file that a push has to write and this user may not. Nothing for a user who only reads the
+// node.
+std::optional<std::string> unwritable_part_of(const ReplicaFiles& files) {
     using platform::Access;
     for (const auto& [path, access] : {std::pair{files.path(), Access::change_directory},
                                        {join(files.path(), "objects"), Access::change_directory},
@@ -38,7 +39,7 @@ std::string unwritable_part_of(const ReplicaFiles& files) {
             return concat("you may not write to ", quote(path));
         }
     }
-    return {};
+    return std::nullopt;
 }
 
 void upgrade_documents(ReplicaFiles& files) {
@@ -57,12 +58,14 @@ void add_layout_to(ReplicaView& view, ReplicaFiles& files) {
         return;
     }
     const TopFiles top(files.path());
-    view.flaw = !top.has_refs                               ? "its directory 'refs' is missing"
-                : has_own_config(files, view.applied->hash) ? ""
-                                                            : "its config is damaged or edited";
-    view.is_untidy = !top.strays.empty() || !files.loose_files().strays.empty() || !view.problem.empty();
+    if (!top.has_refs) {
+        view.flaw = "its directory 'refs' is missing";
+    } else if (!has_own_config(files, view.applied->hash)) {
+        view.flaw = "its config is damaged or edited";
+    }
+    view.needs_tidying = !top.strays.empty() || !files.loose_files().strays.empty() || view.problem;
     view.obstacle = files.obstacle_among(top.locks.empty() ? files.loose_files().locks : top.locks);
-    if (view.obstacle.empty()) {
+    if (!view.obstacle) {
         view.obstacle = unwritable_part_of(files);
     }
 }
@@ -82,16 +85,16 @@ std::vector<std::string> tidy_files(ReplicaFiles& files) {
     for (const std::string& name : top.temporary) {
         platform::remove_file(join(files.path(), name)); // Its writer held this lock, so it is dead.
     }
-    const std::optional<StoredState> found = catalog::unless_damaged([&] { return files.read_applied(); });
-    if (!found) {
+    const std::optional<StoredState> applied = catalog::unless_damaged([&] { return files.read_applied(); });
+    if (!applied) {
         return mended; // Only a rebuild helps.
     }
-    std::ranges::for_each(LooseFiles(files.path(), found->state.hash).strays, set_aside);
+    std::ranges::for_each(LooseFiles(files.path(), applied->state.hash).strays, set_aside);
     if (!has_valid_head(files)) {
         set_aside("HEAD");
-        platform::replace_file_durably(join(files.path(), "HEAD"), head_file_for(found->state.head));
+        platform::replace_file_durably(join(files.path(), "HEAD"), head_file_for(applied->state.head));
     }
-    if (replica::drop_damaged_intent(files)) {
+    if (replica::drop_damaged_intent(files) == replica::IntentCheck::dropped) {
         mended.emplace_back(intent_file);
     }
     // That may have finished an apply, which may have changed the hash.

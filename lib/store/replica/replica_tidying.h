@@ -9,7 +9,7 @@ namespace maka::store {
 // Fills in what `Detail::health` adds to the view. It writes nothing.
 void add_layout_to(ReplicaView& view, ReplicaFiles& files);
 
-// As `NodeAdmin::tidy`. It takes the replica's lock.
+// Does the work of `NodeAdmin::tidy`. It takes the replica's lock.
 std::vector<std::string> tidy_files(ReplicaFiles& files);
 
 } // namespace maka::store

@@ -48,7 +48,8 @@ std::string ballast_path(const std::string& directory) {
 
 void expect_free(const std::string& directory, Space space, std::uint64_t least) {
     if (usable(space) < least) {
-        throw Error(Fault::disk_full, concat("the disk of ", quote(directory), " ", lack_of_room(space)),
+        throw Error(Fault::disk_full,
+                    concat("the disk of ", quote(directory), " ", lack_of_room(space).value_or("")),
                     room_hint);
     }
 }
@@ -61,10 +62,10 @@ Room room_in(Space space) {
                                                  : Room::ample;
 }
 
-std::string lack_of_room(Space space) {
+std::optional<std::string> lack_of_room(Space space) {
     const Room room = room_in(space);
     if (room == Room::ample) {
-        return {};
+        return std::nullopt;
     }
     return concat(room == Room::none ? "is full: " : "is nearly full: ",
                   usable(space) < space.free

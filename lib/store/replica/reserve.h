@@ -6,6 +6,7 @@
 
 #include "platform/fs/machine.h"
 
+#include <optional>
 #include <string>
 
 namespace maka::store {
@@ -17,16 +18,16 @@ enum class Room {
 };
 
 Room room_in(platform::Space space);
-// In words; empty if it is ample.
-std::string lack_of_room(platform::Space space);
+// Unless there is ample room, the words that follow "the disk" in a message, such as "is full: ...".
+std::optional<std::string> lack_of_room(platform::Space space);
 
 constexpr const char* room_hint =
     "free some space there, remove and purge a repository, or drain the node; see: "
     "git maka status <store>";
 
-// Each throws `disk_full`: the first once the reserve is reached, and the second once only the ballast is
-// left.
+// Throws `disk_full` once the reserve is reached.
 void expect_room_for_objects(const std::string& directory, platform::Space space);
+// Throws `disk_full` once less is free than the ballast takes.
 void expect_room_for_refs(const std::string& directory, platform::Space space);
 
 // Makes the ballast in `directory`, unless it is there or room is short. It never fails.

@@ -15,7 +15,7 @@ namespace {
 
 using git::ObjectId;
 
-// By halving, since nearly always all of them are.
+// Finds the complete ones among `ids` by halving, since nearly always all of them are complete.
 void add_complete(const git::Repository& replica, const std::vector<ObjectId>& ids, const RefTable& trusted,
                   std::vector<ObjectId>& complete) {
     if (is_complete(replica, ids, trusted)) {
@@ -46,7 +46,7 @@ void extend_journal(ReplicaFiles& files, const Destination& copy, std::vector<Jo
     }
     std::set<std::string> known;
     for (const JournalEntry& entry : journal) {
-        if (!concerns_one_replica(entry) && entry.note.kind != horizon_kind) {
+        if (!concerns_one_replica(entry) && entry.note.kind != NoteKind::prune) {
             known.insert(entry.state.transaction);
         }
     }
@@ -66,7 +66,7 @@ std::vector<JournalEntry> unexpired(std::vector<JournalEntry> journal, const Rep
     git::IdSet expired;
     std::optional<JournalEntry> horizon;
     for (JournalEntry& entry : journal) {
-        const bool is_old = entry.time <= cutoff || entry.note.kind == horizon_kind;
+        const bool is_old = entry.time <= cutoff || entry.note.kind == NoteKind::prune;
         if (is_old) {
             add_named(entry, expired);
         }
@@ -74,7 +74,7 @@ std::vector<JournalEntry> unexpired(std::vector<JournalEntry> journal, const Rep
         if (!is_old || is_present(entry)) {
             kept.push_back(std::move(entry));
         } else if (!concerns_one_replica(entry) && entry.state.generation < view.applied.value().generation) {
-            horizon = {entry.state, {std::string(horizon_kind), "", {}}, entry.time};
+            horizon = {entry.state, {NoteKind::prune, "", {}}, entry.time};
         }
     }
     if (horizon) {

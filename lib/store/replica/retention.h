@@ -10,12 +10,12 @@ namespace maka::store {
 void extend_journal(ReplicaFiles& files, const Destination& copy, std::vector<JournalEntry> entries);
 
 // What is left of `journal` without the entries that are no later than `cutoff`. Those of the replica's
-// present state and intent stay, since readers may be at the state before. A horizon takes the place of the
-// rest.
+// present state and intent stay, since readers may be at the state before. One entry of the kind `prune`
+// takes the place of the rest.
 std::vector<JournalEntry> unexpired(std::vector<JournalEntry> journal, const ReplicaView& view,
                                     std::int64_t cutoff);
 
-// Those of `ids` that are there with all that they reach, given that all that `trusted` reaches is.
+// Does the work of `NodeAdmin::find_complete`.
 std::vector<git::ObjectId> complete_in(const git::Repository& replica, const std::vector<git::ObjectId>& ids,
                                        const RefTable& trusted);
 

@@ -37,7 +37,7 @@ std::optional<StoredState> read_state(const std::string& path) {
             throw Error(Fault::damaged_state,
                         concat(quote(path), " is damaged: its token is above its fence"));
         }
-        // Nothing vouches for a higher one, and it held off only processes of the release that wrote it.
+        // Nothing vouches for a higher fence, and it held off only processes of the release that wrote it.
         stored.fence = stored.state.token;
     }
     return stored;

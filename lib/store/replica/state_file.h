@@ -5,7 +5,7 @@
 
 namespace maka::store {
 
-// Nothing if it is absent. Throws `damaged_state`, for format 1 too as far as that can be told.
+// Nothing if the file is absent. Throws `damaged_state`, for format 1 too as far as that can be told.
 std::optional<StoredState> read_state(const std::string& path);
 
 } // namespace maka::store

@@ -9,7 +9,7 @@
 namespace maka::store {
 
 void abandon_copy(ReplicaFiles& files, const Destination& copy) {
-    // The second is where an earlier release built it.
+    // The second path is where an earlier release built it.
     for (const std::string& path : {files.rebuilding_path(copy),
                                     files.own_directory("rebuilding", copy.identity), files.trash_path()}) {
         if (platform::exists(path)) {
