@@ -2,6 +2,7 @@
 
 #include "platform/base/heartbeat.h"
 
+#include <algorithm>
 #include <cstdio>
 #include <utility>
 

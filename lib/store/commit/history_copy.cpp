@@ -2,8 +2,8 @@
 
 #include "platform/base/log.h"
 #include "platform/base/text.h"
+#include "store/commit/catch_up.h"
 #include "store/commit/event_log.h"
-#include "store/commit/transaction.h"
 
 #include <algorithm>
 
