@@ -80,8 +80,8 @@ private:
     void for_node(const std::string& directory, const store::NodeHealth& node) {
         constexpr std::uint64_t low_share = 20;
         const std::string& name = node.entry.name;
-        if (!node.problem.empty()) {
-            list.push_back(problem("bad", concat("Node ", name, " is down: ", node.problem),
+        if (node.problem.has_value()) {
+            list.push_back(problem("bad", concat("Node ", name, " is down: ", *node.problem),
                                    "Bring it back, or give its place to an empty directory:",
                                    replacement_command(directory, name)));
         } else if (node.room() != store::Room::ample ||
@@ -117,8 +117,8 @@ Json row_for(const std::string& directory, const RepositoryHealth& repository) {
     if (!states.record.state.former_name.empty()) {
         row["former_name"] = states.record.state.former_name;
     }
-    if (!repository.holder.empty()) {
-        row["lease_holder"] = repository.holder;
+    if (repository.holder.has_value()) {
+        row["lease_holder"] = *repository.holder;
     }
     return row;
 }

@@ -21,10 +21,10 @@ std::string describe(const store::NodeHealth& node) {
     const catalog::NodeEntry& entry = node.entry;
     return concat("node ", entry.name, "  ", entry.location, "  ", node.replicas, " replica(s)",
                   entry.zone.empty() ? "" : ", zone ", entry.zone, entry.is_draining ? ", draining" : "",
-                  !node.problem.empty() ? ": " + node.problem
+                  node.problem.has_value() ? ": " + *node.problem
                   : node.room() == store::Room::ample
                       ? concat(", ", readable_size(node.facts.space.free), " free")
-                      : ": its disk " + store::lack_of_room(node.facts.space));
+                      : ": its disk " + store::lack_of_room(node.facts.space).value());
 }
 
 Json id_or_null(const std::optional<store::Target>& target) {
@@ -127,8 +127,8 @@ void print_repository(const catalog::Settings& settings, const RepositoryHealth&
                             store::replica_path(settings, replica.node, states.name),
                             replica.note.empty() ? "" : ": ", replica.note));
     }
-    if (!repository.holder.empty()) {
-        print_detail(concat(padded("lease", state_width), " ", repository.holder));
+    if (repository.holder.has_value()) {
+        print_detail(concat(padded("lease", state_width), " ", *repository.holder));
     }
 }
 
@@ -136,21 +136,21 @@ void print_health(const std::string& directory, const catalog::Settings& setting
                   const store::StoreHealth& health) {
     constexpr std::size_t most_remedies = 5;
     for (const store::NodeHealth& node : health.nodes) {
-        const Tone tone = !node.problem.empty()               ? Tone::bad
+        const Tone tone = node.problem.has_value()            ? Tone::bad
                           : node.room() == store::Room::ample ? Tone::good
                                                               : Tone::warning;
-        print_line(tone, node.problem.empty() ? "up" : "down", describe(node));
+        print_line(tone, !node.problem ? "up" : "down", describe(node));
     }
     std::set<std::string> remedies;
-    if (const std::string lack = store::lack_of_room(health.catalog_space); !lack.empty()) {
-        print_line(Tone::warning, "catalog", concat(directory, ": its disk ", lack));
+    if (const auto lack = store::lack_of_room(health.catalog_space)) {
+        print_line(Tone::warning, "catalog", concat(directory, ": its disk ", *lack));
     }
     // This points to the help and not to the command, which if followed blindly would fill the mount point of
     // a disk that is only away.
     const std::string for_down_node =
         "bring back each node that is down; if one is gone for good, see: git maka node replace -h";
     for (const store::NodeHealth& node : health.nodes) {
-        if (!node.problem.empty() && (health.is_whole || node.replicas > 0)) {
+        if (node.problem.has_value() && (health.is_whole || node.replicas > 0)) {
             remedies.insert(for_down_node);
         }
         if (node.room() != store::Room::ample) {
@@ -204,7 +204,7 @@ Json as_json(const store::Event& event) {
     }
     return {{"kind", event.kind()},        {"time", time},
             {"author", note.author},       {"generation", state.generation},
-            {"token", state.token.text()}, {"node", event.node.empty() ? Json() : Json(event.node)},
+            {"token", state.token.text()}, {"node", !event.node ? Json() : Json(*event.node)},
             {"head", state.head},          {"members", state.members},
             {"policy", std::move(policy)}, {"changes", std::move(changes)}};
 }
@@ -212,8 +212,8 @@ Json as_json(const store::Event& event) {
 Json as_json(const store::NodeHealth& node) {
     return {{"name", node.entry.name},
             {"location", node.entry.location},
-            {"up", node.problem.empty()},
-            {"problem", text_or_null(node.problem)},
+            {"up", !node.problem},
+            {"problem", text_or_null(node.problem.value_or(""))},
             {"zone", text_or_null(node.entry.zone)},
             {"weight", node.entry.weight},
             {"draining", node.entry.is_draining},
@@ -242,7 +242,7 @@ Json as_json(const catalog::Settings& settings, const RepositoryHealth& reposito
             {"checksum", state.checksum},
             {"head", state.head},
             {"former_name", text_or_null(state.former_name)},
-            {"lease_holder", text_or_null(repository.holder)},
+            {"lease_holder", text_or_null(repository.holder.value_or(""))},
             {"replicas", std::move(replicas)}};
 }
 
@@ -269,7 +269,7 @@ std::string as_metrics(const store::StoreHealth& health) {
                                                      health.repositories, kind, &RepositoryHealth::health)));
     }
     metrics.for_nodes(health, "node_up", "Whether the node answers, with its stamp.",
-                      [](const NodeHealth& node) { return node.problem.empty(); });
+                      [](const NodeHealth& node) { return !node.problem; });
     metrics.for_nodes(health, "node_replicas", "How many replicas the node should keep.",
                       [](const NodeHealth& node) { return node.replicas; });
     metrics.for_nodes(health, "node_free_bytes", "Free space on the node's filesystem.",
@@ -282,8 +282,9 @@ std::string as_metrics(const store::StoreHealth& health) {
     metrics.for_repositories(
         health, "repository_generation", "How many transactions the repository has had.",
         [](const RepositoryHealth& repository) { return repository.states.record.state.generation; });
-    metrics.for_repositories(health, "repository_leased", "Whether someone holds the lease.",
-                             [](const RepositoryHealth& repository) { return !repository.holder.empty(); });
+    metrics.for_repositories(
+        health, "repository_leased", "Whether someone holds the lease.",
+        [](const RepositoryHealth& repository) { return repository.holder.has_value(); });
     metrics.begin("replica_state", "1 for the state that each replica is in.");
     for (const RepositoryHealth& repository : health.repositories) {
         for (const Replica& replica : repository.states.replicas) {

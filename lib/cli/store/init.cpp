@@ -117,14 +117,14 @@ It finds the nodes by itself, unless the store's directory is lost too: then nam
             batch.report_failure(result.name, *result.failure);
             continue;
         }
-        if (!result.risk.empty()) {
-            log::warning(result.risk);
+        if (result.risk.has_value()) {
+            log::warning(*result.risk);
         }
         batch.report(
             result.name, result.generation > 0 ? "recovered" : "lost",
             concat("generation ", result.generation,
-                   result.lagging_nodes.empty() ? "" : concat("; still to repair: ", result.lagging_nodes)),
-            {{"generation", result.generation}, {"risk", result.risk}});
+                   !result.lagging_nodes ? "" : concat("; still to repair: ", *result.lagging_nodes)),
+            {{"generation", result.generation}, {"risk", result.risk.value_or("")}});
     }
     return batch.finish();
 }

@@ -14,8 +14,8 @@ namespace {
 void print_event(const store::Event& event) {
     const auto& [state, note, time] = event.entry;
     print_line(Tone::good, event.kind(),
-               concat(utc_text(time), "  generation ", state.generation, event.node.empty() ? "" : " on ",
-                      event.node, "  by ", note.author));
+               concat(utc_text(time), "  generation ", state.generation, !event.node ? "" : " on ",
+                      event.node.value_or(""), "  by ", note.author));
     for (const store::Change& change : note.changes) {
         print_detail(concat(change.name, " ", change.from ? change.from->id.hex() : "(new)", " -> ",
                             change.to ? change.to->id.hex() : "(deleted)"));

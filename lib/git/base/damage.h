@@ -1,21 +1,14 @@
 // Going on past damaged objects, for when another copy may be sound. Any other fault still throws.
 #pragma once
 
-#include "platform/base/error.h"
+#include "platform/base/unless_fault.h"
 
 namespace maka::git {
 
 // What `attempt` returns, or an empty result if it throws `damaged_object`.
 template <typename Attempt>
 auto unless_damaged(const Attempt& attempt) -> decltype(attempt()) {
-    try {
-        return attempt();
-    } catch (const Error& error) {
-        if (error.fault() != Fault::damaged_object) {
-            throw;
-        }
-        return {};
-    }
+    return unless_fault(Fault::damaged_object, attempt);
 }
 
 // False if `attempt` throws `damaged_object`.

@@ -21,8 +21,8 @@ void expect_unused(const LeasedRepository& leased, const State& state, const std
     if (view.fence > leased.token() && !leased.confirm()) {
         leased.fail_for_lost_lease();
     }
-    if (view.fence > leased.token() || (!is_known && ((view.applied && view.applied->generation > 1) ||
-                                                      view.intent || !view.problem.empty()))) {
+    if (view.fence > leased.token() ||
+        (!is_known && ((view.applied && view.applied->generation > 1) || view.intent || view.problem))) {
         expect_latest_catalog(leased.store());
         throw Error(Fault::repository_exists,
                     concat("node ", quote(node), " holds a repository ", quote(leased.name()),
@@ -43,7 +43,7 @@ void expect_no_rename_to(Store& store, const std::string& name) {
 
 } // namespace
 
-LaggingNodes establish(LeasedRepository& leased, State state, const RefTable& refs, const std::string& kind,
+LaggingNodes establish(LeasedRepository& leased, State state, const RefTable& refs, NoteKind kind,
                        const Filler& fill, const std::set<std::string>& left_out) {
     Store& store = leased.store();
     const std::string& name = leased.name();
@@ -55,7 +55,7 @@ LaggingNodes establish(LeasedRepository& leased, State state, const RefTable& re
     // Every node, since a lost record may have had other members.
     auto views = store.ask(store.node_names(), [name](Node& node, const std::string&) {
         ReplicaView view = node.inspect(name, Detail::checksums);
-        if (view.applied || view.problem.empty()) {
+        if (view.applied || !view.problem) {
             return view;
         }
         node.apply(name, ""); // Taking the lock sets aside what a late writer has left.
@@ -75,7 +75,7 @@ LaggingNodes establish(LeasedRepository& leased, State state, const RefTable& re
                                                                                          Node& node,
                                                                                          const std::string&
                                                                                              member) {
-        fill(node, {state.identity, state.hash, true});
+        fill(node, Destination::rebuild_of(state));
         return node.restore(name, {state.token, fingerprints.at(member), state, refs, true, author, kind});
     });
     replies.failures.merge(views.failures);
@@ -126,7 +126,7 @@ LaggingNodes create(Store& store, const std::string& name, const Seed& seed) {
                       .checksum = seed.refs.checksum(),
                       .placement_key = name};
     try {
-        LaggingNodes lagging_nodes = establish(leased, state, seed.refs, "create",
+        LaggingNodes lagging_nodes = establish(leased, state, seed.refs, NoteKind::create,
                                                [name, object_set](Node& node, const Destination& copy) {
                                                    if (object_set) {
                                                        node.receive(name, copy, *object_set);

@@ -33,7 +33,7 @@ using Filler = std::function<void(Node& node, const Destination& copy)>;
 // Writes replicas and a record as `create` does, but for any state, under the free name that `leased` holds.
 // It sets the state's transaction and token. `kind` goes into the journal. The members in `left_out` get no
 // replica yet.
-LaggingNodes establish(LeasedRepository& leased, State state, const RefTable& refs, const std::string& kind,
+LaggingNodes establish(LeasedRepository& leased, State state, const RefTable& refs, NoteKind kind,
                        const Filler& fill, const std::set<std::string>& left_out = {});
 
 } // namespace maka::store

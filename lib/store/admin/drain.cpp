@@ -3,7 +3,7 @@
 #include "store/admin/node_list.h"
 #include "store/admin/rebalance.h"
 #include "store/admin/rename_remove.h"
-#include "store/commit/event_log.h"
+#include "store/commit/history_copy.h"
 #include "store/health/health.h"
 #include "store/mend/repair.h"
 

@@ -2,7 +2,7 @@
 
 #include "platform/base/text.h"
 #include "store/admin/rename_remove.h"
-#include "store/commit/event_log.h"
+#include "store/commit/history_copy.h"
 #include "store/mend/pruning.h"
 
 namespace maka::store {

@@ -180,9 +180,9 @@ void expect_fresh_nodes(const std::string& store_directory, const Settings& sett
                        " of a store already"),
                 "choose an empty directory; to bring a store back from its nodes, see: git maka recover -h");
         }
-        if (!facts.stamp_damage.empty()) {
+        if (facts.stamp_damage) {
             throw Error(
-                Fault::bad_request, concat("there is a node already, and ", facts.stamp_damage),
+                Fault::bad_request, concat("there is a node already, and ", *facts.stamp_damage),
                 "choose an empty directory; if it is a node of this store, mend it: git maka repair <store>");
         }
         by_device[facts.device].push_back(node.name);

@@ -4,6 +4,7 @@
 #include "store/admin/node_list.h"
 #include "store/admin/rename_remove.h"
 #include "store/commit/event_log.h"
+#include "store/commit/history_copy.h"
 #include "store/commit/push.h"
 #include "store/mend/repair.h"
 
@@ -32,7 +33,7 @@ void fill_joining(LeasedRepository& leased, const ReplicaStates& states, const s
                     "run the command again");
     }
     Replica joining{node, Condition::behind};
-    mend_from_peers(leased, states, joining, {.kind = "move", .preloaded = std::move(preloaded)});
+    mend_from_peers(leased, states, joining, {.kind = NoteKind::move, .preloaded = std::move(preloaded)});
     if (!joining.is_usable()) {
         throw Error(Fault::node_down,
                     concat("node ", quote(node), " could not take ", quote(states.name), ": ", joining.note),
@@ -52,14 +53,13 @@ bool is_pruned_since(Store& store, const ReplicaStates& states, const State& ear
 
 void add_member(Store& store, const std::string& name, const NodeNames& members, const std::string& node) {
     const ReplicaStates earlier = read_replica_states(store, name, Goal::write);
-    std::optional<RefTable> preloaded = preload(store, earlier, node, false);
+    std::optional<RefTable> preloaded = preload(store, earlier, node);
     change_state(store, name, [&](State& next, LeasedRepository& leased, const ReplicaStates& states) {
         expect_members(name, next, members);
         if (is_pruned_since(store, states, earlier.record.state)) {
             preloaded.reset();
-            store.ask_one(node, [name, copy = Destination{next.identity, next.hash, true}](Node& opened) {
+            store.ask_one(node, [name, copy = Destination::rebuild_of(next)](Node& opened) {
                 opened.admin().abandon(name, copy);
-                return true;
             });
         }
         fill_joining(leased, states, node, preloaded);
@@ -70,10 +70,9 @@ void add_member(Store& store, const std::string& name, const NodeNames& members,
 void remove_member(Store& store, const std::string& name, const NodeNames& members, const std::string& node) {
     // Members join at the end, so this holds after a kill too.
     const std::string& newest = members.back();
-    if (const std::string problem = newest == node ? "" : store.node(newest)->check_objects(name);
-        !problem.empty()) {
+    if (const auto problem = newest == node ? std::nullopt : store.node(newest)->check_objects(name)) {
         throw Error(Fault::damaged_object,
-                    concat("the new copy of ", quote(name), " on ", quote(newest), " is damaged: ", problem),
+                    concat("the new copy of ", quote(name), " on ", quote(newest), " is damaged: ", *problem),
                     concat("mend it, and run the command again: ", repair_hint));
     }
     change_state(store, name, [&](State& next, LeasedRepository& /*leased*/, const ReplicaStates& states) {

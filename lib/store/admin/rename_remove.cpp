@@ -3,7 +3,7 @@
 #include "platform/base/log.h"
 #include "platform/base/text.h"
 #include "store/admin/create.h"
-#include "store/commit/event_log.h"
+#include "store/commit/history_copy.h"
 #include "store/commit/push.h"
 #include "store/model/names.h"
 
@@ -75,7 +75,7 @@ void establish_successor(LeasedRepository& leased, const ReplicaStates& old) {
         node.admin().lend(name, frozen.moved_to, copy);
     };
     if (const LaggingNodes lagging_nodes =
-            establish(leased, state, old.expect_refs(), "rename", lend, old.record.damaged)) {
+            establish(leased, state, old.expect_refs(), NoteKind::rename, lend, old.record.damaged)) {
         log::warning(concat("not every replica has the new name yet (", *lagging_nodes,
                             "); to see to that: git maka repair <store>"));
     }
@@ -160,14 +160,14 @@ bool sweep(Store& store, const std::string& name) {
     const State marker = leased.find_record().value().state;
     const auto views = store.ask(nodes_in_place(store), [name, marker](Node& node, const std::string&) {
         node.apply(name, marker.transaction); // Its writer may have died just after the decision.
-        node.admin().abandon(name, {marker.identity, marker.hash, true});
+        node.admin().abandon(name, Destination::rebuild_of(marker));
         return node.inspect(name, Detail::states);
     });
     NodeNames marked;
     NodeNames unmarked;
     for (const auto& [node, view] : views.values) {
         // A member with no replica gets the fence, since one may still be on its way there.
-        if (view.applied || !view.problem.empty() || marker.has_member(node)) {
+        if (view.applied || view.problem || marker.has_member(node)) {
             (view.applied && view.applied->is_gone ? marked : unmarked).push_back(node);
         }
     }

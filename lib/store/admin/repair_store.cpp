@@ -13,7 +13,7 @@ RepairReport preview_repair(Store& store, const std::string& name) {
     RepairReport report{{}, read_replica_states(store, name, Goal::report)};
     for (Replica& replica : report.states.replicas) {
         if (replica.condition == Condition::behind || replica.condition == Condition::damaged ||
-            replica.view.is_untidy) {
+            replica.view.needs_tidying) {
             report.repaired.insert(replica.node);
             replica.condition = Condition::current;
         }
@@ -42,9 +42,9 @@ void expect_all_repaired(const ReplicaStates& states, const StoreHealth* scan) {
                                replica.note),
                         replica.condition == Condition::down ? node_down_hint : "");
         }
-        if (!replica.view.obstacle.empty()) {
+        if (replica.view.obstacle) {
             const std::string problem =
-                concat("node ", quote(replica.node), " refuses pushes: ", replica.view.obstacle);
+                concat("node ", quote(replica.node), " refuses pushes: ", *replica.view.obstacle);
             if (scan != nullptr) {
                 throw Error(Fault::node_down, problem,
                             "that is not Maka's doing, so it is left for you to mend");

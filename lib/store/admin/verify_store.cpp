@@ -1,6 +1,5 @@
 #include "store/admin/verify_store.h"
 
-#include "store/mend/verify.h"
 #include "store/objects/integrity.h"
 
 namespace maka::store {
@@ -9,13 +8,13 @@ namespace {
 ReplicaStates verify_as_far_as_possible(Store& store, const std::string& name, VerifyDepth depth,
                                         AdminJob& job) {
     try {
-        return verify(store, name, depth == VerifyDepth::objects);
+        return verify(store, name, depth);
     } catch (const Error& error) {
         if (!is_failure_to_check(error)) {
             throw;
         }
         job.report(event::CheckFailed{error});
-        return verify(store, name, false);
+        return verify(store, name, VerifyDepth::refs);
     }
 }
 

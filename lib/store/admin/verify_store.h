@@ -3,10 +3,9 @@
 
 #include "store/admin/job.h"
 #include "store/health/health.h"
+#include "store/mend/verify.h"
 
 namespace maka::store {
-
-enum class VerifyDepth { refs, objects };
 
 // Verifies `only`, or else every repository, and returns the store's health afterwards. Where the check of
 // objects cannot run, it reports `CheckFailed` and goes by the refs alone.

@@ -16,19 +16,20 @@ namespace {
 
 void report_unwell_nodes(const StoreHealth& health, AdminJob& job) {
     for (const NodeHealth& node : health.nodes) {
-        if (!node.problem.empty()) {
+        if (node.problem.has_value()) {
             job.fail(node.entry.name,
-                     Error(Fault::node_down, "the node is down: " + node.problem, node_down_hint));
+                     Error(Fault::node_down, "the node is down: " + *node.problem, node_down_hint));
         } else if (node.room() != Room::ample) {
-            job.fail(node.entry.name,
-                     Error(Fault::disk_full, "its disk " + lack_of_room(node.facts.space), room_hint));
+            job.fail(node.entry.name, Error(Fault::disk_full,
+                                            "its disk " + lack_of_room(node.facts.space).value(), room_hint));
         }
     }
 }
 
 void verify_in_rotation(Store& store, const std::string& name, AdminJob& job) {
     try {
-        job.report(event::Verified{name, verify(store, name, true).count(Condition::damaged)});
+        job.report(
+            event::Verified{name, verify(store, name, VerifyDepth::objects).count(Condition::damaged)});
     } catch (const Error& error) {
         if (!is_failure_to_check(error)) {
             throw;
@@ -39,7 +40,7 @@ void verify_in_rotation(Store& store, const std::string& name, AdminJob& job) {
 
 bool needs_attention(const RepositoryHealth& repository, const StoreHealth& health) {
     return repository.problem || std::ranges::any_of(repository.states.replicas, [&](const Replica& replica) {
-               return (replica.condition != Condition::current || replica.view.is_untidy) &&
+               return (replica.condition != Condition::current || replica.view.needs_tidying) &&
                       !health.is_down(replica.node);
            });
 }
@@ -51,7 +52,7 @@ NodeNames take_in_blank_disks(const admission::StorePlace& place, const git::Con
                               const StoreHealth& health, AdminJob& job) {
     NodeNames down;
     for (const NodeHealth& node : health.nodes) {
-        if (!node.problem.empty() && !node.entry.is_draining && health.health() != Health::no_quorum) {
+        if (node.problem.has_value() && !node.entry.is_draining && health.health() != Health::no_quorum) {
             down.push_back(node.entry.name);
         }
     }

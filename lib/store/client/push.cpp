@@ -126,8 +126,8 @@ void follow_up_on(const Pushed& pushed, Store& store, const ReplicaStates& state
     std::string due;
     for (const auto& [node, receipt] : pushed.receipts) {
         due = receipt.is_compaction_due ? node : due;
-        if (!receipt.lack_of_room.empty()) {
-            messages.warning(concat("the disk of node ", quote(node), " ", receipt.lack_of_room,
+        if (receipt.lack_of_room) {
+            messages.warning(concat("the disk of node ", quote(node), " ", *receipt.lack_of_room,
                                     "; see: git maka status <store>"));
         }
     }

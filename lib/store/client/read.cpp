@@ -107,7 +107,7 @@ struct ListedFetch {
     const transfer::FetchOptions& options;
 
     [[nodiscard]] transfer::Fetched from(const std::string& node, admission::Ticket ticket) const {
-        const std::optional<git::Repository> replica = store.node(node)->admin().open_here(states.name);
+        const std::optional<git::Repository> replica = store.node(node)->open_here(states.name);
         if (replica && !reason_to_hand_over_fetch(*replica, &local, options)) {
             return from_repository(*replica, std::move(ticket));
         }
@@ -184,7 +184,7 @@ std::optional<git::Repository> first_replica_here(Store& store, const ReplicaSta
     for (const Replica& replica : states.replicas) {
         try {
             if (replica.is_usable()) {
-                return store.node(replica.node)->admin().open_here(states.name);
+                return store.node(replica.node)->open_here(states.name);
             }
         } catch (const Error& error) {
             failure = error;
@@ -221,7 +221,7 @@ platform::Exit serve_from_replicas(Store& store, const ReplicaStates& states, co
     for (const std::string& node : sources_of(states)) {
         try {
             from_one_replica(
-                [&] { store.node(node)->admin().serve(states.name, states.expect_refs(), service, client); });
+                [&] { store.node(node)->serve(states.name, states.expect_refs(), service, client); });
         } catch (const Error& error) {
             if (!client.has_hung_up()) {
                 if (!client.ask_again()) {

@@ -5,15 +5,11 @@
 #include "admission/policy.h"
 #include "catalog/model/catalog.h"
 #include "store/replica/local_node.h"
+#include "wire/call_terms.h"
 
 namespace maka::store {
 
-enum class Need {
-    anything, // Any grant at all.
-    read,
-    some_write, // A grant to change some ref.
-    no_limits,
-};
+using wire::Need;
 
 class KeyLimits {
 public:
