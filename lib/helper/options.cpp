@@ -97,6 +97,11 @@ bool Options::is_on(std::string_view flag) const {
     return value == "true" || value == "1";
 }
 
+git::CustomService Options::custom_service() const {
+    const std::string command = last_of("servpath");
+    return command.empty() ? std::nullopt : git::CustomService(command);
+}
+
 transfer::FetchOptions Options::for_fetch() const {
     transfer::FetchOptions options{.progress = is_on("progress"),
                                    .quiet = last_of("verbosity") == "0",
@@ -138,7 +143,7 @@ receive::PushOptions Options::for_push() const {
             .signing = last_of("pushcert") == "if-asked" ? Signing::if_asked
                        : is_on("pushcert")               ? Signing::yes
                                                          : Signing::no,
-            .custom_service = custom_service().empty() ? std::nullopt : std::optional(custom_service()),
+            .custom_service = custom_service(),
             .push_options = all_of("push-option")};
 }
 

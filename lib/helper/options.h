@@ -19,7 +19,7 @@ public:
     [[nodiscard]] transfer::FetchOptions for_fetch() const;
     [[nodiscard]] receive::PushOptions for_push() const;
     [[nodiscard]] bool is_on(std::string_view flag) const;
-    [[nodiscard]] std::string custom_service() const { return last_of("servpath"); }
+    [[nodiscard]] git::CustomService custom_service() const;
     // By ref, the id that it is expected to have; that is not checked yet, since the hash may not be known.
     [[nodiscard]] const std::map<std::string, std::string>& leases() const { return leases_; }
 

@@ -110,21 +110,23 @@ private:
         }
     }
 
-    void connect(std::string_view service) {
-        if (service != "upload-pack" && service != "upload-archive" && service != "receive-pack") {
-            throw Error(Fault::bad_request, concat("there is no service ", quote(concat("git-", service))));
+    void connect(std::string_view name) {
+        const std::optional<git::Service> named = git::service_named(name);
+        if (!named) {
+            throw Error(Fault::bad_request, concat("there is no service ", quote(concat("git-", name))));
         }
+        const git::Service service = *named;
         // Grants need a push's refs. And git asks again after the list, when changing course would be racy.
-        if (service == "receive-pack" || (service == "upload-pack" && listed_for_)) {
+        if (service == git::Service::receive_pack || (service == git::Service::upload_pack && listed_for_)) {
             channel_.answer() = "fallback\n";
             return;
         }
-        if (service == "upload-pack") {
+        if (service == git::Service::upload_pack) {
             lock_clone();
         }
         admission::Operation operation{Purpose::read};
         // A new clone is still half made, and `git ls-remote` writes nothing.
-        if (service == "upload-pack" && clone_lock_ && clone_lock_->is_for_fetch() &&
+        if (service == git::Service::upload_pack && clone_lock_ && clone_lock_->is_for_fetch() &&
             !client_.may_be_cloning()) {
             operation.destination = client_.require_local().layout;
         }

@@ -5,6 +5,7 @@
 #include "admission/grants.h"
 #include "git/objects/open_repository.h"
 #include "git/ref_update/ref_transaction.h"
+#include "git/repo/service.h"
 #include "platform/base/file.h"
 
 #include <optional>
@@ -32,8 +33,7 @@ struct PushOptions {
     bool progress = false;
     bool dry_run = false;
     Signing signing = Signing::no;
-    // The user's own shell command in place of `git receive-pack`.
-    std::optional<std::string> custom_service = std::nullopt;
+    git::CustomService custom_service = std::nullopt;
     std::vector<std::string> push_options = {};
 };
 

@@ -2,9 +2,8 @@
 #pragma once
 
 #include "wire/call_terms.h"
+#include "wire/document.h"
 #include "wire/frames.h"
-
-#include <nlohmann/json.hpp>
 
 namespace maka::wire {
 

@@ -162,7 +162,7 @@ public:
     void abandon(const std::string& /*name*/, const Destination& /*copy*/) override {}
     Compacted compact(const std::string& /*name*/, const Compaction& /*how*/) override { not_simulated(); }
     std::optional<git::Repository> open_here(const std::string& /*name*/) override { not_simulated(); }
-    void serve(const std::string& /*name*/, const RefTable& /*refs*/, const std::string& /*service*/,
+    void serve(const std::string& /*name*/, const RefTable& /*refs*/, git::Service /*service*/,
                store::ReadClient& /*client*/) override {
         not_simulated();
     }

@@ -13,9 +13,9 @@ set_source_files_properties(main.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
 
 # The test of tickets runs the compiler.
 set(includes $<TARGET_PROPERTY:maka_transfer,INCLUDE_DIRECTORIES>)
-set_source_files_properties(ticket_test.cpp PROPERTIES COMPILE_DEFINITIONS
+set_source_files_properties(admission/ticket_test.cpp PROPERTIES COMPILE_DEFINITIONS
     "MAKA_COMPILER=\"${CMAKE_CXX_COMPILER}\";MAKA_INCLUDE_PATH=\"$<JOIN:${includes},:>\"")
-set_property(SOURCE ticket_test.cpp APPEND PROPERTY COMPILE_DEFINITIONS
+set_property(SOURCE admission/ticket_test.cpp APPEND PROPERTY COMPILE_DEFINITIONS
     "MAKA_NO_ERROR_LIMIT=\"$<$<CXX_COMPILER_ID:Clang,AppleClang>:-ferror-limit=0>\"")
 
 add_test(NAME unit COMMAND maka-unit-tests)

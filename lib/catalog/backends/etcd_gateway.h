@@ -3,8 +3,7 @@
 
 #include "catalog/backends/etcd_refusal.h"
 #include "catalog/backends/location.h"
-
-#include <nlohmann/json.hpp>
+#include "wire/document.h"
 
 namespace maka::catalog {
 

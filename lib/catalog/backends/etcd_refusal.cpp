@@ -1,9 +1,9 @@
 #include "catalog/backends/etcd_refusal.h"
 
 #include "platform/base/text.h"
+#include "wire/document.h"
 
 #include <curl/curl.h>
-#include <nlohmann/json.hpp>
 
 #include <array>
 

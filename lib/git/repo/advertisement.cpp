@@ -8,12 +8,13 @@
 namespace maka::git {
 namespace {
 
-[[noreturn]] void malformed(std::string_view service, std::string_view text) {
-    throw Error(Fault::git_failed, concat(service, " did not list its refs, but said ", quote(text)));
+[[noreturn]] void malformed(Service service, std::string_view text) {
+    throw Error(Fault::git_failed,
+                concat(name_of(service), " did not list its refs, but said ", quote(text)));
 }
 
 // Nothing at the flush packet that ends the list.
-std::optional<std::string_view> take_packet(std::string_view& stream, std::string_view service) {
+std::optional<std::string_view> take_packet(std::string_view& stream, Service service) {
     constexpr std::int64_t prefix_size = 4;
     const std::int64_t length = parse_integer(stream.substr(0, prefix_size), 16).value_or(-1);
     if (length == 0) {
@@ -29,7 +30,7 @@ std::optional<std::string_view> take_packet(std::string_view& stream, std::strin
 
 } // namespace
 
-RefSnapshot advertised_refs(const Repository& repository, std::string_view service, std::string_view custom) {
+RefSnapshot advertised_refs(const Repository& repository, Service service, const CustomService& custom) {
     platform::Command command = service_command(repository, service, custom);
     command.environment.erase("GIT_PROTOCOL");
     command.input = "0000"; // A client that wants nothing.

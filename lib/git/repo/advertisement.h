@@ -3,12 +3,13 @@
 
 #include "git/refs/ref_snapshot.h"
 #include "git/repo/repository.h"
+#include "git/repo/service.h"
 
 #include <string_view>
 
 namespace maka::git {
 
-// `service` is "upload-pack" or "receive-pack"; `custom` is as for `service_command`.
-RefSnapshot advertised_refs(const Repository& repository, std::string_view service, std::string_view custom);
+// Runs `upload-pack` or `receive-pack`, or the user's command in its place, and reads its list.
+RefSnapshot advertised_refs(const Repository& repository, Service service, const CustomService& custom);
 
 } // namespace maka::git

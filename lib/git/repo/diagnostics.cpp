@@ -104,13 +104,14 @@ void Diagnostics::fail_without_finding() const {
     could_not_run(*this, concat("it exited with ", exit.code, said.empty() ? "" : ": ", said));
 }
 
-Diagnostics diagnose(platform::Command command, const platform::OutputSink& sink, Messages messages) {
+Diagnostics diagnose(platform::Command command, const platform::OutputSink& sink,
+                     log::MessageSink* messages) {
     untranslate(command.environment);
     Diagnostics diagnostics{name_of(command), {}};
     std::string unfinished;
     diagnostics.exit = platform::run(command, sink, [&](std::string_view piece) {
-        if (messages == Messages::shown) {
-            platform::write_standard_error(piece);
+        if (messages != nullptr) {
+            messages->relay(piece);
         }
         unfinished += piece;
         // A progress line ends with a carriage return.

@@ -4,6 +4,7 @@
 // read. They are untranslated, and are kept apart from its output.
 #pragma once
 
+#include "platform/base/message_sink.h"
 #include "platform/process/process.h"
 
 #include <optional>
@@ -29,12 +30,11 @@ struct Diagnostics {
     [[noreturn]] void fail_without_finding() const;
 };
 
-enum class Messages { hidden, shown };
-
 // Throws `git_failed` or `disk_full` if the program could not start, was killed or ran short of a resource.
-// Any other exit status is for the caller to judge.
+// Any other exit status is for the caller to judge. The program's messages are also shown to `messages`, if
+// given.
 Diagnostics diagnose(platform::Command command, const platform::OutputSink& sink,
-                     Messages messages = Messages::hidden);
+                     log::MessageSink* messages = nullptr);
 
 // For messages, such as "git fsck".
 std::string name_of(const platform::Command& command);

@@ -58,7 +58,7 @@ bool is_query(const platform::Command& command) {
 
 platform::Exit run_to_the_end(const platform::Command& command, const platform::OutputSink& sink) {
     if (is_query(command)) {
-        return diagnose(command, sink, Messages::shown).exit;
+        return diagnose(command, sink, &log::standard_error()).exit;
     }
     const platform::Exit exit = platform::run(command, sink);
     if (exit.signal != 0) {
@@ -113,17 +113,17 @@ platform::Command batch_check(const Repository& repository, std::string_view fie
     return command;
 }
 
-platform::Command service_command(const Repository& repository, std::string_view service,
-                                  std::string_view custom) {
+platform::Command service_command(const Repository& repository, Service service,
+                                  const CustomService& custom) {
     const std::string& path = repository.layout.git_dir;
-    if (custom.empty()) {
-        return {{"git", std::string(service), path}, environment_for(repository)};
+    if (!custom) {
+        return {{"git", std::string(name_of(service)), path}, environment_for(repository)};
     }
-    return {{"/bin/sh", "-c", concat(custom, " ", shell_quote(path))}, environment_for(repository)};
+    return {{"/bin/sh", "-c", concat(*custom, " ", shell_quote(path))}, environment_for(repository)};
 }
 
 platform::Command client_command(const Repository& local, const std::vector<std::string>& arguments,
-                                 const Repository& remote, std::string_view service, std::string_view custom,
+                                 const Repository& remote, Service service, const CustomService& custom,
                                  const ServiceOptions& options) {
     platform::Command command = git_command(local, arguments);
     // Admission has judged the URL. Git would judge it again, as a file:// one.
@@ -141,9 +141,9 @@ platform::Command client_command(const Repository& local, const std::vector<std:
         add_config(kept, key, value);
     }
     shell += concat(" ", shell_quote("GIT_CONFIG_PARAMETERS=" + kept["GIT_CONFIG_PARAMETERS"]),
-                    custom.empty() ? concat(" git ", service)
-                                   : concat(" /bin/sh -c ", shell_quote(concat(custom, " \"$@\"")), " sh"));
-    command.arguments.push_back(concat("--", service, "=", shell));
+                    !custom ? concat(" git ", name_of(service))
+                            : concat(" /bin/sh -c ", shell_quote(concat(*custom, " \"$@\"")), " sh"));
+    command.arguments.push_back(concat("--", name_of(service), "=", shell));
     command.arguments.push_back(remote.layout.git_dir);
     return command;
 }

@@ -1,6 +1,7 @@
 // Running git's own programs, and deciding what environment they see.
 #pragma once
 
+#include "git/repo/service.h"
 #include "platform/process/process.h"
 
 #include <optional>
@@ -28,10 +29,8 @@ platform::Command git_command(const Repository& repository, const std::vector<st
 // Prints one field, such as "objectname", for each line of `revisions`.
 platform::Command batch_check(const Repository& repository, std::string_view field, std::string revisions);
 
-// `upload-pack` or the like, given the repository's path. `custom`, if not empty, is the shell command that
-// the user chose in its place.
-platform::Command service_command(const Repository& repository, std::string_view service,
-                                  std::string_view custom);
+// The service, or the user's command in its place, given the repository's path.
+platform::Command service_command(const Repository& repository, Service service, const CustomService& custom);
 
 using Settings = std::vector<std::pair<std::string, std::string>>;
 
@@ -45,7 +44,7 @@ struct ServiceOptions {
 // `git send-pack` or `git fetch-pack` in `local`, which starts `service` on `remote` as `service_command`
 // would. More options may be appended.
 platform::Command client_command(const Repository& local, const std::vector<std::string>& arguments,
-                                 const Repository& remote, std::string_view service, std::string_view custom,
+                                 const Repository& remote, Service service, const CustomService& custom,
                                  const ServiceOptions& options = {});
 
 // Asks the git on PATH, once.

@@ -9,6 +9,7 @@
 #include "store/mend/salvage.h"
 #include "store/model/json.h"
 #include "store/model/names.h"
+#include "store/objects/git_packing.h"
 #include "store/objects/object_set.h"
 #include "store/objects/snapshot_repository.h"
 

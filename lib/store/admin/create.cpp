@@ -100,7 +100,7 @@ LaggingNodes establish(LeasedRepository& leased, State state, const RefTable& re
                     "mend what is named, and run the command again");
     }
     leased.expect_decided({state});
-    return lagging_nodes_from(attempt.describe());
+    return attempt.lagging_nodes();
 }
 
 LaggingNodes create(Store& store, const std::string& name, const Seed& seed) {

@@ -5,15 +5,6 @@
 
 namespace maka::store {
 
-// For a change that a majority has taken: which members lack it and why, in words. There is no value if every
-// member has it.
-using LaggingNodes = std::optional<std::string>;
-
-// Converts the result of `Attempt::describe`.
-inline LaggingNodes lagging_nodes_from(std::string description) {
-    return description.empty() ? std::nullopt : LaggingNodes(std::move(description));
-}
-
 // What a new repository starts with.
 struct Seed {
     RefTable refs;

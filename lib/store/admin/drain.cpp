@@ -70,7 +70,7 @@ std::set<std::string> move_all(Store& store, const MovePlanner& plan, AdminJob& 
 // An old copy on the node may have the only copy of a commit that the log names.
 void rescue_old_copies(Store& store, const std::string& node) {
     for (const auto& [name, place] : find_leftovers(store).strays) {
-        if (place == node && !discard_stray(store, name, node)) {
+        if (place == node && discard_stray(store, name, node) == Removal::incomplete) {
             rescue_history(store, read_replica_states(store, name, Goal::write), node);
         }
     }
@@ -99,7 +99,7 @@ DrainOutcome drain_node(Store& store, const std::string& node, AdminJob& job) {
             return DrainOutcome::replicas_remain;
         }
         rescue_old_copies(store, node);
-        if (retire_node(store, node)) {
+        if (retire_node(store, node) == Removal::complete) {
             return DrainOutcome::node_retired;
         }
     }

@@ -87,12 +87,12 @@ void prune_repository(Store& store, const std::string& name, const Compaction& h
 
 void clear_all(Store& store, const Leftovers& leftovers, AdminJob& job) {
     job.for_each(Phase::finishing, leftovers.leaving, [&](const std::string& name) {
-        if (job.is_dry_run() || finish_leaving(store, name)) {
+        if (job.is_dry_run() || finish_leaving(store, name) == Removal::complete) {
             job.report(event::LeftoversCleared{name});
         }
     });
     for (const auto& [name, node] : leftovers.strays) {
-        if (job.is_dry_run() || discard_stray(store, name, node)) {
+        if (job.is_dry_run() || discard_stray(store, name, node) == Removal::complete) {
             job.report(event::OldCopyCleared{name, node});
         }
     }

@@ -8,6 +8,7 @@
 #include "store/model/repository_rules.h"
 #include "store/objects/integrity.h"
 #include "store/objects/object_set.h"
+#include "store/objects/tips.h"
 #include "transfer/route/route.h"
 
 namespace maka::store {
@@ -54,7 +55,7 @@ std::string list_every_ref(const git::Repository& source) {
     std::string lines;
     const git::Diagnostics said = git::diagnose(
         git::git_command(source, {"for-each-ref", "--format=%(objectname) %(refname)"}),
-        [&](std::string_view piece) { lines += piece; }, git::Messages::shown);
+        [&](std::string_view piece) { lines += piece; }, &log::standard_error());
     const auto fail_for = [&](std::string_view line) {
         throw Error(Fault::damaged_ref, concat("git says of ", quote(source.layout.git_dir), ": ", line),
                     "'git fsck' there lists what is broken; mend or delete those refs");

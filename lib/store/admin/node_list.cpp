@@ -268,7 +268,7 @@ bool is_member_of_any(Store& store, const std::string& node) {
     });
 }
 
-bool retire_node(Store& store, const std::string& name) {
+Removal retire_node(Store& store, const std::string& name) {
     // The long wait comes first, so that it holds up no other change to the settings.
     wait_for_lease_holders(store);
     bool is_off = false;
@@ -283,7 +283,7 @@ bool retire_node(Store& store, const std::string& name) {
             settings.nodes.erase(node);
         }
     });
-    return is_off;
+    return is_off ? Removal::complete : Removal::incomplete;
 }
 
 bool has_departed(Store& store, const std::string& name) {

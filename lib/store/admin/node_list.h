@@ -29,9 +29,13 @@ void replace_node(Store& store, const std::string& store_directory, const std::s
 // The settings as they are once the node takes no more replicas. Throws if too few would be left.
 catalog::Settings with_draining(catalog::Settings settings, const std::string& name);
 bool is_member_of_any(Store& store, const std::string& node);
-// Takes a drained node off the list, unless it is still some repository's member. Returns whether it is off
-// the list. This first waits for the commands that may have chosen the node before its drain began.
-bool retire_node(Store& store, const std::string& name);
+
+// Whether a step that may have to leave something behind for a later run has removed all of it.
+enum class Removal { complete, incomplete };
+
+// Takes a drained node off the list, unless it is still some repository's member. This first waits for the
+// commands that may have chosen the node before its drain began.
+Removal retire_node(Store& store, const std::string& name);
 
 bool has_departed(Store& store, const std::string& name);
 

@@ -190,12 +190,12 @@ void finish_arriving(Store& store, const State& state) {
 
 } // namespace
 
-bool finish_leaving(Store& store, const std::string& name) {
+Removal finish_leaving(Store& store, const std::string& name) {
     const std::optional<Record> record = store.find(name);
     if (record && !record->state.is_gone && !record->state.moved_to.empty()) {
         finish_renaming(store, name, record->state);
     }
-    return sweep(store, name);
+    return sweep(store, name) ? Removal::complete : Removal::incomplete;
 }
 
 void rename(Store& store, const std::string& from, const std::string& to, RunMode mode) {
@@ -306,7 +306,7 @@ Leftovers find_leftovers(Store& store, const std::optional<std::string>& only) {
     return leftovers;
 }
 
-bool discard_stray(Store& store, const std::string& name, const std::string& node) {
+Removal discard_stray(Store& store, const std::string& name, const std::string& node) {
     try {
         LeasedRepository leased(store, name);
         ReplicaStates states = read_states_under(leased, Goal::report);
@@ -318,10 +318,10 @@ bool discard_stray(Store& store, const std::string& name, const std::string& nod
         }
         const bool is_gone = is_spare && discard_on(leased, {node}, states.record.state.token);
         leased.release();
-        return is_gone;
+        return is_gone ? Removal::complete : Removal::incomplete;
     } catch (const Error& error) {
         log::warning(concat("the old copy of ", quote(name), " stays on ", quote(node), ": ", error.what()));
-        return false;
+        return Removal::incomplete;
     }
 }
 

@@ -6,6 +6,7 @@
 #pragma once
 
 #include "store/admin/job.h"
+#include "store/admin/node_list.h"
 
 namespace maka::store {
 
@@ -32,12 +33,12 @@ struct Leftovers {
 // its own earlier names.
 Leftovers find_leftovers(Store& store, const std::optional<std::string>& only = std::nullopt);
 
-// Finishes a rename or purge that was cut off, or had to leave a node out. Returns whether nothing is left
-// under the name.
-bool finish_leaving(Store& store, const std::string& name);
+// Finishes a rename or purge that was cut off, or had to leave a node out. It is complete once nothing is
+// left under the name.
+Removal finish_leaving(Store& store, const std::string& name);
 
 // Removes a replica from a node that is not a member, provided that every member is current and it has no
-// commit of the log that they lack. A failure is only a warning. Returns whether the copy is gone.
-bool discard_stray(Store& store, const std::string& name, const std::string& node);
+// commit of the log that they lack. A failure is only a warning.
+Removal discard_stray(Store& store, const std::string& name, const std::string& node);
 
 } // namespace maka::store

@@ -7,23 +7,21 @@
 namespace maka::store {
 
 LaggingNodes set_head(Store& store, const std::string& name, const std::string& ref) {
-    return lagging_nodes_from(
-        change_state(store, name, [&](State& next, LeasedRepository&, const ReplicaStates& states) {
-            if (const RefTable& refs = states.expect_refs();
-                !refs.find(ref) && refs.snapshot().conflicts_with("refs/heads")) {
-                throw Error(Fault::bad_request, concat(quote(states.name), " has no branch ", quote(ref)),
-                            "push it first");
-            }
-            next.head = ref;
-        }));
+    return change_state(store, name, [&](State& next, LeasedRepository&, const ReplicaStates& states) {
+        if (const RefTable& refs = states.expect_refs();
+            !refs.find(ref) && refs.snapshot().conflicts_with("refs/heads")) {
+            throw Error(Fault::bad_request, concat(quote(states.name), " has no branch ", quote(ref)),
+                        "push it first");
+        }
+        next.head = ref;
+    });
 }
 
 LaggingNodes set_repository_policy(Store& store, const std::string& name, const std::string& key,
                                    const std::optional<std::string>& value) {
-    return lagging_nodes_from(
-        change_state(store, name, [&](State& next, LeasedRepository&, const ReplicaStates&) {
-            set_policy(next.policy, key, value);
-        }));
+    return change_state(store, name, [&](State& next, LeasedRepository&, const ReplicaStates&) {
+        set_policy(next.policy, key, value);
+    });
 }
 
 platform::Exit run_under_lease(Store& store, const std::string& name, std::vector<std::string> arguments) {

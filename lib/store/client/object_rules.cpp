@@ -8,7 +8,7 @@
 #include "platform/base/path.h"
 #include "platform/base/text.h"
 #include "store/client/read.h"
-#include "store/objects/object_set.h"
+#include "store/objects/git_packing.h"
 
 namespace maka::store {
 namespace {
@@ -82,7 +82,7 @@ bool passes_fsck(Store& store, const ReplicaStates& states, const git::Repositor
                              git::c_quote(lender->layout.object_dir));
     }
     return git::diagnose(
-               std::move(check), [](std::string_view) {}, git::Messages::shown)
+               std::move(check), [](std::string_view) {}, &messages)
         .exit.succeeded();
 }
 

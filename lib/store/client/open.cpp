@@ -51,7 +51,7 @@ private:
 // The remembered settings are only a guess at the members, so a failure here is ignored. A read connects
 // early only if every member is on another host.
 void connect_early(NodeOpener& opener, const catalog::Settings& settings, const std::string& name,
-                   bool needs_all) {
+                   Goal goal) {
     try {
         const NodeNames members = place(settings, name);
         std::vector<std::string> far;
@@ -60,8 +60,8 @@ void connect_early(NodeOpener& opener, const catalog::Settings& settings, const 
                 far.push_back(node.location);
             }
         }
-        for (std::size_t index = 0; index < far.size() && (needs_all || far.size() == members.size());
-             ++index) {
+        for (std::size_t index = 0;
+             index < far.size() && (goal != Goal::read || far.size() == members.size()); ++index) {
             opener.connection_to(far[index])->start_early();
         }
     } catch (const Error& error) {
@@ -119,12 +119,12 @@ Store open_store(const admission::StorePlace& place, const git::Config& config) 
     return open_store(place, require_descriptor(place), config);
 }
 
-Store open_store_for(const admission::StorePlace& place, const std::string& name, bool needs_all_replicas,
+Store open_store_for(const admission::StorePlace& place, const std::string& name, Goal goal,
                      const git::Config& config) {
     const Descriptor descriptor = require_descriptor(place);
     NodeOpener opener(descriptor.store, config);
     if (const auto settings = descriptor.catalog.url.empty() ? std::nullopt : recall_nodes(place)) {
-        connect_early(opener, *settings, name, needs_all_replicas);
+        connect_early(opener, *settings, name, goal);
     }
     return make_store(place, descriptor, std::move(opener), config, catalog::IfMissing::fail);
 }

@@ -8,7 +8,7 @@
 #include "admission/ticket.h"
 #include "store/client/descriptor.h"
 #include "store/client/known_nodes.h"
-#include "store/commit/store.h"
+#include "store/commit/replica_states.h"
 
 namespace maka::store {
 
@@ -19,7 +19,7 @@ Timeouts timeouts_in(const git::Config& config);
 Store open_store(const admission::StorePlace& place, const git::Config& config);
 // Opens the store for work on the repository `name`. If the catalog is on another host, this starts ssh to
 // the nodes that probably keep the repository, so that they connect while the catalog is being asked.
-Store open_store_for(const admission::StorePlace& place, const std::string& name, bool needs_all_replicas,
+Store open_store_for(const admission::StorePlace& place, const std::string& name, Goal goal,
                      const git::Config& config);
 
 // The rest is for making, moving and recovering a store, when the directory's descriptor is absent or is

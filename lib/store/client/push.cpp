@@ -7,6 +7,7 @@
 #include "store/client/shallow_push.h"
 #include "store/commit/event_log.h"
 #include "store/objects/object_set.h"
+#include "store/objects/tips.h"
 #include "transfer/route/progress.h"
 
 namespace maka::store {
@@ -119,11 +120,11 @@ void follow_up_on(const Pushed& pushed, Store& store, const ReplicaStates& state
                              " does not exist; to name another, run: git maka head <store> ", states.name,
                              " ", shell_word(branch->name)));
     }
-    if (!pushed.lagging_nodes.empty()) {
+    if (pushed.lagging_nodes) {
         messages.warning(concat("the push is safe on a majority, but not on every replica (",
-                                pushed.lagging_nodes, "); see: git maka status <store>"));
+                                *pushed.lagging_nodes, "); see: git maka status <store>"));
     }
-    std::string due;
+    std::optional<std::string> due;
     for (const auto& [node, receipt] : pushed.receipts) {
         due = receipt.is_compaction_due ? node : due;
         if (receipt.lack_of_room) {
@@ -132,12 +133,12 @@ void follow_up_on(const Pushed& pushed, Store& store, const ReplicaStates& state
         }
     }
     try {
-        if (!due.empty()) {
-            log::debug("maintenance", {{"node", due}});
-            store.ask_one(due, [name = states.name](Node& node) { return node.admin().compact(name, {}); });
+        if (due) {
+            log::debug("maintenance", {{"node", *due}});
+            store.ask_one(*due, [name = states.name](Node& node) { return node.admin().compact(name, {}); });
         }
     } catch (const Error& error) {
-        messages.warning(concat("node ", quote(due), " could not pack its objects: ", error.what()));
+        messages.warning(concat("node ", quote(due.value()), " could not pack its objects: ", error.what()));
     }
 }
 

@@ -7,6 +7,7 @@
 #include "platform/process/broken_pipe.h"
 #include "store/commit/catch_up.h"
 #include "store/model/names.h"
+#include "store/objects/git_packing.h"
 #include "store/objects/object_set.h"
 #include "store/reads/read_service.h"
 #include "transfer/objects/haves.h"
@@ -57,8 +58,8 @@ void warn_of_failover(const std::string& node, const Error& error) {
 // The git that started this process. It asks again what a replica has failed to answer.
 class CallingClient final : public ReadClient {
 public:
-    explicit CallingClient(bool is_fetch) : is_fetch_(is_fetch) {
-        request_ = is_fetch ? "" : git::read_until_flush(platform::standard_input(), unread_);
+    explicit CallingClient(git::Service service) : is_fetch_(service == git::Service::upload_pack) {
+        request_ = is_fetch_ ? "" : git::read_until_flush(platform::standard_input(), unread_);
     }
 
     std::optional<std::string> next_request() override {
@@ -213,10 +214,10 @@ std::shared_ptr<const git::Repository> objects_on_this_host(Store& store, const 
     return {copy, &copy->repository()};
 }
 
-platform::Exit serve_from_replicas(Store& store, const ReplicaStates& states, const std::string& service) {
+platform::Exit serve_from_replicas(Store& store, const ReplicaStates& states, git::Service service) {
     // This lets scratch files be removed if the client gives up half way.
     platform::survive_broken_pipes();
-    CallingClient client(service == "upload-pack");
+    CallingClient client(service);
     std::vector<std::pair<std::string, Error>> failures;
     for (const std::string& node : sources_of(states)) {
         try {

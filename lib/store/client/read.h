@@ -1,6 +1,7 @@
 // A git client's reads from a store. Each turns to another replica if one fails.
 #pragma once
 
+#include "git/repo/service.h"
 #include "store/commit/replica_states.h"
 #include "store/objects/snapshot_repository.h"
 #include "transfer/remote/remote.h"
@@ -19,8 +20,8 @@ std::unique_ptr<SnapshotRepository> copy_of_replica(Store& store, const ReplicaS
 // All the repository's objects: a replica on this host, or else a copy that lasts as long as the result.
 std::shared_ptr<const git::Repository> objects_on_this_host(Store& store, const ReplicaStates& states);
 
-// Speaks as "upload-pack" or "upload-archive" on this process's standard input and output.
-platform::Exit serve_from_replicas(Store& store, const ReplicaStates& states, const std::string& service);
+// Speaks as `upload-pack` or `upload-archive` on this process's standard input and output.
+platform::Exit serve_from_replicas(Store& store, const ReplicaStates& states, git::Service service);
 
 // As `transfer::fetch`. `admit` is called for each replica that is tried.
 transfer::Fetched fetch_from_replicas(Store& store, const ReplicaStates& states,

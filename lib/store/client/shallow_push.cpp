@@ -3,7 +3,7 @@
 #include "git/repo/programs.h"
 #include "platform/base/path.h"
 #include "platform/base/text.h"
-#include "store/objects/object_set.h"
+#include "store/objects/git_packing.h"
 
 #include <algorithm>
 

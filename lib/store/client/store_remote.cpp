@@ -21,8 +21,8 @@ using transfer::Direction;
     throw Error(Fault::unsupported, concat("a store does not take ", what), "only a plain repository does");
 }
 
-void expect_plain_request(std::string_view custom_service) {
-    if (!custom_service.empty()) {
+void expect_plain_request(const git::CustomService& custom_service) {
+    if (custom_service) {
         unsupported("--upload-pack, --receive-pack or --exec");
     }
     if (!git::namespace_prefix().empty()) {
@@ -35,14 +35,14 @@ public:
     StoreRemote(git::Config config, std::optional<git::HashAlgorithm> local_hash)
         : config_(std::move(config)), local_hash_(local_hash) {}
 
-    transfer::HandOverReason reason_to_serve(const Ticket& ticket, std::string_view service,
+    transfer::HandOverReason reason_to_serve(const Ticket& ticket, git::Service service,
                                              const transfer::Reader& reader,
                                              const transfer::FetchOptions& options) override {
         expect_plain_request(options.custom_service);
         enter_for(ticket);
         read_refs(Direction::fetch);
         is_unlisted_ = true;
-        if (service != "upload-pack") {
+        if (service != git::Service::upload_pack) {
             return "only git makes archives";
         }
         if (reader.is_fetching) {
@@ -60,13 +60,13 @@ public:
                                                  : reason_to_connect(stand_in.repository(), reader, options);
     }
 
-    platform::Exit serve(Ticket ticket, std::string_view service, std::string_view /*custom_service*/,
+    platform::Exit serve(Ticket ticket, git::Service service, const git::CustomService& /*custom_service*/,
                          const git::Config& /*config*/) override {
         enter(std::move(ticket).redeem_in_store(Purpose::read));
-        return serve_from_replicas(store_.value(), states_.value(), std::string(service));
+        return serve_from_replicas(store_.value(), states_.value(), service);
     }
 
-    void list(Ticket ticket, Direction direction, std::string_view custom_service) override {
+    void list(Ticket ticket, Direction direction, const git::CustomService& custom_service) override {
         expect_plain_request(custom_service);
         const admission::StorePlace place = std::move(ticket).redeem_in_store(
             direction == Direction::fetch ? Purpose::read : Purpose::list_for_push);
@@ -111,7 +111,7 @@ public:
         for (receive::AdmittedPush& admitted : batch) {
             enter(std::move(admitted.ticket).redeem_in_store(Purpose::push));
             const receive::PushOptions& options = admitted.push.options();
-            expect_plain_request(options.custom_service.value_or(""));
+            expect_plain_request(options.custom_service);
             if (options.signing == receive::Signing::yes) {
                 unsupported("signed pushes");
             }
@@ -131,7 +131,8 @@ private:
         }
         if (!store_) {
             name_ = repository_name(place.repository());
-            store_.emplace(open_store_for(place, name_, direction == Direction::push, config_));
+            store_.emplace(open_store_for(place, name_,
+                                          direction == Direction::push ? Goal::write : Goal::read, config_));
             place_ = place;
         }
     }

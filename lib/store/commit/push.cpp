@@ -128,22 +128,23 @@ std::optional<LeasedAttempt> commit_under_lease(Store& store, const ReplicaState
         leased.release();
         return std::nullopt;
     }
-    LeasedAttempt round{std::move(*states), std::move(judgement)};
+    LeasedAttempt turn{std::move(*states), std::move(judgement)};
     if (has_moved) {
-        Judgement again = judge_again(listed, round.states,
-                                      {push.principal, std::move(round.judgement.accepted), push.atomicity});
-        round.judgement.accepted = std::move(again.accepted);
-        round.judgement.rejected.merge(again.rejected);
+        Judgement again = judge_again(listed, turn.states,
+                                      {push.principal, std::move(turn.judgement.accepted), push.atomicity});
+        turn.judgement.accepted = std::move(again.accepted);
+        turn.judgement.rejected.merge(again.rejected);
     }
-    if (!round.judgement.accepted.empty()) {
-        const RefTable& refs = round.states.expect_refs();
-        std::vector<Change> changes = changes_for(round.judgement.accepted, refs);
+    if (!turn.judgement.accepted.empty()) {
+        const RefTable& refs = turn.states.expect_refs();
+        std::vector<Change> changes = changes_for(turn.judgement.accepted, refs);
         State next = leased.next_state();
         next.checksum = refs.with(changes).checksum();
-        round.attempt = with_absentees(commit(leased, holders, next, std::move(changes)), listed, holders);
+        turn.attempt = with_absentees(commit(leased, holders, next, std::move(changes), push.principal.name),
+                                      listed, holders);
     }
     leased.release();
-    return round;
+    return turn;
 }
 
 } // namespace
@@ -204,22 +205,22 @@ Pushed push(Store& store, ReplicaStates listed, Candidate candidate, const Objec
             return {std::move(judgement)};
         }
         Delivery delivery = send_objects(store, listed, new_ids_of(judgement.accepted), source);
-        if (auto round =
+        if (auto turn =
                 commit_under_lease(store, listed, candidate, std::move(judgement), delivery.holders, tries)) {
-            if (!round->attempt) {
-                return {std::move(round->judgement)};
+            if (!turn->attempt) {
+                return {std::move(turn->judgement)};
             }
-            Attempt& attempt = *round->attempt;
+            Attempt& attempt = *turn->attempt;
             if (attempt.is_committed) {
-                return {std::move(round->judgement), attempt.describe(), std::move(delivery.receipts)};
+                return {std::move(turn->judgement), attempt.lagging_nodes(), std::move(delivery.receipts)};
             }
             // Members that came up, or were added, after the objects went out may make the majority next
             // time.
-            if (round->states.record != listed.record && tries == 1) {
+            if (turn->states.record != listed.record && tries == 1) {
                 attempt.shortfalls["the catalog"] = {Kind::wrong_state, "the record has moved"};
             }
             if (!attempt.has(Kind::incomplete) || !find_cut_off ||
-                mark_cut_off(candidate.updates, round->states, find_cut_off) == 0) {
+                mark_cut_off(candidate.updates, turn->states, find_cut_off) == 0) {
                 give_up_unless_passing(attempt, tries, listed.name);
             }
         }
@@ -229,7 +230,7 @@ Pushed push(Store& store, ReplicaStates listed, Candidate candidate, const Objec
     }
 }
 
-std::string change_state(Store& store, const std::string& name, const StateChange& change) {
+LaggingNodes change_state(Store& store, const std::string& name, const StateChange& change) {
     for (int tries = 1;; ++tries) {
         LeasedRepository leased(store, name);
         const std::optional<ReplicaStates> states = try_restore_quorum(leased, tries);
@@ -248,7 +249,7 @@ std::string change_state(Store& store, const std::string& name, const StateChang
         const Attempt attempt = with_absentees(commit(leased, nodes, next, {}), *states, nodes);
         leased.release();
         if (attempt.is_committed) {
-            return attempt.describe();
+            return attempt.lagging_nodes();
         }
         give_up_unless_passing(attempt, tries, name);
     }

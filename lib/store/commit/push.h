@@ -17,8 +17,7 @@ std::vector<receive::Judgement> judge_pushes(const ReplicaStates& states,
 
 struct Pushed {
     receive::Judgement judgement;
-    // Which members lack it, and why; empty if all have it.
-    std::string lagging_nodes = {};
+    LaggingNodes lagging_nodes = std::nullopt;
     // By node, if objects were sent.
     std::map<std::string, Receipt> receipts = {};
 };
@@ -43,7 +42,7 @@ Pushed push(Store& store, ReplicaStates listed, receive::Candidate candidate, co
 // Fills in the next state. It is called under the lease, with the replicas as they are then.
 using StateChange = std::function<void(State& next, LeasedRepository& leased, const ReplicaStates& states)>;
 
-// Changes HEAD, the policy or the members. `change` may be called more than once. Returns the shortfall.
-std::string change_state(Store& store, const std::string& name, const StateChange& change);
+// Changes HEAD, the policy or the members. `change` may be called more than once.
+LaggingNodes change_state(Store& store, const std::string& name, const StateChange& change);
 
 } // namespace maka::store

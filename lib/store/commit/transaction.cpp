@@ -150,7 +150,7 @@ std::string Attempt::describe() const {
 }
 
 Attempt commit(LeasedRepository& leased, const NodeNames& candidates, const State& next,
-               std::vector<Change> changes) {
+               std::vector<Change> changes, const std::optional<std::string>& author) {
     Store& store = leased.store();
     const Record before = leased.record();
     // A member that has left the store votes for nobody, so its removal need not outvote it.
@@ -169,7 +169,8 @@ Attempt commit(LeasedRepository& leased, const NodeNames& candidates, const Stat
     const auto is_done = [](const Reply& reply) { return reply.kind == Reply::Kind::done; };
     const auto replies =
         store.ask(asked,
-                  [name = leased.name(), proposal = Proposal{next, std::move(changes), store.author()}](
+                  [name = leased.name(),
+                   proposal = Proposal{next, std::move(changes), author.value_or(store.author())}](
                       Node& node, const std::string&) { return node.prepare(name, proposal); },
                   {is_done, is_quorum});
     add_failures(attempt, replies.failures);

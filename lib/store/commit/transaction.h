@@ -53,6 +53,10 @@ private:
     Token token_;
 };
 
+// For a change that a majority has taken: which members lack it and why, in words. There is no value if every
+// member has it.
+using LaggingNodes = std::optional<std::string>;
+
 // How one run of `commit` went.
 struct Attempt {
     bool is_committed = false;
@@ -61,14 +65,19 @@ struct Attempt {
     bool has_lost_lease = false;
 
     [[nodiscard]] bool has(Reply::Kind kind) const;
+    // The shortfalls in words.
     [[nodiscard]] std::string describe() const;
+    [[nodiscard]] LaggingNodes lagging_nodes() const {
+        return shortfalls.empty() ? std::nullopt : LaggingNodes(describe());
+    }
 };
 
 // Carries `next` through all three steps, on those of `candidates` that are members before or after it.
 // If it is not committed, nothing has changed. If it is, a majority of the old members and of the new has
-// applied it durably. Throws `outcome_unknown` for anything in between.
+// applied it durably. Throws `outcome_unknown` for anything in between. The journals name `author`, or else
+// the store's own.
 Attempt commit(LeasedRepository& leased, const NodeNames& candidates, const State& next,
-               std::vector<Change> changes);
+               std::vector<Change> changes, const std::optional<std::string>& author = std::nullopt);
 
 // Applies the record in `states` wherever it is pending, and marks those replicas as they then are.
 void finish_pending(Store& store, ReplicaStates& states);

@@ -174,7 +174,7 @@ Recovered recover_repository(Store& store, const NodeNames& nodes, const std::st
                 ? concat(quote(name), " loses its last transaction, which none of these nodes has applied; "
                                       "unless one was rolled back, it was never acknowledged")
                 : finding.risk,
-            attempt.shortfalls.empty() ? std::nullopt : std::optional(attempt.describe())};
+            attempt.lagging_nodes()};
 }
 
 // The plan's nodes, and the lost ones at no location: they must come back by `node replace`, not by surprise.

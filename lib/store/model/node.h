@@ -7,6 +7,7 @@
 
 #include "catalog/model/record.h"
 #include "git/repo/repository.h"
+#include "git/repo/service.h"
 #include "store/model/journal_entry.h"
 #include "store/model/ref_table.h"
 
@@ -164,7 +165,7 @@ public:
     // Opens the replica so that this process can read its objects. Nothing for a node on another host.
     virtual std::optional<git::Repository> open_here(const std::string& name) = 0;
     // Has git's own programs answer `client` from the replica; see `serve_reads`.
-    virtual void serve(const std::string& name, const RefTable& refs, const std::string& service,
+    virtual void serve(const std::string& name, const RefTable& refs, git::Service service,
                        ReadClient& client) = 0;
 
     // Adds objects, which no ref names yet. Throws `disk_full` if they would use the node's reserve.

@@ -1,5 +1,6 @@
 #include "store/objects/bare_repository.h"
 
+#include "git/repo/scratch_repository.h"
 #include "git/repo/settings.h"
 #include "platform/base/error.h"
 #include "platform/base/file.h"
@@ -42,7 +43,7 @@ void make_replica_directories(const std::string& path) {
 void lay_out_replica(const std::string& path, git::HashAlgorithm hash, const std::string& head) {
     make_replica_directories(path);
     platform::replace_file_durably(join(path, "config"), replica_config_for(hash));
-    platform::replace_file_durably(join(path, "HEAD"), head_file_for(head));
+    platform::replace_file_durably(join(path, "HEAD"), git::head_file_for(head));
 }
 
 git::Repository open_bare(const std::string& path, git::HashAlgorithm hash) {

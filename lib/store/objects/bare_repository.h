@@ -1,7 +1,7 @@
 // The files that make a replica a bare repository, which Maka writes without running git.
 #pragma once
 
-#include "git/repo/scratch_repository.h"
+#include "git/repo/repository.h"
 
 #include <string>
 
@@ -11,7 +11,6 @@ namespace maka::store {
 void lay_out_replica(const std::string& path, git::HashAlgorithm hash, const std::string& head);
 void make_replica_directories(const std::string& path);
 std::string replica_config_for(git::HashAlgorithm hash);
-using git::head_file_for;
 
 // Opens a replica or a view of one without reading any config: neither the user's settings nor an edit to the
 // replica's bear on a store.

@@ -6,6 +6,7 @@
 #include "git/repo/programs.h"
 #include "platform/base/log.h"
 #include "platform/base/text.h"
+#include "store/objects/git_packing.h"
 #include "store/objects/object_set.h"
 #include "transfer/objects/object_walk.h"
 
@@ -44,7 +45,7 @@ bool is_damage(const Error& error) {
            error.fault() == Fault::unknown_format;
 }
 
-std::string damage_in_packs(const git::Repository& replica) {
+std::optional<std::string> damage_in_packs(const git::Repository& replica) {
     try {
         for (const std::string& stem : git::list_pack_stems(replica.layout.object_dir)) {
             if (const auto pack = git::Pack::open(stem, replica.hash)) {
@@ -57,10 +58,10 @@ std::string damage_in_packs(const git::Repository& replica) {
         }
         return error.what();
     }
-    return {};
+    return std::nullopt;
 }
 
-std::string damage_found_by_git(const git::Repository& replica) {
+std::optional<std::string> damage_found_by_git(const git::Repository& replica) {
     git::Diagnostics fsck;
     try {
         fsck = git::diagnose(
@@ -68,18 +69,20 @@ std::string damage_found_by_git(const git::Repository& replica) {
             ignore_output);
     } catch (const Error&) {
         // A damaged size in a pack makes git ask for more memory than there is.
-        if (std::string damage = damage_in_packs(replica); !damage.empty()) {
+        if (auto damage = damage_in_packs(replica)) {
             return damage;
         }
         throw;
     }
     if (fsck.exit.succeeded()) {
-        return {};
+        return std::nullopt;
     }
     std::erase_if(fsck.errors,
                   [](const std::string& line) { return line.find("/objects/") == std::string::npos; });
-    if (std::string damage = fsck.corruption().value_or("");
-        !damage.empty() || !(damage = damage_in_packs(replica)).empty()) {
+    if (auto damage = fsck.corruption()) {
+        return damage;
+    }
+    if (auto damage = damage_in_packs(replica)) {
         return damage;
     }
     // Git also objects to old history that breaks its later rules, and to rubbish that no ref reaches.
@@ -92,7 +95,7 @@ std::string damage_found_by_git(const git::Repository& replica) {
     // A blob that fails its check leaves the exit status as it is.
     const auto mismatch = std::ranges::find_if(
         walk.errors, [](const std::string& line) { return line.starts_with("error: hash mismatch"); });
-    return mismatch == walk.errors.end() ? "" : *mismatch;
+    return mismatch == walk.errors.end() ? std::nullopt : std::optional(*mismatch);
 }
 
 } // namespace
@@ -137,7 +140,7 @@ bool is_complete(const git::Repository& repository, const std::vector<git::Objec
     return walk.exit.succeeded();
 }
 
-std::string find_damage(const git::Repository& replica) {
+std::optional<std::string> find_damage(const git::Repository& replica) {
     try {
         return damage_found_by_git(replica);
     } catch (const Error& error) {

@@ -16,9 +16,9 @@ bool is_failure_to_check(const Error& error);
 bool is_complete(const git::Repository& repository, const std::vector<git::ObjectId>& tips,
                  const RefTable& trusted);
 
-// What is wrong with the stored bytes, or with what the refs reach; empty if nothing is. A malformed object
+// What is wrong with the stored bytes, or with what the refs reach, if anything is. A malformed object
 // that was stored faithfully is no damage: it would be the same on every replica.
-std::string find_damage(const git::Repository& replica);
+std::optional<std::string> find_damage(const git::Repository& replica);
 
 // The error by which a git program that failed in `repository` names a corrupt object, or one that is indeed
 // missing or unreadable. Throws `git_failed` if there is none.

@@ -12,7 +12,7 @@ namespace maka::store {
 using git::ObjectId;
 using platform::join;
 
-Inventory::Inventory(const git::Repository& replica) {
+ObjectFiles::ObjectFiles(const git::Repository& replica) {
     const std::string& objects = replica.layout.object_dir;
     for (const auto& [directory, kind] : platform::list_directory(objects)) {
         if (kind != platform::FileKind::directory) {
@@ -27,7 +27,7 @@ Inventory::Inventory(const git::Repository& replica) {
     std::ranges::sort(packs);
 }
 
-void Inventory::add(const std::string& path, const std::optional<ObjectId>& id) {
+void ObjectFiles::add(const std::string& path, const std::optional<ObjectId>& id) {
     const auto size_of = [](const std::string& file) {
         return platform::status_of(file).value_or(platform::FileStatus()).size;
     };
@@ -42,7 +42,7 @@ void Inventory::add(const std::string& path, const std::optional<ObjectId>& id) 
     }
 }
 
-std::uint64_t Inventory::bytes() const {
+std::uint64_t ObjectFiles::bytes() const {
     std::uint64_t sum = loose_bytes;
     for (const auto& [size, stem] : packs) {
         sum += size;
@@ -50,7 +50,7 @@ std::uint64_t Inventory::bytes() const {
     return sum;
 }
 
-void Inventory::leave_out_large_packs() {
+void ObjectFiles::leave_out_large_packs() {
     std::size_t kept = 0;
     std::uint64_t smaller = loose_bytes;
     for (std::size_t index = 0; index < packs.size(); smaller += packs[index++].first) {
@@ -59,7 +59,7 @@ void Inventory::leave_out_large_packs() {
     packs.resize(kept);
 }
 
-std::vector<ObjectId> Inventory::ids(git::HashAlgorithm hash) const {
+std::vector<ObjectId> ObjectFiles::ids(git::HashAlgorithm hash) const {
     std::vector<ObjectId> all = loose;
     for (const auto& [size, stem] : packs) {
         const std::unique_ptr<git::Pack> pack = git::Pack::open(stem, hash);

@@ -10,7 +10,7 @@
 
 namespace maka::store {
 
-struct Inventory {
+struct ObjectFiles {
     std::vector<git::ObjectId> loose;
     std::uint64_t loose_bytes = 0;
     // Each pack's size and its path without the extension, the smallest first.
@@ -18,7 +18,7 @@ struct Inventory {
     // What killed writers have left, or live ones are writing.
     std::vector<std::string> temporary_files;
 
-    explicit Inventory(const git::Repository& replica);
+    explicit ObjectFiles(const git::Repository& replica);
 
     [[nodiscard]] std::uint64_t bytes() const;
     // An object that is stored twice comes twice.

@@ -1,14 +1,13 @@
 #include "store/objects/object_set.h"
 
 #include "git/packs/pack_verifier.h"
-#include "git/repo/programs.h"
 #include "platform/base/error.h"
 #include "platform/base/log.h"
 #include "platform/base/path.h"
 #include "platform/base/text.h"
 #include "platform/fs/temporary_directory.h"
 #include "store/objects/bare_repository.h"
-#include "store/objects/integrity.h"
+#include "store/objects/git_packing.h"
 #include "transfer/objects/object_copy.h"
 #include "transfer/objects/object_walk.h"
 #include "transfer/route/route.h"
@@ -43,12 +42,6 @@ private:
     // Shared by all copies, so that each object is hashed once.
     std::vector<std::shared_ptr<const git::Pack>> packs_;
 };
-
-std::vector<ObjectId> held_tips(const ObjectRequest& request) {
-    std::vector<ObjectId> tips = request.held.tips();
-    tips.insert(tips.end(), request.also_held.begin(), request.also_held.end());
-    return tips;
-}
 
 // For sources that only git can read. It packs and checks the objects once; each replica gets a copy.
 class PackedObjects final : public ObjectSet {
@@ -85,31 +78,6 @@ void expect_hash_unchanged(const git::Repository& replica) {
         throw Error(Fault::hash_mismatch,
                     concat(quote(replica.layout.git_dir), " now names its objects by ", name_of(other)));
     }
-}
-
-bool can_be_read_in_process(const git::Repository& source) {
-    return !transfer::reason_to_hand_over_reading(source, transfer::Direction::push);
-}
-
-std::vector<Tip> describe_with_git(const git::Repository& source, const std::vector<ObjectId>& ids) {
-    std::string revisions;
-    for (const ObjectId& id : ids) {
-        revisions += concat(id.hex(), "^{}\n");
-    }
-    platform::Command command =
-        git::git_command(source, {"cat-file", "--batch-check=%(objectname) %(objecttype)"});
-    command.input = std::move(revisions);
-    command.environment["GIT_NO_REPLACE_OBJECTS"] = "1";
-    std::vector<Tip> tips;
-    git::for_each_output_line(command, [&](std::string_view line) {
-        const ObjectId& id = ids.at(tips.size());
-        const auto peeled = ObjectId::parse(take_until(line, ' '), source.hash);
-        if (!peeled) {
-            throw Error(Fault::missing_object, concat("object ", id.hex(), " is missing"));
-        }
-        tips.push_back({{id, peeled == id ? std::nullopt : peeled}, peeled == id && line == "commit"});
-    });
-    return tips;
 }
 
 std::shared_ptr<const ObjectSet> list_objects(OpenRepository& source, const git::Repository* holder,
@@ -180,7 +148,7 @@ void install_objects(const ObjectSet& object_set, const git::Repository& destina
 
 std::shared_ptr<const ObjectSet> collect_objects(OpenRepository& source, const git::Repository* holder,
                                                  const ObjectRequest& request) {
-    if (can_be_read_in_process(source.repository)) {
+    if (!transfer::reason_to_hand_over_reading(source.repository, transfer::Direction::push)) {
         try {
             return list_objects(source, holder, request);
         } catch (const Error& error) {
@@ -207,86 +175,6 @@ std::shared_ptr<const ObjectSet> collect_readable(OpenRepository& source, const 
         }
     }
     return std::make_shared<ListedObjects>(source, std::move(list));
-}
-
-std::vector<Tip> describe_tips(OpenRepository& source, const std::vector<ObjectId>& ids) {
-    std::vector<Tip> tips;
-    try {
-        if (ids.empty() || can_be_read_in_process(source.repository)) {
-            for (const ObjectId& id : ids) {
-                const bool is_commit = source.history.find_stored(id) != nullptr;
-                const std::optional<ObjectId> peeled = is_commit ? id : source.objects.peel(id);
-                if (!peeled) {
-                    source.objects.missing(id);
-                }
-                tips.push_back({{id, peeled == id ? std::nullopt : peeled}, is_commit});
-            }
-            return tips;
-        }
-    } catch (const Error& error) {
-        if (!transfer::is_a_matter_for_git(source.repository, error)) {
-            throw;
-        }
-    }
-    return describe_with_git(source.repository, ids);
-}
-
-void describe_new_tips(OpenRepository& source, std::vector<receive::Update>& updates) {
-    const std::vector<Tip> tips = describe_tips(source, new_ids_of(updates));
-    auto tip = tips.begin();
-    for (receive::Update& update : updates) {
-        if (update.to) {
-            update.peeled = tip->target.peeled;
-            update.names_commit = (tip++)->is_commit;
-        }
-    }
-}
-
-std::vector<ObjectId> present_in(const git::Repository& repository, const std::vector<ObjectId>& ids) {
-    // Without `--objects` it prints commits only, and without `--filter` all that their trees hold.
-    platform::Command command = git::git_command(
-        repository, {"rev-list", "--no-walk", "--objects", "--no-object-names", "--filter=tree:0",
-                     "--ignore-missing", "--missing=allow-any", "--stdin"});
-    command.input = revision_lines(ids);
-    std::vector<ObjectId> present;
-    git::for_each_output_line(command, [&](std::string_view line) {
-        present.push_back(ObjectId::parse(line, repository.hash).value());
-    });
-    return present;
-}
-
-std::string revision_lines(const std::vector<ObjectId>& ids, std::string_view prefix) {
-    std::string lines;
-    for (const ObjectId& id : ids) {
-        lines += concat(prefix, id.hex(), "\n");
-    }
-    return lines;
-}
-
-void pack_with_git(const git::Repository& source, const ObjectRequest& request, const std::string& path) {
-    platform::Command pack =
-        git::git_command(source, {"pack-objects", "--revs", "--stdout", "--delta-base-offset", "--quiet"});
-    pack.input = revision_lines(request.wanted) + revision_lines(present_in(source, held_tips(request)), "^");
-    platform::File file = platform::File::require(path, platform::File::Mode::create_new);
-    git::expect_success(pack, platform::run(pack, [&](std::string_view piece) { file.write(piece); }));
-    file.close();
-}
-
-void index_pack(const git::Repository& repository, const std::string& stem) {
-    run_with_progress(git::git_command(repository, {"index-pack", "-v", "--index-version=2", stem + ".pack"}),
-                      repository);
-}
-
-std::string run_with_progress(platform::Command command, const git::Repository& repository) {
-    git::sync_everything(command.environment);
-    std::string output;
-    const git::Diagnostics said =
-        git::diagnose(std::move(command), [&](std::string_view piece) { output += piece; });
-    if (!said.exit.succeeded()) {
-        throw Error(Fault::damaged_object,
-                    concat(quote(said.program), " failed: ", confirmed_finding(said, repository)));
-    }
-    return output;
 }
 
 } // namespace maka::store

@@ -3,9 +3,6 @@
 
 #include "git/objects/incoming_objects.h"
 #include "git/objects/open_repository.h"
-#include "platform/base/error.h"
-#include "platform/process/process.h"
-#include "receive/update.h"
 #include "store/model/node.h"
 #include "transfer/objects/haves.h"
 #include "transfer/objects/object_list.h"
@@ -51,32 +48,5 @@ transfer::Haves haves_of(git::OpenRepository& holder, const ObjectRequest& reque
 // for any other request.
 std::optional<transfer::ObjectList> walk_short_lines(git::OpenRepository& holder,
                                                      const ObjectRequest& request);
-
-struct Tip {
-    Target target;
-    bool is_commit = false;
-};
-// What kind of object each id names. Throws `missing_object`.
-std::vector<Tip> describe_tips(git::OpenRepository& source, const std::vector<git::ObjectId>& ids);
-
-// Fills in each update's `names_commit` and `peeled`, by `describe_tips`.
-void describe_new_tips(git::OpenRepository& source, std::vector<receive::Update>& updates);
-
-// Those of `ids` that are there, without fetching any that a partial clone lacks.
-std::vector<git::ObjectId> present_in(const git::Repository& repository,
-                                      const std::vector<git::ObjectId>& ids);
-
-// One id on each line, after `prefix`, for the standard input of git's programs.
-std::string revision_lines(const std::vector<git::ObjectId>& ids, std::string_view prefix = {});
-
-// Writes the requested objects into a new pack at `path`, unchecked and with no index.
-void pack_with_git(const git::Repository& source, const ObjectRequest& request, const std::string& path);
-
-// Checks every object of `<stem>.pack` with git's own code, and writes `<stem>.idx`.
-void index_pack(const git::Repository& repository, const std::string& stem);
-
-// Runs git in `repository` and returns its output. Its progress lines show that a long job goes on, and
-// nobody sees them. Throws `damaged_object` only if git objects to the data.
-std::string run_with_progress(platform::Command command, const git::Repository& repository);
 
 } // namespace maka::store

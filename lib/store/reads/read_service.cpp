@@ -6,12 +6,12 @@
 
 namespace maka::store {
 
-void serve_reads(const git::Repository& replica, const RefTable& refs, std::string_view service,
+void serve_reads(const git::Repository& replica, const RefTable& refs, git::Service service,
                  ReadClient& client) {
     const SnapshotRepository snapshot(replica, refs);
     while (const std::optional<std::string> request = client.next_request()) {
         HeldAnswer answer(client);
-        if (service == "upload-pack") {
+        if (service == git::Service::upload_pack) {
             answer_fetch(snapshot.repository(), refs, *request, answer);
         } else {
             answer_archive(snapshot.repository(), *request, answer);

@@ -6,6 +6,7 @@
 #pragma once
 
 #include "git/repo/repository.h"
+#include "git/repo/service.h"
 #include "store/model/ref_table.h"
 
 #include <optional>
@@ -25,9 +26,9 @@ public:
     virtual void send(std::string_view bytes) = 0;
 };
 
-// Answers as "upload-pack" or "upload-archive" would if the replica had exactly `refs`, until the client
+// Answers as `upload-pack` or `upload-archive` would if the replica had exactly `refs`, until the client
 // hangs up. What git itself objects to is thrown as `git_failed`, in git's words.
-void serve_reads(const git::Repository& replica, const RefTable& refs, std::string_view service,
+void serve_reads(const git::Repository& replica, const RefTable& refs, git::Service service,
                  ReadClient& client);
 
 } // namespace maka::store

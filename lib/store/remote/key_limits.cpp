@@ -7,7 +7,7 @@
 #include "store/model/names.h"
 #include "store/model/repository_rules.h"
 #include "store/objects/integrity.h"
-#include "store/objects/object_set.h"
+#include "store/objects/tips.h"
 
 #include <algorithm>
 

@@ -103,9 +103,10 @@ private:
         });
         router_.on_arrival(calls::serve, [this](Job& job, Argument<std::string> sent_service,
                                                 Argument<RefTable> sent_refs) {
-            const std::string service = sent_service.read();
-            if (service != "upload-pack" && service != "upload-archive") {
-                throw Error(Fault::bad_request, concat("there is no service ", quote(service)));
+            const std::string name = sent_service.read();
+            const git::Service service = git::service_named(name).value_or(git::Service::receive_pack);
+            if (service == git::Service::receive_pack) {
+                throw Error(Fault::bad_request, concat("there is no service ", quote(name)));
             }
             job.follow_up = [this, service, refs = sent_refs.read()](Wire& wire) {
                 serve_relayed_reads(wire,
@@ -177,7 +178,7 @@ private:
         expect_hash_of_ids(request.also_held, hash);
         expect_hash_of_ids({git::ObjectId(request.held.hash())}, hash);
         if (const std::shared_ptr<const ObjectSet> objects = node_.collect(name_, request)) {
-            outgoing_.emplace(*objects, hash, Recipient::client, "");
+            outgoing_.emplace(*objects, hash, Recipient::client, std::nullopt);
         }
     }
 

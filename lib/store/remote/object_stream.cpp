@@ -3,6 +3,7 @@
 #include "git/packs/pack_verifier.h"
 #include "platform/base/path.h"
 #include "store/model/json.h"
+#include "store/objects/git_packing.h"
 
 namespace maka::store {
 namespace {
@@ -20,9 +21,8 @@ std::vector<std::string> receive_names(wire::Wire& wire) {
 } // namespace
 
 ObjectSender::ObjectSender(const ObjectSet& object_set, git::HashAlgorithm hash, Recipient recipient,
-                           const std::string& parent)
-    : scratch_(no_refs(hash), parent.empty() ? std::nullopt : std::optional(parent)),
-      files_(scratch_.repository()), recipient_(recipient) {
+                           const std::optional<std::string>& parent)
+    : scratch_(no_refs(hash), parent), files_(scratch_.repository()), recipient_(recipient) {
     // Before 2.44, git sees that a fetch has brought a tag's target only if that came in a pack.
     object_set.copy_into(files_, recipient == Recipient::client ? 0 : replica_unpack_limit);
     object_set.bytes_copied = files_.size();
@@ -43,9 +43,9 @@ void ObjectSender::send(wire::Wire& wire) const {
     }
 }
 
-ReceivedObjects::ReceivedObjects(git::HashAlgorithm hash, Recipient recipient, const std::string& parent)
-    : scratch_(no_refs(hash), parent.empty() ? std::nullopt : std::optional(parent)),
-      in_use_(scratch_.repository().layout.git_dir), recipient_(recipient) {
+ReceivedObjects::ReceivedObjects(git::HashAlgorithm hash, Recipient recipient,
+                                 const std::optional<std::string>& parent)
+    : scratch_(no_refs(hash), parent), in_use_(scratch_.repository().layout.git_dir), recipient_(recipient) {
     in_use_.try_take();
 }
 

@@ -14,11 +14,11 @@ namespace maka::store {
 enum class Recipient { host, client };
 
 // This and `ReceivedObjects` keep their files in a scratch repository below `parent`, or in the system's
-// temporary directory if that is empty.
+// temporary directory if there is none.
 class ObjectSender {
 public:
     ObjectSender(const ObjectSet& object_set, git::HashAlgorithm hash, Recipient recipient,
-                 const std::string& parent);
+                 const std::optional<std::string>& parent);
 
     void send(wire::Wire& wire) const;
 
@@ -30,7 +30,7 @@ private:
 
 class ReceivedObjects final : public ObjectSet {
 public:
-    ReceivedObjects(git::HashAlgorithm hash, Recipient recipient, const std::string& parent);
+    ReceivedObjects(git::HashAlgorithm hash, Recipient recipient, const std::optional<std::string>& parent);
 
     void receive(wire::Wire& wire);
     // Takes an object stream off the wire, and keeps nothing.

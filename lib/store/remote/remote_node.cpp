@@ -47,10 +47,10 @@ public:
 
     std::optional<git::Repository> open_here(const std::string& /*name*/) override { return std::nullopt; }
 
-    void serve(const std::string& name, const RefTable& refs, const std::string& service,
+    void serve(const std::string& name, const RefTable& refs, git::Service service,
                ReadClient& client) override {
         std::optional<Error> failure;
-        send(name, calls::serve(service, refs),
+        send(name, calls::serve(std::string(name_of(service)), refs),
              {.receive = [&](Wire& wire, const Json&) { failure = relay_reads(wire, client); }});
         if (failure) {
             throw Error(*failure);
@@ -117,9 +117,9 @@ public:
     }
 
 private:
-    [[nodiscard]] std::string scratch() const {
+    [[nodiscard]] std::optional<std::string> scratch() const {
         const auto directory = scratch_.lock();
-        return directory ? directory->path() : "";
+        return directory ? std::optional(directory->path()) : std::nullopt;
     }
 
     template <typename Result>

@@ -9,9 +9,9 @@
 #include "platform/fs/machine.h"
 #include "platform/fs/temporary_directory.h"
 #include "store/model/journal_entry.h"
+#include "store/objects/git_packing.h"
 #include "store/objects/integrity.h"
 #include "store/objects/object_files.h"
-#include "store/objects/object_set.h"
 #include "store/replica/journal.h"
 #include "store/replica/retention.h"
 
@@ -196,7 +196,7 @@ std::vector<std::string> unindexed_packs(const git::Repository& replica) {
     return stems;
 }
 
-void remove_replaced(const git::Repository& replica, const Inventory& replaced,
+void remove_replaced(const git::Repository& replica, const ObjectFiles& replaced,
                      const std::set<std::string>& written) {
     for (const auto& [size, stem] : replaced.packs) {
         for (const char* extension : {".idx", ".pack", ".rev", ".bitmap", ".keep"}) {
@@ -222,7 +222,7 @@ Compacted compact_pinned(ReplicaFiles& files, const Compaction& how, const Repli
     const bool only_looks = how.depth == Compaction::Depth::look;
     const std::optional<platform::PathLock> alone = only_looks ? std::nullopt : files.try_lock_compaction();
     const git::Repository replica = files.open();
-    Inventory found(replica);
+    ObjectFiles found(replica);
     Compacted result{found.loose.size(), found.packs.size(), 0,
                      found.bytes(),      found.bytes(),      !only_looks && !alone};
 
@@ -277,7 +277,7 @@ Compacted compact_pinned(ReplicaFiles& files, const Compaction& how, const Repli
         }
     }
     remove_replaced(replica, found, staging.install(replica));
-    result.bytes_after = Inventory(replica).bytes();
+    result.bytes_after = ObjectFiles(replica).bytes();
     return result;
 }
 
@@ -301,15 +301,15 @@ std::optional<std::string> find_damage_in(ReplicaFiles& files) {
     // Packing moves objects, which `git fsck` would take for missing.
     const platform::PathLock no_compaction = files.lock_compaction();
     const ReplicaPin pin(files);
-    std::string damage = pin.guard([&] { return find_damage(files.open()); });
+    std::optional<std::string> damage = pin.guard([&] { return find_damage(files.open()); });
     pin.expect_in_place();
-    return damage.empty() ? std::nullopt : std::optional(std::move(damage));
+    return damage;
 }
 
 void lend_objects(ReplicaFiles& files, const git::Repository& copy) {
     files.lock();
     const git::Repository replica = files.open();
-    const Inventory found(replica);
+    const ObjectFiles found(replica);
     std::vector<std::string> paths;
     for (const auto& [size, stem] : found.packs) {
         paths.insert(paths.end(), {stem + ".pack", stem + ".idx"});

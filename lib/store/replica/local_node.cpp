@@ -88,7 +88,7 @@ std::optional<std::string> LocalNode::check_objects(const std::string& name) {
 std::shared_ptr<const ObjectSet> LocalNode::collect(const std::string& name, const ObjectRequest& request) {
     git::OpenRepository source(files(name).open());
     if (request.scope == ObjectRequest::Scope::all_readable) {
-        return collect_readable(source, Inventory(source.repository).ids(source.repository.hash));
+        return collect_readable(source, ObjectFiles(source.repository).ids(source.repository.hash));
     }
     return collect_objects(source, nullptr, request);
 }
@@ -233,7 +233,7 @@ std::optional<git::Repository> LocalNode::open_here(const std::string& name) {
     return files(name).open();
 }
 
-void LocalNode::serve(const std::string& name, const RefTable& refs, const std::string& service,
+void LocalNode::serve(const std::string& name, const RefTable& refs, git::Service service,
                       ReadClient& client) {
     serve_reads(files(name).open(), refs, service, client);
 }

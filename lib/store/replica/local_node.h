@@ -2,6 +2,7 @@
 // unmounted, emptied or another's is down, and is never taken for an empty node.
 #pragma once
 
+#include "git/repo/service.h"
 #include "store/model/node_admin.h"
 #include "store/replica/replica_files.h"
 
@@ -21,7 +22,7 @@ public:
     std::optional<std::string> check_objects(const std::string& name) override;
     std::shared_ptr<const ObjectSet> collect(const std::string& name, const ObjectRequest& request) override;
     std::optional<git::Repository> open_here(const std::string& name) override;
-    void serve(const std::string& name, const RefTable& refs, const std::string& service,
+    void serve(const std::string& name, const RefTable& refs, git::Service service,
                ReadClient& client) override;
     Receipt receive(const std::string& name, const Destination& destination,
                     const ObjectSet& objects) override;

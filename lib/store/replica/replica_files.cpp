@@ -1,6 +1,7 @@
 #include "store/replica/replica_files.h"
 
 #include "git/refs/ref_reader.h"
+#include "git/repo/scratch_repository.h"
 #include "platform/base/error.h"
 #include "platform/base/log.h"
 #include "platform/base/path.h"
@@ -209,7 +210,8 @@ std::optional<StoredState> ReplicaFiles::read_intent() {
 std::string ReplicaFiles::read_head() const {
     const std::string content = git::read_ref_file(file("HEAD")).value_or("");
     std::string_view head = trim(content);
-    return take_prefix(head, "ref: ") && head_file_for(std::string(head)) == content ? std::string(head) : "";
+    return take_prefix(head, "ref: ") && git::head_file_for(std::string(head)) == content ? std::string(head)
+                                                                                          : "";
 }
 
 RefTable ReplicaFiles::read_refs(git::HashAlgorithm hash) {
@@ -331,7 +333,8 @@ void ReplicaFiles::install_refs(const StoredState& intent) {
     }
     const std::error_code error = platform::rename_file(staged_refs_file(intent.state), file("packed-refs"));
     check(platform::is_absent(error) ? std::error_code() : error, "replace", file("packed-refs"));
-    if (const std::string head = head_file_for(intent.state.head); git::read_ref_file(file("HEAD")) != head) {
+    if (const std::string head = git::head_file_for(intent.state.head);
+        git::read_ref_file(file("HEAD")) != head) {
         platform::replace_file_durably(file("HEAD"), head);
     } else {
         sync(path_);

@@ -1,6 +1,7 @@
 #include "store/replica/replica_tidying.h"
 
 #include "git/refs/ref_name.h"
+#include "git/repo/scratch_repository.h"
 #include "platform/base/file.h"
 #include "platform/base/path.h"
 #include "platform/base/text.h"
@@ -92,7 +93,7 @@ std::vector<std::string> tidy_files(ReplicaFiles& files) {
     std::ranges::for_each(LooseFiles(files.path(), applied->state.hash).strays, set_aside);
     if (!has_valid_head(files)) {
         set_aside("HEAD");
-        platform::replace_file_durably(join(files.path(), "HEAD"), head_file_for(applied->state.head));
+        platform::replace_file_durably(join(files.path(), "HEAD"), git::head_file_for(applied->state.head));
     }
     if (replica::drop_damaged_intent(files) == replica::IntentCheck::dropped) {
         mended.emplace_back(intent_file);

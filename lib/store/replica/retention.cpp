@@ -4,8 +4,8 @@
 #include "platform/base/filesystem.h"
 #include "platform/base/text.h"
 #include "store/model/journal_entry.h"
+#include "store/objects/git_packing.h"
 #include "store/objects/integrity.h"
-#include "store/objects/object_set.h"
 #include "store/replica/journal.h"
 
 #include <algorithm>

@@ -92,7 +92,7 @@ Fetched FetchInProcess::finish() && {
 
 HandOverReason reason_to_hand_over_fetch(const git::Repository& remote, const git::Repository* local,
                                          const FetchOptions& options) {
-    if (!options.custom_service.empty()) {
+    if (options.custom_service) {
         return "the user chose the upload-pack program";
     }
     if (!options.git_arguments.empty()) {

@@ -3,6 +3,7 @@
 
 #include "admission/ticket.h"
 #include "git/objects/incoming_objects.h"
+#include "git/repo/service.h"
 #include "transfer/fetch/listing.h"
 #include "transfer/route/progress.h"
 
@@ -20,7 +21,7 @@ struct FetchOptions {
     bool check_connectivity = false;
     // The fetch may bring older history below tips that are there already.
     bool may_deepen = false;
-    std::string custom_service = {};
+    git::CustomService custom_service = std::nullopt;
     // For `git fetch-pack`: what only git handles, such as `--depth=1` or `--filter=blob:none`.
     std::vector<std::string> git_arguments = {};
 

@@ -20,8 +20,7 @@ bool would_lose_tags(const git::Repository& local, const FetchOptions& options) 
 
 bool needs_connection(const git::Repository& remote, const Reader& reader, const FetchOptions& options) {
     return reader.local == nullptr || reader.local->hash != remote.hash || remote.is_incomplete() ||
-           !options.custom_service.empty() ||
-           reader.local->config.integer("protocol.version").value_or(2) != 2 ||
+           options.custom_service || reader.local->config.integer("protocol.version").value_or(2) != 2 ||
            would_lose_tags(*reader.local, options);
 }
 
@@ -45,13 +44,13 @@ HandOverReason reason_to_connect(const git::Repository& remote, const Reader& re
                : HandOverReason();
 }
 
-platform::Exit serve(admission::Ticket ticket, std::string_view service, std::string_view custom_service,
+platform::Exit serve(admission::Ticket ticket, git::Service service, const git::CustomService& custom_service,
                      const git::Config& client_config) {
     const git::Repository remote = std::move(ticket).redeem(admission::Purpose::read);
     platform::Command command = git::service_command(remote, service, custom_service);
     command.input.reset();
     const std::int64_t version = client_config.integer("protocol.version").value_or(2);
-    if (service == "upload-pack" && version > 0) {
+    if (service == git::Service::upload_pack && version > 0) {
         command.environment["GIT_PROTOCOL"] = concat("version=", version);
     }
     return platform::run(command);
@@ -72,7 +71,7 @@ Fetched run_fetch_pack(const git::Repository& remote, const git::Repository& loc
         }
     }
     platform::Command command =
-        git::client_command(local, arguments, remote, "upload-pack", options.custom_service);
+        git::client_command(local, arguments, remote, git::Service::upload_pack, options.custom_service);
     git::sync_everything(command.environment);
     // Before 2.44, git sees that it now has a tag's target only if that came in a pack.
     if (options.follow_tags) {

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "admission/ticket.h"
+#include "git/repo/service.h"
 #include "platform/process/process.h"
 #include "transfer/fetch/fetch.h"
 #include "transfer/fetch/ref_check.h"
@@ -32,8 +33,8 @@ bool needs_connection(const git::Repository& remote, const Reader& reader, const
 HandOverReason reason_to_connect(const git::Repository& remote, const Reader& reader,
                                  const FetchOptions& options);
 
-// Runs "upload-pack" or "upload-archive" on this process's standard input and output.
-platform::Exit serve(admission::Ticket ticket, std::string_view service, std::string_view custom_service,
+// Runs `upload-pack` or `upload-archive` on this process's standard input and output.
+platform::Exit serve(admission::Ticket ticket, git::Service service, const git::CustomService& custom_service,
                      const git::Config& client_config);
 
 // Has `git fetch-pack` bring the objects, for a fetch whose refs the helper has listed.

@@ -12,14 +12,15 @@ namespace maka::transfer {
 namespace {
 
 git::RefSnapshot read_refs(const git::Repository& remote, Direction direction,
-                           std::string_view custom_service) {
-    if (custom_service.empty() && !reason_to_hand_over_listing(remote, direction)) {
+                           const git::CustomService& custom_service) {
+    if (!custom_service && !reason_to_hand_over_listing(remote, direction)) {
         return git::RefReader(remote.layout, remote.hash).snapshot_of_readable();
     }
     const git::RefSnapshot checked = check_refs(remote);
     expect_git_not_to_hang(checked.unreadable(), remote);
     return corrected(git::advertised_refs(remote,
-                                          direction == Direction::fetch ? "upload-pack" : "receive-pack",
+                                          direction == Direction::fetch ? git::Service::upload_pack
+                                                                        : git::Service::receive_pack,
                                           custom_service),
                      checked);
 }
@@ -79,7 +80,7 @@ private:
 
 } // namespace
 
-Listing list_refs(admission::Ticket ticket, Direction direction, std::string_view custom_service) {
+Listing list_refs(admission::Ticket ticket, Direction direction, const git::CustomService& custom_service) {
     const bool for_fetch = direction == Direction::fetch;
     git::Repository remote =
         std::move(ticket).redeem(for_fetch ? admission::Purpose::read : admission::Purpose::list_for_push);

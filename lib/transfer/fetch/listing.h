@@ -4,6 +4,7 @@
 #include "admission/ticket.h"
 #include "git/objects/open_repository.h"
 #include "git/refs/ref_snapshot.h"
+#include "git/repo/service.h"
 #include "transfer/route/route.h"
 
 #include <string_view>
@@ -15,8 +16,8 @@ struct Listing {
     git::RefSnapshot refs;
 };
 
-// `custom_service` is the user's own command in place of `upload-pack` or `receive-pack`, or empty.
-Listing list_refs(admission::Ticket ticket, Direction direction, std::string_view custom_service);
+// Reads the refs itself where it can, and otherwise asks `upload-pack` or `receive-pack`.
+Listing list_refs(admission::Ticket ticket, Direction direction, const git::CustomService& custom_service);
 
 // Visits HEAD, unless it is unborn, and then each ref, with `peeled` set for those that are tags.
 void for_each_peeled(const Listing& listing, const git::RefVisitor& visit);

@@ -100,8 +100,8 @@ void expect_git_not_to_hang(const git::UnreadableRefs& unreadable, const git::Re
     }
 }
 
-std::string service_beside(const git::UnreadableRefs& unreadable, const git::Repository& remote,
-                           Direction direction, std::string_view custom) {
+git::CustomService service_beside(const git::UnreadableRefs& unreadable, const git::Repository& remote,
+                                  Direction direction, const git::CustomService& custom) {
     using enum git::UnreadableRef::Kind;
     expect_git_not_to_hang(unreadable, remote);
     std::string options;
@@ -115,8 +115,8 @@ std::string service_beside(const git::UnreadableRefs& unreadable, const git::Rep
     if (direction == Direction::push && what_git_would_miss(unreadable) != nullptr) {
         options += " -c receive.autogc=false";
     }
-    return options.empty() || !custom.empty()
-               ? std::string(custom)
+    return options.empty() || custom
+               ? custom
                : concat("git", options, direction == Direction::fetch ? " upload-pack" : " receive-pack");
 }
 

@@ -4,6 +4,7 @@
 
 #include "git/refs/ref_snapshot.h"
 #include "git/repo/repository.h"
+#include "git/repo/service.h"
 #include "transfer/route/route.h"
 
 #include <optional>
@@ -38,8 +39,8 @@ void expect_git_not_to_hang(const git::UnreadableRefs& unreadable, const git::Re
 // The command to run in place of `upload-pack` or `receive-pack`: the user's `custom` one, or else one that
 // hides the stray and broken refs at which git would stop, if there are any. Throws if the service would
 // hang.
-std::string service_beside(const git::UnreadableRefs& unreadable, const git::Repository& remote,
-                           Direction direction, std::string_view custom);
+git::CustomService service_beside(const git::UnreadableRefs& unreadable, const git::Repository& remote,
+                                  Direction direction, const git::CustomService& custom);
 
 // Warns about each unreadable ref, up to ten.
 void warn_about(const git::UnreadableRefs& unreadable);

@@ -61,12 +61,12 @@ platform::Command send_pack_command(const git::Repository& remote, const git::Re
     if (must_stop_gc_of_receive_pack(remote.config)) {
         settings.emplace_back("receive.autogc", "false");
     }
-    std::string service = options.custom_service.value_or("");
+    git::CustomService service = options.custom_service;
     if (!listed.unreadable().empty()) {
         service = service_beside(check_refs(remote).unreadable(), remote, Direction::push, service);
     }
-    return git::client_command(push.objects().repository, arguments, remote, "receive-pack", service,
-                               {std::move(settings), needs_turn(remote, options)});
+    return git::client_command(push.objects().repository, arguments, remote, git::Service::receive_pack,
+                               service, {std::move(settings), needs_turn(remote, options)});
 }
 
 // How many of the leading updates fit on the command line; at least one.

@@ -10,9 +10,9 @@ using admission::Ticket;
 
 class PlainRemote final : public Remote {
 public:
-    HandOverReason reason_to_serve(const Ticket& ticket, std::string_view service, const Reader& reader,
+    HandOverReason reason_to_serve(const Ticket& ticket, git::Service service, const Reader& reader,
                                    const FetchOptions& options) override {
-        if (service != "upload-pack") {
+        if (service != git::Service::upload_pack) {
             return "only git makes archives";
         }
         const git::Repository& remote = ticket.repository();
@@ -35,15 +35,15 @@ public:
         return reason;
     }
 
-    platform::Exit serve(Ticket ticket, std::string_view service, std::string_view custom_service,
+    platform::Exit serve(Ticket ticket, git::Service service, const git::CustomService& custom_service,
                          const git::Config& client_config) override {
-        const std::string program =
+        const git::CustomService program =
             service_beside(unreadable_, ticket.repository(), Direction::fetch, custom_service);
         warn_about(unreadable_);
         return transfer::serve(std::move(ticket), service, program, client_config);
     }
 
-    void list(Ticket ticket, Direction direction, std::string_view custom_service) override {
+    void list(Ticket ticket, Direction direction, const git::CustomService& custom_service) override {
         listing_.emplace(list_refs(std::move(ticket), direction, custom_service));
     }
 

@@ -249,6 +249,21 @@ TEST_CASE_TEMPLATE("receive: a bare pack is pushed with no client repository", B
     }
 }
 
+TEST_CASE("receive: a store's log names each push's principal") {
+    const Packs packs;
+    InStore destination;
+    REQUIRE(destination.push({{{{main_branch, std::nullopt, packs.first}}, packs.of_first, {"job-1"}},
+                              {{{topic_branch, std::nullopt, packs.first}}, packs.of_first, {"job-2"}}}) ==
+            Words{"ok", "ok"});
+    store::Store store = store::open_store(destination.place(), {});
+    const store::State state = store.find("app").value().state;
+    Words authors;
+    for (const store::Event& event : history_of(store, "app", state, state.members, 2)) {
+        authors.push_back(event.entry.note.author);
+    }
+    CHECK(authors == Words{"job-2", "job-1"});
+}
+
 TEST_CASE("receive: a plain repository's hooks judge a bare pack, and speak to the sink") {
     const Packs packs;
     Plain destination;
