@@ -83,7 +83,7 @@ void StagedPush::explain(const admission::Refusal& refusal) {
 }
 
 void StagedPush::settle(const std::string& ref, RefResult result) {
-    const auto [entry, is_first] = results_.try_emplace(ref, std::move(result));
+    const auto [entry, is_first] = results_.emplace(ref, std::move(result));
     has_failure_ = has_failure_ || !entry->second.is_ok();
     if (is_first && entry->second.refusal) {
         explain(*entry->second.refusal);

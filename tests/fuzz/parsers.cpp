@@ -43,7 +43,7 @@ void helper_commands(std::string_view input) {
     accepts([&] { return std::pair(options.for_fetch(), options.for_push()); });
     accepts([&] { return helper::parse_fetches(fetches, sha1); });
     accepts([&] {
-        for (const transfer::PushRequest& request : helper::parse_pushes(pushes, options, sha1)) {
+        for (const helper::PushRequest& request : helper::parse_pushes(pushes, options, sha1)) {
             expect(git::is_valid_ref_name(request.ref), "only valid names are pushed");
         }
     });

@@ -3,6 +3,7 @@
 #pragma once
 
 #include "platform/base/error.h"
+#include "store/model/node_admin.h"
 #include "store/model/placement.h"
 
 #include <set>

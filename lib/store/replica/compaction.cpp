@@ -7,6 +7,7 @@
 #include "platform/base/text.h"
 #include "platform/fs/durable.h"
 #include "platform/fs/machine.h"
+#include "platform/fs/sync_batch.h"
 #include "platform/fs/temporary_directory.h"
 #include "store/model/journal_entry.h"
 #include "store/objects/git_packing.h"

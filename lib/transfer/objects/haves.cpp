@@ -78,7 +78,7 @@ void Haves::enqueue(const git::ObjectId& id) {
     reached_.insert(id);
     if (const git::Commit* commit = enqueued_.insert(id).second ? destination_.history.find(id) : nullptr) {
         queue_.push({commit, id});
-        // Its parents count as reached at once, since a commit with too early a date may never reach the front.
+        // Its parents count as reached at once, since a commit dated too early may never reach the front.
         reached_.insert(commit->parents.begin(), commit->parents.end());
     }
 }

@@ -18,7 +18,6 @@
 namespace maka::transfer {
 namespace {
 
-using platform::environment_variable;
 using platform::join;
 
 constexpr std::array<std::string_view, 3> route_names = {"in-process", "bulk", "handed-over"};

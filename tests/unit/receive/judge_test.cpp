@@ -159,6 +159,7 @@ TEST_CASE("judge: a batch gives what its pushes give one by one, and never two r
         std::map<std::string, git::RefValue> table{{"refs/heads/a/b", value(1)}, {"refs/heads/b", value(1)}};
         const auto snapshot = [&] {
             std::vector<git::Ref> refs;
+            refs.reserve(table.size());
             for (const auto& [name, id] : table) {
                 refs.push_back({name, id});
             }
