@@ -62,7 +62,8 @@ def test_history_is_left_alone_until_it_fills_half_of_the_quota(box, release):
             store.push_commit(work)
         assert has_revision(etcd, 2)
 
-        while int(ask(etcd, "maintenance/status")["dbSizeInUse"]) <= QUOTA // 2:
+        # The size in use rises and falls by a twentieth as etcd rewrites pages, so go well past the half.
+        while int(ask(etcd, "maintenance/status")["dbSizeInUse"]) <= QUOTA * 5 // 8:
             put(etcd, 3000)
         newest = put(etcd, 1)
         for _ in range(12):
