@@ -30,6 +30,8 @@ struct Operation {
     // For a fetch: the repository that it writes to.
     std::optional<git::Layout> destination = std::nullopt;
     Extent extent = Extent::repository;
+    // Those of the user for whom a front end asks. They are one more source.
+    Grants grants = {};
 };
 
 } // namespace maka::admission

@@ -157,6 +157,12 @@ MaybeRefusal check_destination(const git::Layout& layout) {
     return refusal ? refusal : check_writable(layout.object_dir);
 }
 
+Grants grants_for(const Operation& operation, const Policy& policy) {
+    Grants grants = policy.grants;
+    grants.add(operation.grants);
+    return grants;
+}
+
 void check_reading(const Grants& grants, const Operation& operation, std::string_view where,
                    Findings& findings) {
     if (operation.purpose == Purpose::list_for_push) {
@@ -181,7 +187,7 @@ MaybeRefusal check_granted(const Grants& grants, Action action, std::string_view
 
 void check_operation(const git::Repository& repository, const Operation& operation, const Policy& policy,
                      Findings& findings) {
-    Grants grants = policy.grants;
+    Grants grants = grants_for(operation, policy);
     grants.add(repository.config.own(), setting::accept.name, "the remote's");
     if (operation.purpose == Purpose::push) {
         PushChecks(repository, grants, operation.refs).run(findings);
@@ -192,12 +198,13 @@ void check_operation(const git::Repository& repository, const Operation& operati
 
 void check_store_operation(const std::string& store, const Operation& operation, const Policy& policy,
                            Findings& findings) {
+    const Grants grants = grants_for(operation, policy);
     if (operation.purpose != Purpose::push) {
-        return check_reading(policy.grants, operation, store, findings);
+        return check_reading(grants, operation, store, findings);
     }
     for (const auto& [ref, action] : operation.refs) {
         const std::string_view needed = operation.extent == Extent::store ? every_ref : ref;
-        if (auto refusal = check_granted(policy.grants, action, needed, store)) {
+        if (auto refusal = check_granted(grants, action, needed, store)) {
             findings.refused_refs.emplace(ref, std::move(*refusal));
         }
     }

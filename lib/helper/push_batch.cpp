@@ -109,7 +109,7 @@ void PushBatch::fail(std::string_view fault) {
 
 void PushBatch::write_status(const std::function<void(const std::string&)>& write) const {
     for (const PushRequest& request : requests_) {
-        RefResult result = staged_ ? staged_->result_of(request.ref) : RefResult::failed_with(fault_);
+        RefResult result = staged_ ? staged_->result_of(request.ref) : RefResult::failed_with(fault_.value());
         if (result.outcome == Outcome::moved && request.lease) {
             result.message = stale_lease;
         }

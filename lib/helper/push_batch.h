@@ -19,6 +19,7 @@ public:
     // Git prints nothing about a ref that gets no answer, so the fault becomes the result of each that has
     // none.
     void fail(std::string_view fault);
+    [[nodiscard]] bool has_fault() const { return fault_ || (staged_ && staged_->has_fault()); }
 
     // Gives `write` the status line of each request, with its newline.
     void write_status(const std::function<void(const std::string&)>& write) const;
@@ -30,8 +31,8 @@ private:
     std::vector<PushRequest> requests_;
     receive::PushOptions options_;
     std::optional<receive::StagedPush> staged_;
-    // For a push that was never staged.
-    std::string fault_;
+    // The name of what `carry_out` has thrown.
+    std::optional<std::string> fault_;
 };
 
 } // namespace maka::helper

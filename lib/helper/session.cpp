@@ -133,7 +133,7 @@ private:
         admission::Ticket ticket = admit(operation);
         const transfer::Reader reader{.local = client_.local(),
                                       .may_be_cloning = client_.may_be_cloning(),
-                                      .needs_whole_turn = clone_lock_ && clone_lock_->is_contested(),
+                                      .must_keep_clone_lock = clone_lock_ && clone_lock_->is_contested(),
                                       .pruning = may_prune(client_.local()) ? transfer::Pruning::possible
                                                                             : transfer::Pruning::never,
                                       .is_fetching = arguments_of_git("fetch").has_value(),
@@ -275,6 +275,8 @@ private:
                 batch.carry_out(sources_.value(), remote_name_, gate_, *remote_);
             })) {
             batch.fail(*failure);
+        }
+        if (batch.has_fault()) {
             exit_code_ = 1;
         }
         batch.write_status([&](const std::string& line) {

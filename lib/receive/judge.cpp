@@ -106,12 +106,9 @@ std::optional<Outcome> broken_rule(const Rules& rules, const Update& update) {
 }
 
 // All but name conflicts, which depend on the other refs of the push.
-std::optional<RefResult> objection_to(const Update& update, const Rules& rules, const Principal& principal,
-                                      const RefOverlay& refs) {
-    for (const admission::Grants* grants : {&rules.grants, &principal.grants}) {
-        if (auto refusal = check_granted(*grants, update.action, update.name, rules.repository)) {
-            return RefResult::refused_by(std::move(*refusal));
-        }
+std::optional<RefResult> objection_to(const Update& update, const Rules& rules, const RefOverlay& refs) {
+    if (auto refusal = check_granted(rules.grants, update.action, update.name, rules.repository)) {
+        return RefResult::refused_by(std::move(*refusal));
     }
     if (const std::optional<Outcome> outcome = broken_rule(rules, update)) {
         return RefResult::of(*outcome);
@@ -124,7 +121,7 @@ Judgement judge_one(const Rules& rules, RefOverlay& refs, const Candidate& push)
     Judgement judgement;
     std::vector<const Update*> passed;
     for (const Update& update : push.updates) {
-        if (std::optional<RefResult> objection = objection_to(update, rules, push.principal, refs)) {
+        if (std::optional<RefResult> objection = objection_to(update, rules, refs)) {
             judgement.rejected.emplace(update.name, std::move(*objection));
         } else {
             passed.push_back(&update);
@@ -155,9 +152,10 @@ Judgement judge_one(const Rules& rules, RefOverlay& refs, const Candidate& push)
     const bool gives_up = push.atomicity == git::Atomicity::all_or_none && !judgement.rejected.empty();
     judgement.accepted.reserve(passed.size());
     for (const Update* update : passed) {
-        if (gives_up) {
+        if (gives_up || push.is_dry_run) {
             refs.set(update->name, update->from);
-        } else {
+        }
+        if (!gives_up) {
             judgement.accepted.push_back(*update);
         }
     }

@@ -26,7 +26,7 @@ struct Rules {
     RefStorage storage = RefStorage::table;
     // The branch that HEAD names, which may not be deleted.
     std::string head = {};
-    // What the repository allows anybody.
+    // What a store allows. These are judged here since they are not known at admission.
     admission::Grants grants = {};
     bool denies_deletes = false;
     bool denies_non_fast_forwards = false;
@@ -34,9 +34,10 @@ struct Rules {
 
 // One push, as far as the rules look at it.
 struct Candidate {
-    Principal principal;
     std::vector<Update> updates;
     git::Atomicity atomicity = git::Atomicity::each_alone;
+    // It is judged like any other, but later pushes do not see its updates.
+    bool is_dry_run = false;
 };
 
 struct Judgement {

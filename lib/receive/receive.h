@@ -11,8 +11,9 @@
 
 namespace maka::receive {
 
-// Each push of the batch keeps its own admission, atomicity and results. If this throws, the results so far
-// stand, and the fault is the result of each ref that has none.
+// Each push of the batch keeps its own admission, atomicity, faults and results. This throws only for a fault
+// that concerns them all: the results so far then stand, and the fault is the result of each ref that has
+// none.
 void decide(const admission::Gate& gate, Backend& backend, std::span<StagedPush> batch);
 
 } // namespace maka::receive

@@ -30,9 +30,11 @@ StagedPush::StagedPush(Push push, Backend& backend, log::MessageSink& messages)
     : principal_(std::move(push.principal)), options_(std::move(push.options)), messages_(&messages) {
     expect_well_formed(push.commands, backend.hash());
     if (const auto* pack = std::get_if<ObjectsInPack>(&push.objects)) {
-        quarantine_ = std::make_unique<Quarantine>(backend.hash(), backend.lend_objects());
-        if (std::ranges::any_of(push.commands,
-                                [](const RefCommand& command) { return command.to.has_value(); })) {
+        const bool has_pack = std::ranges::any_of(
+            push.commands, [](const RefCommand& command) { return command.to.has_value(); });
+        quarantine_ =
+            std::make_unique<Quarantine>(backend.hash(), has_pack ? backend.lend_objects() : nullptr);
+        if (has_pack) {
             quarantine_->add_pack(pack->input);
         }
         objects_ = &quarantine_->objects();
@@ -41,32 +43,46 @@ StagedPush::StagedPush(Push push, Backend& backend, log::MessageSink& messages)
     }
     updates_.reserve(push.commands.size());
     for (RefCommand& command : push.commands) {
-        if (git::is_valid_full_ref_name(command.name)) {
-            updates_.push_back(classify(std::move(command), *objects_));
-        } else {
-            settle(command.name, RefResult::of(Outcome::funny_name));
-        }
+        stage(std::move(command), backend.refs());
     }
+}
+
+void StagedPush::stage(RefCommand command, const git::RefSnapshot& listed) {
+    if (!git::is_valid_full_ref_name(command.name)) {
+        return settle(command.name, RefResult::of(Outcome::funny_name));
+    }
+    if (command.to && command.to == command.from) {
+        return settle(command.name,
+                      RefResult::of(listed.find(command.name) == command.to ? Outcome::ok : Outcome::moved));
+    }
+    Update update = classify(std::move(command), *objects_);
+    // A quarantine sees all that the listed refs reach, so this old id is not the ref's. Nobody can tell
+    // whether the update is forced, even if an earlier push of the batch is about to bring that id.
+    if (quarantine_ && update.relation == git::Relation::old_is_unknown) {
+        return settle(update.name, RefResult::of(Outcome::moved));
+    }
+    updates_.push_back(std::move(update));
+}
+
+bool StagedPush::is_pending(const std::string& ref) const {
+    return (!is_atomic() || !has_failure_) && !results_.contains(ref);
 }
 
 std::vector<Update> StagedPush::pending() const {
     std::vector<Update> pending;
-    if (!is_atomic() || !has_failure_) {
-        pending.reserve(updates_.size());
-        std::ranges::copy_if(updates_, std::back_inserter(pending),
-                             [&](const Update& update) { return !results_.contains(update.name); });
-    }
+    pending.reserve(updates_.size());
+    std::ranges::copy_if(updates_, std::back_inserter(pending),
+                         [&](const Update& update) { return is_pending(update.name); });
     return pending;
 }
 
 bool StagedPush::has_pending() const {
-    return (!is_atomic() || !has_failure_) && std::ranges::any_of(updates_, [&](const Update& update) {
-               return !results_.contains(update.name);
-           });
+    return std::ranges::any_of(updates_, [&](const Update& update) { return is_pending(update.name); });
 }
 
 admission::Operation StagedPush::operation() const {
-    admission::Operation operation{.purpose = admission::Purpose::push, .atomic = is_atomic()};
+    admission::Operation operation{
+        .purpose = admission::Purpose::push, .atomic = is_atomic(), .grants = principal_.grants};
     for (Update& update : pending()) {
         operation.refs.push_back({std::move(update.name), update.action});
     }
@@ -104,6 +120,18 @@ void StagedPush::settle_refused(const admission::Findings& findings) {
     if (const std::optional<admission::Refusal>& refusal = findings.refusal) {
         messages_->failure(name_of(refusal->reason), refusal->message, refusal->hint);
         settle_pending({Outcome::refused, std::string(name_of(refusal->reason))});
+    }
+}
+
+void StagedPush::run_step(const std::function<void()>& step) {
+    try {
+        step();
+    } catch (const Error& error) {
+        has_fault_ = true;
+        messages_->report(error);
+        for (const Update& update : updates_) {
+            settle(update.name, RefResult::failed_with(name_of(error.fault())));
+        }
     }
 }
 

@@ -7,6 +7,8 @@
 #include "receive/judge.h"
 #include "receive/quarantine.h"
 
+#include <functional>
+
 namespace maka::receive {
 
 class Backend;
@@ -27,13 +29,16 @@ public:
     // Null unless the pusher wants to see progress.
     [[nodiscard]] log::MessageSink* progress_sink() const { return options_.progress ? messages_ : nullptr; }
 
-    // In the order of the commands, less those whose names are not valid.
+    // In the order of the commands, less those that staging has settled.
     [[nodiscard]] const std::vector<Update>& updates() const { return updates_; }
     // The updates that have no result yet. An atomic push has none once any ref has failed.
     [[nodiscard]] std::vector<Update> pending() const;
     [[nodiscard]] bool has_pending() const;
-    // What admission must allow for the pending updates.
+    // `ref` is that of one of the updates.
+    [[nodiscard]] bool is_pending(const std::string& ref) const;
+    // The pending updates, for admission and for `judge`.
     [[nodiscard]] admission::Operation operation() const;
+    [[nodiscard]] Candidate candidate() const { return {pending(), options_.atomicity, options_.dry_run}; }
 
     // The first result for a ref stands. A refusal is also explained to the sink. A front end may settle a
     // ref that it has left out of the commands: that fails an atomic push like any other.
@@ -42,10 +47,16 @@ public:
     // Settles the refs that admission has refused.
     void settle_refused(const admission::Findings& findings);
 
+    // Runs work that concerns this push alone. If it throws an `Error`, the pusher is told and that becomes
+    // the result of each ref that has none, so the rest of a batch can go on.
+    void run_step(const std::function<void()>& step);
+    [[nodiscard]] bool has_fault() const { return has_fault_; }
+
     // A ref that is still pending counts as abandoned.
     [[nodiscard]] RefResult result_of(const std::string& ref) const;
 
 private:
+    void stage(RefCommand command, const git::RefSnapshot& listed);
     void explain(const admission::Refusal& refusal);
 
     Principal principal_;
@@ -56,6 +67,7 @@ private:
     std::vector<Update> updates_;
     std::map<std::string, RefResult> results_;
     bool has_failure_ = false;
+    bool has_fault_ = false;
     std::size_t refusals_ = 0;
 };
 

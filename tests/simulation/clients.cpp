@@ -117,7 +117,7 @@ std::optional<Error> Clients::push() {
                                  is_outdated ? seen_earlier_.value() : listed.expect_refs());
         record_read(start, listed.record.state, listed.expect_refs(), true);
         const auto atomicity = atomic ? git::Atomicity::all_or_none : git::Atomicity::each_alone;
-        judgement = store::push(store, std::move(listed), {{}, updates, atomicity},
+        judgement = store::push(store, std::move(listed), {updates, atomicity},
                                 [&](const store::ObjectRequest& request) {
                                     return pack(cluster_.commits, request, Objects().set());
                                 })

@@ -123,10 +123,9 @@ HandOverReason reason_to_hand_over(const Inspection& question, const git::Reposi
         }
     }
     git::OpenRepository source(remote);
-    const receive::PushOptions options;
-    return transfer::route_pushes(remote, listed, {{{{}, std::move(updates)}, source, options}})
-        .front()
-        .hand_over;
+    transfer::PushRouter router(remote);
+    router.add({std::move(updates)}, source, {});
+    return router.route(listed).front().hand_over;
 }
 
 void add_route(Inspection& inspection, const git::Repository& remote, const git::Repository* local) {
@@ -222,13 +221,13 @@ std::vector<Inspection> inspect_target(const Inspection& question, const std::st
     return inspections;
 }
 
-int explain(const Inspection& question, const std::string& target, bool wants_json) {
+int explain(const Inspection& question, const std::string& target, OutputFormat format) {
     std::vector<Inspection> inspections = inspect_target(question, target);
     // The one that decides the exit code comes first.
     std::ranges::stable_sort(inspections, {}, [](const Inspection& inspection) {
         return std::pair(inspection.exit_code() == 0, inspection.exit_code() != exit_failure);
     });
-    if (wants_json) {
+    if (format == OutputFormat::json) {
         Json json = as_json(inspections.front());
         for (std::size_t index = 1; index < inspections.size(); ++index) {
             json["other_urls"].push_back(as_json(inspections[index]));
@@ -254,22 +253,22 @@ int inspect(const Arguments& arguments) {
     if (!values) {
         return 0;
     }
-    const bool wants_json = values->count("json") > 0;
+    const OutputFormat format = values->count("json") > 0 ? OutputFormat::json : OutputFormat::text;
     if (values->count("doctor") > 0) {
         if (line.operands.size() > 1 || values->count("op") > 0 || values->count("ref") > 0) {
             throw UsageError("--doctor takes at most one repository, and neither --op nor --ref");
         }
         return run_doctor(line.operands.empty() ? std::nullopt : std::optional(line.operands.front()),
-                          wants_json ? OutputFormat::json : OutputFormat::text);
+                          format);
     }
     if (line.operands.size() != 1) {
         throw UsageError("expected one URL, path or remote");
     }
     const Inspection question{action_from(*values), refs_from(*values)};
     try {
-        return explain(question, line.operands.front(), wants_json);
+        return explain(question, line.operands.front(), format);
     } catch (const Error& error) {
-        if (wants_json) {
+        if (format == OutputFormat::json) {
             Json json = as_json(question);
             json.update({{"admitted", false},
                          {"reason", name_of(error.fault())},

@@ -1,5 +1,7 @@
 #include "git/base/object_id.h"
 
+#include "platform/base/text.h"
+
 namespace maka::git {
 namespace {
 
@@ -60,6 +62,16 @@ void ObjectId::append_hex(std::string& text) const {
         hex[2 * index + 1] = digits[byte & 15U];
     }
     text.append(hex.data(), hex_size(hash_));
+}
+
+std::vector<ObjectId> ids_between(char separator, std::string_view text, HashAlgorithm hash) {
+    std::vector<ObjectId> ids;
+    for (const std::string_view word : split(text, separator)) {
+        if (const auto id = ObjectId::parse(word, hash)) {
+            ids.push_back(*id);
+        }
+    }
+    return ids;
 }
 
 } // namespace maka::git

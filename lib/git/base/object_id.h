@@ -8,6 +8,7 @@
 #include <optional>
 #include <string>
 #include <string_view>
+#include <vector>
 
 namespace maka::git {
 
@@ -58,6 +59,9 @@ private:
     std::array<char, raw_size(HashAlgorithm::sha256)> bytes_{};
     HashAlgorithm hash_;
 };
+
+// Words that are not ids are passed over.
+std::vector<ObjectId> ids_between(char separator, std::string_view text, HashAlgorithm hash);
 
 // What a ref holds: an object, or nothing because there is no such ref.
 using RefValue = std::optional<ObjectId>;

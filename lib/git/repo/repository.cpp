@@ -51,6 +51,11 @@ bool Repository::is_incomplete() const {
     return is_partial() || platform::exists(platform::join(layout.common_dir, "shallow"));
 }
 
+std::vector<ObjectId> Repository::shallow_boundary() const {
+    return ids_between('\n', platform::read_file(platform::join(layout.common_dir, "shallow")).value_or(""),
+                       hash);
+}
+
 bool Repository::has_no_refs() const {
     if (config.text("extensions.refStorage") != "reftable") {
         return !RefReader(layout, hash).has_about(1);

@@ -35,6 +35,8 @@ struct Repository {
     [[nodiscard]] bool is_partial() const;
     // Shallow or partial: history or objects may be missing by design.
     [[nodiscard]] bool is_incomplete() const;
+    // The commits at which a shallow repository's history is cut off.
+    [[nodiscard]] std::vector<ObjectId> shallow_boundary() const;
     // True of a new repository; it reads no ref, so it also works on a clone that is half made.
     // With reftable, where HEAD is stored among the refs, it is true only of such a clone.
     [[nodiscard]] bool has_no_refs() const;

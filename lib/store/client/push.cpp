@@ -33,14 +33,18 @@ void settle_rejected(StagedPush& push, const receive::Judgement& judgement) {
     }
 }
 
-// A fault fails this push alone.
-void run_step_of(StagedPush& push, const std::function<void()>& step) {
-    try {
-        step();
-    } catch (const Error& error) {
-        push.messages().report(error);
-        push.settle_pending(RefResult::failed_with(name_of(error.fault())));
+// A name conflict is left open while the push goes ahead, since the rival ref may yet be refused: only the
+// replicas can tell that a shallow clone has cut its history off.
+void settle_rejected_for_good(StagedPush& push, receive::Judgement judgement) {
+    if (!judgement.accepted.empty() && !push.options().dry_run) {
+        std::erase_if(judgement.rejected,
+                      [](const auto& entry) { return entry.second.outcome == Outcome::name_conflict; });
     }
+    settle_rejected(push, judgement);
+}
+
+void keep_pending(const StagedPush& push, Candidate& candidate) {
+    std::erase_if(candidate.updates, [&](const Update& update) { return !push.is_pending(update.name); });
 }
 
 // A replica on this host tells best what need not be sent, but the push does not depend on it.
@@ -52,7 +56,7 @@ std::shared_ptr<const ObjectSet> collect_beside_replica(Store& store, const Repl
             return collect_objects(source, &*holder, request);
         }
     } catch (const Error& error) {
-        log::debug("holdings", {{"cause", error.what()}});
+        log::debug("haves", {{"cause", error.what()}});
     }
     return collect_objects(source, nullptr, request);
 }
@@ -92,7 +96,8 @@ Pushed send_and_commit(Store& store, const ReplicaStates& states, const StagedPu
         return cut_off;
     };
     try {
-        Pushed pushed = push(store, states, std::move(candidate), object_source, find_cut_off);
+        Pushed pushed =
+            push(store, states, std::move(candidate), object_source, find_cut_off, staged.principal());
         if (progress) {
             progress->finish(object_set->bytes_copied);
         }
@@ -147,19 +152,19 @@ public:
     StoreBatch(Store& store, ReplicaStates listed, std::vector<StagedPush*> pushes)
         : store_(store), listed_(std::move(listed)), pushes_(std::move(pushes)) {
         for (StagedPush* push : pushes_) {
-            Candidate& candidate =
-                candidates_.emplace_back(Candidate{push->principal(), {}, push->options().atomicity});
-            run_step_of(*push, [&] { candidate.updates = checked_updates(*push); });
+            Candidate& candidate = candidates_.emplace_back(push->candidate());
+            push->run_step([&] { check_objects_of(*push, candidate.updates); });
+            keep_pending(*push, candidate);
         }
         std::vector<receive::Judgement> judgements;
         for (std::size_t index = 0; index < pushes_.size(); ++index) {
-            run_step_of(*pushes_[index], [&] {
+            pushes_[index]->run_step([&] {
                 // Judging throws for all pushes or for none.
                 if (judgements.empty()) {
                     judgements = judge_pushes(listed_, candidates_);
                 }
-                settle_rejected(*pushes_[index], judgements[index]);
-                candidates_[index].updates = std::move(judgements[index].accepted);
+                settle_rejected_for_good(*pushes_[index], std::move(judgements[index]));
+                keep_pending(*pushes_[index], candidates_[index]);
             });
         }
     }
@@ -171,22 +176,19 @@ public:
             if (push.options().dry_run) {
                 push.settle_pending(RefResult::of(Outcome::ok));
             } else if (push.has_pending()) {
-                run_step_of(push, [&] { commit_one(push, std::move(candidates_[index])); });
+                push.run_step([&] { commit_one(push, std::move(candidates_[index])); });
             }
         }
     }
 
 private:
-    // The pending updates with their tips described; none if the objects fail `fsck`.
-    std::vector<Update> checked_updates(StagedPush& push) const {
-        std::vector<Update> updates = push.pending();
+    // Describes the tips, and fails the push if its objects fail `fsck`.
+    void check_objects_of(StagedPush& push, std::vector<Update>& updates) const {
         describe_new_tips(push.objects(), updates);
         if (!push.options().dry_run &&
             !passes_fsck(store_, listed_, push.objects().repository, new_ids_of(updates), push.messages())) {
             push.settle_pending(RefResult::of(Outcome::bad_objects));
-            return {};
         }
-        return updates;
     }
 
     void commit_one(StagedPush& push, Candidate candidate) {
@@ -216,7 +218,7 @@ private:
     // A push may have changed the refs since they were listed.
     bool is_listing_used_ = false;
     std::vector<StagedPush*> pushes_;
-    // One for each push, with the updates that the rules accept.
+    // One for each push, with its pending updates and their tips described.
     std::vector<Candidate> candidates_;
 };
 

@@ -1,7 +1,6 @@
 #include "store/client/shallow_push.h"
 
 #include "git/repo/programs.h"
-#include "platform/base/path.h"
 #include "platform/base/text.h"
 #include "store/objects/git_packing.h"
 
@@ -10,24 +9,13 @@
 namespace maka::store {
 namespace {
 
-std::vector<git::ObjectId> ids_between(char separator, std::string_view text, git::HashAlgorithm hash) {
-    std::vector<git::ObjectId> ids;
-    for (const std::string_view word : split(text, separator)) {
-        if (const auto id = git::ObjectId::parse(word, hash)) {
-            ids.push_back(*id);
-        }
-    }
-    return ids;
-}
-
 // The nodes are asked because the clone cannot tell: it may lack the store's tips that lead to the commit.
 bool store_has_history_of(Store& store, const ReplicaStates& states, const git::ObjectId& commit) {
-    const auto can_collect =
-        [name = states.name,
-         request = ObjectRequest{{commit}, states.expect_refs(), true}](Node& node, const std::string&) {
-            node.collect(name, request);
-            return true;
-        };
+    const ObjectRequest request{.wanted = {commit}, .held = states.expect_refs(), .only_if_small = true};
+    const auto can_collect = [name = states.name, request](Node& node, const std::string&) {
+        node.collect(name, request);
+        return true;
+    };
     const NodeNames nodes = states.nodes_where(&Replica::is_usable);
     const Enough<bool> enough{.suffice = [](const NodeNames& voters) { return !voters.empty(); }};
     return !store.ask(nodes, can_collect, enough).values.empty();
@@ -37,9 +25,7 @@ bool store_has_history_of(Store& store, const ReplicaStates& states, const git::
 
 git::IdSet cut_off_tips(Store& store, const ReplicaStates& states, const git::Repository& local,
                         const std::vector<git::ObjectId>& tips) {
-    const std::vector<git::ObjectId> listed = ids_between(
-        '\n', platform::read_file(platform::join(local.layout.common_dir, "shallow")).value_or(""),
-        local.hash);
+    const std::vector<git::ObjectId> listed = local.shallow_boundary();
     if (listed.empty()) {
         return {};
     }
@@ -52,7 +38,7 @@ git::IdSet cut_off_tips(Store& store, const ReplicaStates& states, const git::Re
     git::IdSet cut_off;
     for (std::string_view rest = lines; !rest.empty();) {
         const std::vector<git::ObjectId> commit_and_parents =
-            ids_between(' ', take_until(rest, '\n'), local.hash);
+            git::ids_between(' ', take_until(rest, '\n'), local.hash);
         const git::ObjectId& commit = commit_and_parents.at(0);
         if (std::ranges::any_of(commit_and_parents,
                                 [&](const git::ObjectId& id) { return cut_off.contains(id); }) ||

@@ -30,6 +30,16 @@ void expect_plain_request(const git::CustomService& custom_service) {
     }
 }
 
+void expect_plain_push(const receive::PushOptions& options) {
+    expect_plain_request(options.custom_service);
+    if (options.signing == receive::Signing::yes) {
+        unsupported("signed pushes");
+    }
+    if (!options.push_options.empty()) {
+        unsupported("push options, which are for hooks");
+    }
+}
+
 class StoreRemote final : public transfer::Remote {
 public:
     StoreRemote(git::Config config, std::optional<git::HashAlgorithm> local_hash)
@@ -103,22 +113,21 @@ public:
     }
 
     std::shared_ptr<const git::Repository> lend_objects() override {
-        return refs().empty() ? nullptr : objects_on_this_host(store_.value(), states_.value());
+        if (!lender_ && !refs().empty()) {
+            lender_ = objects_on_this_host(store_.value(), states_.value());
+        }
+        return lender_;
     }
 
     std::unique_ptr<receive::JudgedBatch> judge(std::vector<receive::AdmittedPush> batch) override {
         std::vector<receive::StagedPush*> pushes;
         for (receive::AdmittedPush& admitted : batch) {
             enter(std::move(admitted.ticket).redeem_in_store(Purpose::push));
-            const receive::PushOptions& options = admitted.push.options();
-            expect_plain_request(options.custom_service);
-            if (options.signing == receive::Signing::yes) {
-                unsupported("signed pushes");
-            }
-            if (!options.push_options.empty()) {
-                unsupported("push options, which are for hooks");
-            }
-            pushes.push_back(&admitted.push);
+            receive::StagedPush& push = admitted.push;
+            push.run_step([&] {
+                expect_plain_push(push.options());
+                pushes.push_back(&push);
+            });
         }
         return judge_for_clients(store_.value(), states_.value(), std::move(pushes));
     }
@@ -158,6 +167,7 @@ private:
             throw Error(Fault::not_granted, refusal->message, refusal->hint);
         }
         refs_ = states_->expect_refs().snapshot();
+        lender_.reset();
         hash_ = states_->record.state.hash;
         if (direction == Direction::push && local_hash_.value_or(hash_) != hash_ &&
             awaits_first_push(*store_, *states_)) {
@@ -183,6 +193,8 @@ private:
     std::string name_;
     std::optional<ReplicaStates> states_;
     std::optional<git::RefSnapshot> refs_;
+    // Shared by the pushes of one listing, since it may be a copy from another host.
+    std::shared_ptr<const git::Repository> lender_;
     // The hash that git is told. A repository that awaits its first push shows the pusher's.
     git::HashAlgorithm hash_ = git::HashAlgorithm::sha1;
     bool is_unlisted_ = false;

@@ -119,8 +119,8 @@ struct LeasedAttempt {
 // Takes the lease, and commits those updates of `judgement` that still pass. It gives nothing if the lease
 // was lost before the commit began.
 std::optional<LeasedAttempt> commit_under_lease(Store& store, const ReplicaStates& listed,
-                                                const Candidate& push, Judgement judgement,
-                                                const NodeNames& holders, int tries) {
+                                                const receive::Principal& principal, git::Atomicity atomicity,
+                                                Judgement judgement, const NodeNames& holders, int tries) {
     LeasedRepository leased(store, listed.name);
     const bool has_moved = leased.record() != listed.record;
     std::optional<ReplicaStates> states = has_moved ? try_restore_quorum(leased, tries) : listed;
@@ -130,8 +130,7 @@ std::optional<LeasedAttempt> commit_under_lease(Store& store, const ReplicaState
     }
     LeasedAttempt turn{std::move(*states), std::move(judgement)};
     if (has_moved) {
-        Judgement again = judge_again(listed, turn.states,
-                                      {push.principal, std::move(turn.judgement.accepted), push.atomicity});
+        Judgement again = judge_again(listed, turn.states, {std::move(turn.judgement.accepted), atomicity});
         turn.judgement.accepted = std::move(again.accepted);
         turn.judgement.rejected.merge(again.rejected);
     }
@@ -140,7 +139,7 @@ std::optional<LeasedAttempt> commit_under_lease(Store& store, const ReplicaState
         std::vector<Change> changes = changes_for(turn.judgement.accepted, refs);
         State next = leased.next_state();
         next.checksum = refs.with(changes).checksum();
-        turn.attempt = with_absentees(commit(leased, holders, next, std::move(changes), push.principal.name),
+        turn.attempt = with_absentees(commit(leased, holders, next, std::move(changes), principal.name),
                                       listed, holders);
     }
     leased.release();
@@ -198,15 +197,15 @@ std::vector<Judgement> judge_pushes(const ReplicaStates& states, std::span<const
 }
 
 Pushed push(Store& store, ReplicaStates listed, Candidate candidate, const ObjectSource& source,
-            const CutOffFinder& find_cut_off) {
+            const CutOffFinder& find_cut_off, const receive::Principal& principal) {
     for (int tries = 1;; ++tries) {
         Judgement judgement = judge_again(listed, listed, candidate);
         if (judgement.accepted.empty()) {
             return {std::move(judgement)};
         }
         Delivery delivery = send_objects(store, listed, new_ids_of(judgement.accepted), source);
-        if (auto turn =
-                commit_under_lease(store, listed, candidate, std::move(judgement), delivery.holders, tries)) {
+        if (auto turn = commit_under_lease(store, listed, principal, candidate.atomicity,
+                                           std::move(judgement), delivery.holders, tries)) {
             if (!turn->attempt) {
                 return {std::move(turn->judgement)};
             }

@@ -37,7 +37,7 @@ using CutOffFinder =
 // The accepted refs form one transaction, which a majority has durably applied when this returns. If it
 // throws anything but `outcome_unknown`, no ref has changed.
 Pushed push(Store& store, ReplicaStates listed, receive::Candidate candidate, const ObjectSource& source,
-            const CutOffFinder& find_cut_off = nullptr);
+            const CutOffFinder& find_cut_off = nullptr, const receive::Principal& principal = {});
 
 // Fills in the next state. It is called under the lease, with the replicas as they are then.
 using StateChange = std::function<void(State& next, LeasedRepository& leased, const ReplicaStates& states)>;

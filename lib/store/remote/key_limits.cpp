@@ -128,7 +128,7 @@ std::optional<Reply> KeyLimits::objection_to(LocalNode& node, const std::string&
     if (!is_complete(replica.repository, new_tips(proposal.changes), *refs)) {
         return Reply{Reply::Kind::incomplete, "it lacks objects that the new refs reach"};
     }
-    receive::Candidate push{{.grants = grants_}, {}, git::Atomicity::all_or_none};
+    receive::Candidate push{{}, git::Atomicity::all_or_none};
     const auto id_of = [](const std::optional<Target>& target) {
         return target ? git::RefValue(target->id) : std::nullopt;
     };
@@ -143,7 +143,9 @@ std::optional<Reply> KeyLimits::objection_to(LocalNode& node, const std::string&
             return Reply{Reply::Kind::not_granted, concat(quote(change.name), " is peeled wrongly")};
         }
     }
-    const receive::Judgement judgement = judge(rules_of(name, *before), refs->snapshot(), {&push, 1}).front();
+    receive::Rules rules = rules_of(name, *before);
+    rules.grants.add(grants_);
+    const receive::Judgement judgement = judge(rules, refs->snapshot(), {&push, 1}).front();
     if (judgement.rejected.empty()) {
         return std::nullopt;
     }

@@ -27,7 +27,7 @@ bool needs_connection(const git::Repository& remote, const Reader& reader, const
 HandOverReason reason_to_connect(const git::Repository& remote, const Reader& reader,
                                  const FetchOptions& options) {
     HandOverReason reason = reason_to_hand_over_fetch(remote, reader.local, options);
-    if (reader.needs_whole_turn && !reader.may_be_cloning) {
+    if (reader.must_keep_clone_lock && !reader.may_be_cloning) {
         return needs_connection(remote, reader, options) ? reason : std::nullopt;
     }
     if (reason) {

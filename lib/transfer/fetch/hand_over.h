@@ -18,7 +18,7 @@ struct Reader {
     bool may_be_cloning;
     // Other fetches may be updating the same refs, so the helper must hold the clone's lock until git has
     // finished.
-    bool needs_whole_turn;
+    bool must_keep_clone_lock;
     Pruning pruning = Pruning::never;
     // The client is `git fetch`, and not a command that may only list the refs.
     bool is_fetching = false;

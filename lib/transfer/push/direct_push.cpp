@@ -2,7 +2,6 @@
 
 #include "git/ref_update/ref_transaction.h"
 #include "platform/base/error.h"
-#include "platform/base/path.h"
 #include "platform/base/text.h"
 #include "transfer/objects/object_copy.h"
 #include "transfer/push/ref_queue.h"
@@ -27,14 +26,8 @@ Reason reason_for(Kind lock) {
 // Older commits may lie behind a shallow boundary, so the walk need not fail at it. Whether the remote takes
 // such a push is for git to say.
 HandOverReason reason_in_shallow_boundary(const git::Repository& local, const ObjectList& list) {
-    const std::string lines =
-        platform::read_file(platform::join(local.layout.common_dir, "shallow")).value_or("");
-    git::IdSet boundary;
-    for (const std::string_view line : split(lines, '\n')) {
-        if (const auto id = git::ObjectId::parse(line, local.hash)) {
-            boundary.insert(*id);
-        }
-    }
+    const std::vector<git::ObjectId> listed = local.shallow_boundary();
+    const git::IdSet boundary(listed.begin(), listed.end());
     const auto found =
         std::ranges::find_if(list, [&](const ListedObject& object) { return boundary.contains(object.id); });
     return found == list.end() ? HandOverReason()

@@ -38,26 +38,31 @@ void refuse_twins(const git::Repository& remote, StagedPush& push) {
 class PlainBatch final : public receive::JudgedBatch {
 public:
     PlainBatch(std::vector<receive::AdmittedPush> batch, const Listing& listing) : listed_(listing.refs) {
-        std::vector<PushToRoute> pushes;
         for (receive::AdmittedPush& admitted : batch) {
-            StagedPush& push = admitted.push;
-            const git::Repository& remote = entries_.emplace_back(std::move(admitted)).remote.repository;
-            expect_same_repository(listing, remote);
-            expect_same_hash(remote, push.objects().repository);
-            if (remote.has_file_refs) {
-                refuse_twins(remote, push);
-            }
-            pushes.push_back({{push.principal(), push.pending(), push.options().atomicity},
-                              push.objects(),
-                              push.options()});
+            expect_same_repository(listing, entries_.emplace_back(std::move(admitted)).remote.repository);
         }
         // The last admission has read the repository's settings last.
-        std::vector<RoutedPush> routed =
-            route_pushes(entries_.back().remote.repository, listed_, std::move(pushes));
+        PushRouter router(entries_.back().remote.repository);
+        std::vector<Entry*> added;
+        for (Entry& entry : entries_) {
+            StagedPush& push = entry.push;
+            push.run_step([&] {
+                const git::Repository& remote = entry.remote.repository;
+                expect_same_hash(remote, push.objects().repository);
+                if (remote.has_file_refs) {
+                    refuse_twins(remote, push);
+                }
+                if (push.has_pending()) {
+                    router.add(push.candidate(), push.objects(), push.options());
+                    added.push_back(&entry);
+                }
+            });
+        }
+        std::vector<RoutedPush> routed = router.route(listed_);
         for (std::size_t index = 0; index < routed.size(); ++index) {
-            entries_[index].hand_over = std::move(routed[index].hand_over);
+            added[index]->hand_over = std::move(routed[index].hand_over);
             for (auto& [ref, result] : routed[index].rejected) {
-                entries_[index].push.settle(ref, std::move(result));
+                added[index]->push.settle(ref, std::move(result));
             }
         }
     }
@@ -65,7 +70,7 @@ public:
     void commit() override {
         for (Entry& entry : entries_) {
             if (entry.push.has_pending()) {
-                commit_one(entry);
+                entry.push.run_step([&] { commit_one(entry); });
             }
         }
     }

@@ -6,13 +6,12 @@
 #include "platform/base/text.h"
 
 namespace maka::transfer {
-namespace {
 
 using receive::Outcome;
 using receive::Update;
 
 // Finds the refs that only `git receive-pack` knows how to change. The repository keeps its refs in files.
-class SpecialRefs {
+class PushRouter::SpecialRefs {
 public:
     explicit SpecialRefs(const git::Repository& remote)
         : remote_(remote), refs_(remote.layout, remote.hash), head_(refs_.branch_of_head()),
@@ -51,6 +50,8 @@ private:
     git::Worktrees worktrees_;
 };
 
+namespace {
+
 // The end of a sentence about a ref that breaks one of git's own rules.
 std::optional<std::string_view> concern_in(Outcome rejection) {
     switch (rejection) {
@@ -70,8 +71,8 @@ std::optional<std::string_view> concern_in(Outcome rejection) {
     }
 }
 
-HandOverReason reason_in_request(const git::Repository& remote, const PushToRoute& push) {
-    const receive::PushOptions& options = push.options;
+HandOverReason reason_in_request(const git::Repository& remote, const git::Repository& source,
+                                 const receive::PushOptions& options) {
     if (!options.push_options.empty()) {
         return "the push has options";
     }
@@ -79,30 +80,34 @@ HandOverReason reason_in_request(const git::Repository& remote, const PushToRout
         (options.signing == receive::Signing::if_asked && remote.config.text("receive.certNonceSeed"))) {
         return "the push is signed";
     }
-    if (HandOverReason reason =
-            reason_to_hand_over_transfer(remote, &push.objects.repository, Direction::push)) {
+    if (HandOverReason reason = reason_to_hand_over_transfer(remote, &source, Direction::push)) {
         return reason;
     }
     return options.custom_service ? "the user chose the receive-pack program" : HandOverReason();
 }
 
+} // namespace
+
+PushRouter::PushRouter(const git::Repository& remote) : remote_(remote) {}
+PushRouter::~PushRouter() = default;
+
 // It also notes which branches would not name a commit.
-HandOverReason reason_in_refs(const git::Repository& remote, std::optional<SpecialRefs>& special,
-                              PushToRoute& push) {
+HandOverReason PushRouter::reason_in_refs(std::vector<Update>& updates, git::OpenRepository& objects) {
     try {
-        const SpecialRefs& refs = special ? *special : special.emplace(remote);
-        for (Update& update : push.candidate.updates) {
-            if (const auto concern = refs.concern_about(update)) {
+        if (!special_) {
+            special_ = std::make_unique<SpecialRefs>(remote_);
+        }
+        for (Update& update : updates) {
+            if (const auto concern = special_->concern_about(update)) {
                 return concat(quote(update.name), " ", *concern);
             }
             if (update.to && update.name.starts_with("refs/heads/")) {
-                update.names_commit =
-                    push.objects.objects.type_of(*update.to).value_or(git::ObjectType::commit) ==
-                    git::ObjectType::commit;
+                update.names_commit = objects.objects.type_of(*update.to).value_or(git::ObjectType::commit) ==
+                                      git::ObjectType::commit;
             }
         }
     } catch (const Error& error) {
-        if (!is_a_matter_for_git(push.objects.repository, error)) {
+        if (!is_a_matter_for_git(objects.repository, error)) {
             throw;
         }
         return error.what();
@@ -110,30 +115,25 @@ HandOverReason reason_in_refs(const git::Repository& remote, std::optional<Speci
     return std::nullopt;
 }
 
-} // namespace
+void PushRouter::add(receive::Candidate candidate, git::OpenRepository& objects,
+                     const receive::PushOptions& options) {
+    HandOverReason reason = reason_in_request(remote_, objects.repository, options);
+    reasons_.push_back(reason ? std::move(reason) : reason_in_refs(candidate.updates, objects));
+    candidates_.push_back(std::move(candidate));
+}
 
-std::vector<RoutedPush> route_pushes(const git::Repository& remote, const git::RefSnapshot& listed,
-                                     std::vector<PushToRoute> pushes) {
-    std::vector<RoutedPush> routed(pushes.size());
-    std::vector<receive::Candidate> candidates;
-    std::optional<SpecialRefs> special;
-    for (std::size_t index = 0; index < pushes.size(); ++index) {
-        if (HandOverReason& reason = routed[index].hand_over; !pushes[index].candidate.updates.empty()) {
-            reason = reason_in_request(remote, pushes[index]);
-            reason = reason ? reason : reason_in_refs(remote, special, pushes[index]);
-        }
-        candidates.push_back(std::move(pushes[index].candidate));
-    }
-
-    receive::Rules rules{remote.layout.git_dir, receive::RefStorage::files};
+std::vector<RoutedPush> PushRouter::route(const git::RefSnapshot& listed) const {
+    receive::Rules rules{remote_.layout.git_dir, receive::RefStorage::files};
     // Otherwise every push goes to git, and the settings may be such that only git can read them.
-    if (special) {
-        rules.head = special->head();
-        rules.denies_deletes = remote.config.boolean("receive.denyDeletes") == true;
-        rules.denies_non_fast_forwards = remote.config.boolean("receive.denyNonFastForwards") == true;
+    if (special_) {
+        rules.head = special_->head();
+        rules.denies_deletes = remote_.config.boolean("receive.denyDeletes") == true;
+        rules.denies_non_fast_forwards = remote_.config.boolean("receive.denyNonFastForwards") == true;
     }
-    std::vector<receive::Judgement> judgements = judge(rules, listed, candidates);
+    std::vector<receive::Judgement> judgements = judge(rules, listed, candidates_);
+    std::vector<RoutedPush> routed(judgements.size());
     for (std::size_t index = 0; index < routed.size(); ++index) {
+        routed[index].hand_over = reasons_[index];
         for (auto& [ref, result] : judgements[index].rejected) {
             if (const auto concern = concern_in(result.outcome); !concern) {
                 routed[index].rejected.emplace(ref, std::move(result));

@@ -9,20 +9,35 @@
 
 namespace maka::transfer {
 
-struct PushToRoute {
-    receive::Candidate candidate;
-    git::OpenRepository& objects;
-    const receive::PushOptions& options;
-};
-
 struct RoutedPush {
-    // Whatever git would say: the principal's grants refuse these refs, or they have moved.
+    // Whatever git would say: these refs have moved.
     std::map<std::string, receive::RefResult> rejected;
     HandOverReason hand_over;
 };
 
-// One result for each push. It changes nothing.
-std::vector<RoutedPush> route_pushes(const git::Repository& remote, const git::RefSnapshot& listed,
-                                     std::vector<PushToRoute> pushes);
+// It changes nothing.
+class PushRouter {
+public:
+    // `remote` must outlive this.
+    explicit PushRouter(const git::Repository& remote);
+    ~PushRouter();
+
+    // If this throws, the push is left out.
+    void add(receive::Candidate candidate, git::OpenRepository& objects, const receive::PushOptions& options);
+    // One result for each push that was added.
+    [[nodiscard]] std::vector<RoutedPush> route(const git::RefSnapshot& listed) const;
+
+private:
+    class SpecialRefs;
+
+    HandOverReason reason_in_refs(std::vector<receive::Update>& updates, git::OpenRepository& objects);
+
+    const git::Repository& remote_;
+    // Read for the first push that Maka may write itself.
+    std::unique_ptr<SpecialRefs> special_;
+    std::vector<receive::Candidate> candidates_;
+    // One for each candidate: what was found before judging.
+    std::vector<HandOverReason> reasons_;
+};
 
 } // namespace maka::transfer

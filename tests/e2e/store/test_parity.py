@@ -140,6 +140,12 @@ def test_a_ref_whose_history_is_cut_off_is_rejected_alone(store):
     expect_refusal(ours, "missing-object", "shallow")
     assert store.expect_sound() == box.refs(plain) and len(box.refs(plain)) == 3
 
+    # A ref that is rejected for its history takes no name from another.
+    refspecs = ["unknown:refs/heads/x", "lone:refs/heads/x/y"]
+    ours, stock = (box.git(job, "push", "--porcelain", url, *refspecs, ok=False) for url in urls)
+    assert statuses(ours) == statuses(stock)
+    assert store.expect_sound() == box.refs(plain) and "refs/heads/x/y" in box.refs(plain)
+
 
 def hash_of(store, repository="app"):
     return store.box.out(store.replica("a", repository), "rev-parse", "--show-object-format")

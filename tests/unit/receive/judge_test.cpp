@@ -26,11 +26,11 @@ Update change(const std::string& branch, int from, int to, Action action = Actio
 }
 
 Candidate each_alone(std::vector<Update> updates) {
-    return {{}, std::move(updates)};
+    return {std::move(updates)};
 }
 
 Candidate atomically(std::vector<Update> updates) {
-    return {{}, std::move(updates), git::Atomicity::all_or_none};
+    return {std::move(updates), git::Atomicity::all_or_none};
 }
 
 // Each branch is at 1.
@@ -135,19 +135,25 @@ TEST_CASE("judge: names and objects that no ref may have") {
           Words{"failed to update ref", "ok", "shallow update not allowed", funny, funny, "ok", funny});
 }
 
-TEST_CASE("judge: each push has its own principal, whose grants narrow the repository's") {
+TEST_CASE("judge: each source of grants narrows the others, and is named when it refuses") {
     Rules rules = lenient;
     rules.grants.add({"write", "the repository's rule"});
-    Candidate job = each_alone({change("job/1", 0, 2), change("a", 1, 2), change("job/old", 1, 0)});
-    job.principal.grants.add({"write:refs/heads/job/*,delete", "the job's grant"});
-    const std::vector<Candidate> batch{job, each_alone({change("a", 1, 3)})};
+    rules.grants.add({"write:refs/heads/job/*,delete", "the key's grant"});
+    const std::vector batch{each_alone({change("job/1", 0, 2), change("a", 1, 2), change("job/old", 1, 0)})};
     const git::RefSnapshot refs = branches({"a", "job/old"});
-    CHECK(verdicts(rules, refs, batch) == Words{"ok", "not-granted", "not-granted", "ok"});
+    CHECK(verdicts(rules, refs, batch) == Words{"ok", "not-granted", "not-granted"});
 
     const auto rejected = judge(rules, refs, batch).front().rejected;
-    CHECK(rejected.at("refs/heads/a").refusal.value().message.find("the job's grant") != std::string::npos);
+    CHECK(rejected.at("refs/heads/a").refusal.value().message.find("the key's grant") != std::string::npos);
     CHECK(rejected.at("refs/heads/job/old").refusal.value().message.find("repository's rule") !=
           std::string::npos);
+}
+
+TEST_CASE("judge: a dry run takes no ref and no name from a later push") {
+    Candidate dry_run = each_alone({change("a", 1, 2), change("b", 1, 0), change("new", 0, 2)});
+    dry_run.is_dry_run = true;
+    const Candidate real = each_alone({change("a", 1, 3), change("b", 1, 3), change("new/below", 0, 3)});
+    CHECK(verdicts(lenient, branches({"a", "b"}), {dry_run, real}) == Words(6, "ok"));
 }
 
 TEST_CASE("judge: a batch gives what its pushes give one by one, and never two refs that conflict") {

@@ -203,6 +203,25 @@ TEST_CASE_TEMPLATE("receive: a bare pack is pushed with no client repository", B
               Words{"ok", "ok"});
         destination.expect_refs({{main_branch, packs.first}, {topic_branch, packs.rival}});
     }
+    SUBCASE("an old id that only the push before it brings is not taken for a forced update") {
+        PackPush late{{{main_branch, packs.second, packs.first}}, packs.of_first};
+        late.principal.grants.add({"write", "the job's grant"});
+        CHECK(destination.push({{{forward}, packs.of_rest}, late}) == Words{"ok", "fetch first"});
+        destination.expect_refs({{main_branch, packs.second}});
+    }
+    SUBCASE("a dry run and a push with a fault leave the ref to the others of their batch") {
+        CHECK(destination.push({{{forward}, packs.of_rest, {}, {.dry_run = true}},
+                                {{{topic_branch, std::nullopt, packs.second}}, packs.without_blob},
+                                {{{main_branch, packs.first, packs.rival}}, packs.of_rest}}) ==
+              Words{"ok", "missing-object", "ok"});
+        destination.expect_refs({{main_branch, packs.rival}});
+    }
+    SUBCASE("a command that changes nothing succeeds if the ref is there") {
+        CHECK(destination.push(
+                  {{{{main_branch, packs.first, packs.first}, {topic_branch, packs.first, packs.first}},
+                    packs.of_first}}) == Words{"ok", "fetch first"});
+        destination.expect_refs({{main_branch, packs.first}});
+    }
     SUBCASE("the principal's grants refuse a ref, and the sink is told why") {
         PackPush push{{forward, new_topic}, packs.of_rest};
         push.principal.grants.add({"write:" + topic_branch, "the job's grant"});
@@ -231,7 +250,7 @@ TEST_CASE_TEMPLATE("receive: a bare pack is pushed with no client repository", B
     }
     SUBCASE("a dry run, and a pack that is damaged, cut off or incomplete, leave nothing") {
         CHECK(destination.push({{{forward}, packs.of_rest, {}, {.dry_run = true}}}) == Words{"ok"});
-        // A fault either ends the batch or is the result of its refs.
+        // Staging throws its faults, and later ones are the result of the refs.
         const auto failure_of = [&](const std::vector<RefCommand>& commands, const std::string& pack) {
             Words statuses;
             const std::string fault = fault_of([&] { statuses = destination.push({{commands, pack}}); });
@@ -264,6 +283,41 @@ TEST_CASE("receive: a store's log names each push's principal") {
     CHECK(authors == Words{"job-2", "job-1"});
 }
 
+TEST_CASE("receive: a push that a store cannot take fails alone") {
+    const Packs packs;
+    InStore destination;
+    const std::vector<RefCommand> commands{{main_branch, std::nullopt, packs.first}};
+    CHECK(destination.push({{commands, packs.of_first, {}, {.push_options = {"ci.skip"}}},
+                            {commands, packs.of_first}}) == Words{"unsupported", "ok"});
+    destination.expect_refs({{main_branch, packs.first}});
+}
+
+TEST_CASE("receive: a principal's grants judge a symbolic ref by its target") {
+    const Packs packs;
+    Plain destination;
+    REQUIRE(destination.push({{{{main_branch, std::nullopt, packs.first}}, packs.of_first}}) == Words{"ok"});
+    const std::string alias = "refs/heads/job/alias";
+    destination.repository.git({"symbolic-ref", alias, main_branch});
+    PackPush push{{{alias, packs.first, packs.second}}, packs.of_rest};
+    push.principal.grants.add({"write:refs/heads/job/*", "the job's grant"});
+    CHECK(destination.push({push}) == Words{"not-granted"});
+    destination.expect_refs({{alias, packs.first}, {main_branch, packs.first}});
+}
+
+TEST_CASE("receive: a principal needs a grant to update a work tree") {
+    const Packs packs;
+    Plain destination;
+    REQUIRE(destination.push({{{{main_branch, std::nullopt, packs.first}}, packs.of_first}}) == Words{"ok"});
+    const Scratch elsewhere;
+    destination.repository.git({"worktree", "add", "--quiet", elsewhere.path_of("work"), "main"});
+    destination.repository.git({"config", "receive.denyCurrentBranch", "updateInstead"});
+    PackPush push{{{main_branch, packs.first, packs.second}}, packs.of_rest};
+    push.principal.grants.add({"write", "the job's grant"});
+    CHECK(destination.push({push}) == Words{"not-granted"});
+    CHECK(destination.messages.text.find("'index'") != std::string::npos);
+    destination.expect_refs({{main_branch, packs.first}});
+}
+
 TEST_CASE("receive: a plain repository's hooks judge a bare pack, and speak to the sink") {
     const Packs packs;
     Plain destination;
@@ -275,6 +329,12 @@ TEST_CASE("receive: a plain repository's hooks judge a bare pack, and speak to t
                 packs.of_first}}) == Words{"ok", "hook declined"});
     destination.expect_refs({{main_branch, packs.first}});
     CHECK(destination.messages.text.find("asked about refs/heads/topic") != std::string::npos);
+
+    destination.repository.write("hooks/update", "#!/bin/sh\n");
+    REQUIRE_FALSE(platform::set_mode(destination.repository.path_of("hooks/update"), 0755));
+    REQUIRE(destination.push({{{{topic_branch, std::nullopt, packs.first}}, packs.of_first}}) == Words{"ok"});
+    CHECK(destination.push({{{{topic_branch, packs.first, std::nullopt}}, ""}}) == Words{"ok"});
+    destination.expect_refs({{main_branch, packs.first}});
 }
 
 } // namespace maka::test
