@@ -4,8 +4,6 @@
 #include "platform/base/log.h"
 #include "platform/base/text.h"
 
-#include <array>
-
 namespace maka::cli {
 namespace {
 
@@ -13,9 +11,30 @@ namespace {
 constexpr std::size_t most_node_failures_shown = 5;
 
 std::string_view title_of(store::Phase phase) {
-    constexpr std::array titles = {"Backing up", "Finishing", "Moving",    "Packing",   "Purging",
-                                   "Recovering", "Repairing", "Restoring", "Verifying", "Watching"};
-    return titles.at(static_cast<std::size_t>(phase));
+    using enum store::Phase;
+    switch (phase) {
+    case backing_up:
+        return "Backing up";
+    case finishing:
+        return "Finishing";
+    case moving:
+        return "Moving";
+    case packing:
+        return "Packing";
+    case purging:
+        return "Purging";
+    case recovering:
+        return "Recovering";
+    case repairing:
+        return "Repairing";
+    case restoring:
+        return "Restoring";
+    case verifying:
+        return "Verifying";
+    case watching:
+        return "Watching";
+    }
+    return "";
 }
 
 } // namespace
@@ -42,7 +61,7 @@ struct Batch::EventWording {
         if (verified.damaged_replicas > 0) {
             batch.report(verified.repository, "verified",
                          concat(verified.damaged_replicas, " replica(s) damaged"));
-        } else if (batch.wants_json_) {
+        } else if (batch.format_ == OutputFormat::json) {
             // As text, good news would have cron send mail after every pass of a watcher.
             batch.report(verified.repository, "verified", "");
         }
@@ -104,7 +123,7 @@ struct Batch::EventWording {
 Batch::Batch(const StoreCommand& command)
     : job_(command.has("dry-run") ? store::RunMode::dry_run : store::RunMode::apply,
            [this](const store::AdminEvent& what) { std::visit(EventWording{*this}, what); }),
-      wants_json_(command.has("json")),
+      format_(command.has("json") ? OutputFormat::json : OutputFormat::text),
       shows_progress_(command.has("progress") || platform::is_terminal(platform::standard_error())) {}
 
 void Batch::show_progress(store::Phase phase, std::size_t done, std::size_t total) {
@@ -130,7 +149,7 @@ void Batch::report(const std::string& name, std::string_view action, const std::
     Json item = {{"repository", name}, {"action", action}, {"message", text}};
     item.update(fields);
     results_.push_back(std::move(item));
-    if (!wants_json_) {
+    if (format_ == OutputFormat::text) {
         clear_progress();
         print_line(is_dry_run() ? Tone::warning : Tone::good, action,
                    concat(name, text.empty() ? "" : ": ", text, is_dry_run() ? " (dry run)" : ""));
@@ -156,7 +175,7 @@ int Batch::finish(IfIdle if_idle) {
                      concat(count - most_node_failures_shown, " more failure(s) of this kind"),
                      "--json lists them all");
     }
-    if (wants_json_) {
+    if (format_ == OutputFormat::json) {
         print_json({{"ok", !has_failure_}, {"dry_run", is_dry_run()}, {"results", results_}});
     } else if (results_.empty() && if_idle == IfIdle::say_so) {
         print_line("nothing to do");

@@ -38,7 +38,7 @@ private:
     void clear_progress();
 
     store::AdminJob job_;
-    bool wants_json_;
+    OutputFormat format_;
     bool shows_progress_;
     std::size_t progress_width_ = 0;
     platform::Duration last_progress_ = {};

@@ -42,7 +42,7 @@ struct UnreadableRef {
     [[nodiscard]] bool loses_a_value() const { return kind >= Kind::broken; }
 };
 
-// By name.
+// The key is the name of a ref, or of a directory of refs.
 using UnreadableRefs = std::map<std::string, UnreadableRef, std::less<>>;
 
 // The entry for that name, or for an unreadable directory above it; null if there is none.

@@ -1,7 +1,6 @@
 #include "platform/base/filesystem.h"
 
 #include "platform/base/error.h"
-#include "platform/base/filesystem.h"
 #include "platform/base/path.h"
 #include "platform/base/system.h"
 #include "platform/base/win32.h"

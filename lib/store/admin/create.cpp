@@ -58,7 +58,7 @@ LaggingNodes establish(LeasedRepository& leased, State state, const RefTable& re
         if (view.applied || !view.problem) {
             return view;
         }
-        node.apply(name, ""); // Taking the lock sets aside what a late writer has left.
+        node.settle(name); // Taking the lock sets aside what a late writer has left.
         return node.inspect(name, Detail::checksums);
     });
     std::map<std::string, std::string> fingerprints;
@@ -70,14 +70,17 @@ LaggingNodes establish(LeasedRepository& leased, State state, const RefTable& re
     std::erase_if(asked, [&](const std::string& node) {
         return !fingerprints.contains(node) || left_out.contains(node);
     });
-    auto replies = store.ask(asked.size() >= state.majority() ? asked : NodeNames(), [=, author =
-                                                                                             store.author()](
-                                                                                         Node& node,
-                                                                                         const std::string&
-                                                                                             member) {
+    const auto restore = [=, author = store.author()](Node& node, const std::string& member) {
         fill(node, Destination::rebuild_of(state));
-        return node.restore(name, {state.token, fingerprints.at(member), state, refs, true, author, kind});
-    });
+        return node.restore(name, {.token = state.token,
+                                   .fingerprint = fingerprints.at(member),
+                                   .state = state,
+                                   .refs = refs,
+                                   .is_rebuild = true,
+                                   .author = author,
+                                   .kind = kind});
+    };
+    auto replies = store.ask(asked.size() >= state.majority() ? asked : NodeNames(), restore);
     replies.failures.merge(views.failures);
 
     Attempt attempt;

@@ -8,7 +8,7 @@
 
 namespace maka::store {
 
-// By node.
+// What each node, by its name, says of its replica.
 using Views = std::map<std::string, ReplicaView>;
 
 // What a replica has applied, counting an apply that was cut short after the refs had moved. Nothing if its

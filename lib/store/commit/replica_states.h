@@ -40,7 +40,7 @@ struct ReplicaStates {
     std::string name;
     Record record;
     // The members, those on this host first, and otherwise from a random one on so that reads are spread.
-    // For a read it may have only those on this host.
+    // A read that the replicas on this host can answer leaves the others out.
     std::vector<Replica> replicas = {};
     // The record's refs, from a usable replica whose computed checksum equals the record's.
     std::optional<RefTable> refs = std::nullopt;

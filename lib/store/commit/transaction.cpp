@@ -244,7 +244,7 @@ ReplicaStates read_states_under(LeasedRepository& leased, Goal goal) {
 }
 
 bool is_sound_after_settling(Node& node, const std::string& name) {
-    return node.apply(name, "").has_value();
+    return node.settle(name).has_value();
 }
 
 } // namespace maka::store

@@ -100,7 +100,9 @@ struct Destination {
     // Not the replica, but a new copy beside it, which `Node::restore` then puts in its place.
     bool is_rebuild = false;
 
-    static Destination rebuild_of(const State& state) { return {state.identity, state.hash, true}; }
+    static Destination rebuild_of(const State& state) {
+        return {.identity = state.identity, .hash = state.hash, .is_rebuild = true};
+    }
 };
 
 // What a node reports after it has taken objects.
@@ -177,6 +179,9 @@ public:
     virtual std::optional<State> apply(const std::string& name, const std::string& transaction) = 0;
     virtual Reply restore(const std::string& name, const RestoreRequest& request) = 0;
     virtual Reply fence(const std::string& name, const Token& token) = 0;
+
+    // Finishes what a dead writer has left, and applies nothing new. Gives the replica's state.
+    std::optional<State> settle(const std::string& name) { return apply(name, ""); }
 };
 
 } // namespace maka::store

@@ -47,7 +47,7 @@ private:
 class PackedObjects final : public ObjectSet {
 public:
     PackedObjects(const git::Repository& source, const ObjectRequest& request)
-        : stem_(platform::join(directory_.path(), "cargo")), hash_(source.hash) {
+        : stem_(platform::join(directory_.path(), "outgoing")), hash_(source.hash) {
         pack_with_git(source, request, stem_ + ".pack");
         index_pack(source, stem_);
     }

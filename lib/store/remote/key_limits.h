@@ -24,13 +24,13 @@ public:
     // These throw `not_granted`.
     void expect_covered(const std::string& path) const;
     void expect(Need need, std::string_view call) const;
-    // By the repository's own policy.
+    // Asks whether the repository's own `maka.accept` allows reading.
     void expect_readable(LocalNode& node, const std::string& name) const;
     // A restricted key may only move a record on by a push.
     void expect_commit_allowed(const std::string& key, const catalog::Value& before,
                                const catalog::Value& after) const;
 
-    // Why this key may not make the proposal; empty if it may. The replica's own checks come afterwards.
+    // Why this key may not make the proposal; nothing if it may. The replica's own checks come afterwards.
     [[nodiscard]] std::optional<Reply> objection_to(LocalNode& node, const std::string& name,
                                                     const Proposal& proposal) const;
 

@@ -200,7 +200,8 @@ Reply restore(ReplicaDisk& disk, const RestoreRequest& request) {
     }
     const Note note{request.kind, request.author,
                     (can_be_mended ? *view.refs : none).changes_to(request.refs)};
-    const StoredState stored{state, std::max(view.fence, request.token), true};
+    const StoredState stored{
+        .state = state, .fence = std::max(view.fence, request.token), .is_decided = true};
     if (request.is_rebuild) {
         if (view.applied && view.applied->identity != state.identity &&
             view.applied->token <= state.name_freed) {

@@ -10,8 +10,6 @@
 #include <set>
 #include <utility>
 
-#include <set>
-
 namespace maka::transfer {
 
 git::RefSnapshot check_refs(const git::Repository& remote, Pruning pruning) {
