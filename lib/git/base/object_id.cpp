@@ -5,14 +5,14 @@
 namespace maka::git {
 namespace {
 
-constexpr std::string_view digits = "0123456789abcdef";
+constexpr std::string_view hex_digits = "0123456789abcdef";
 constexpr unsigned not_a_digit = 0x80;
 
 constexpr std::array<std::uint8_t, 256> digit_values = [] {
     std::array<std::uint8_t, 256> values{};
     values.fill(not_a_digit);
-    for (std::size_t value = 0; value < digits.size(); ++value) {
-        values[static_cast<unsigned char>(digits[value])] = static_cast<std::uint8_t>(value);
+    for (std::size_t value = 0; value < hex_digits.size(); ++value) {
+        values[static_cast<unsigned char>(hex_digits[value])] = static_cast<std::uint8_t>(value);
         values[static_cast<unsigned char>("0123456789ABCDEF"[value])] = static_cast<std::uint8_t>(value);
     }
     return values;
@@ -58,8 +58,8 @@ void ObjectId::append_hex(std::string& text) const {
     std::array<char, hex_size(HashAlgorithm::sha256)> hex{};
     for (std::size_t index = 0; index < raw_size(hash_); ++index) {
         const auto byte = static_cast<unsigned char>(bytes_[index]);
-        hex[2 * index] = digits[byte >> 4U];
-        hex[2 * index + 1] = digits[byte & 15U];
+        hex[2 * index] = hex_digits[byte >> 4U];
+        hex[2 * index + 1] = hex_digits[byte & 15U];
     }
     text.append(hex.data(), hex_size(hash_));
 }
