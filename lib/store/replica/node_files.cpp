@@ -1,8 +1,10 @@
 #include "store/replica/node_files.h"
 
+#include "platform/base/error.h"
 #include "platform/base/file.h"
 #include "platform/base/path.h"
 #include "platform/base/text.h"
+#include "platform/fs/case_folding.h"
 #include "platform/fs/durable.h"
 #include "platform/fs/path_lock.h"
 #include "store/replica/formats.h"
@@ -52,6 +54,16 @@ std::uint64_t last_epoch_of_removal(const std::string& node_directory) {
         last = std::max(last, parse_integer(entry.name).value_or(0));
     }
     return static_cast<std::uint64_t>(last);
+}
+
+void expect_own_spelling(const std::string& node_directory, std::string_view path) {
+    const auto other = platform::folds_case(node_directory, ".maka")
+                           ? platform::other_spelling(node_directory, path.substr(node_directory.size() + 1))
+                           : std::nullopt;
+    if (other) {
+        throw Error(Fault::node_down, concat(quote(path), " would be confused with ", quote(*other),
+                                             ", since its filesystem ignores case"));
+    }
 }
 
 } // namespace maka::store

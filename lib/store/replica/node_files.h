@@ -1,4 +1,4 @@
-// The files of a node as a whole, in `<node>/.maka`.
+// What concerns a node's directory as a whole, such as its own files in `<node>/.maka`.
 #pragma once
 
 #include "store/model/node_admin.h"
@@ -14,5 +14,8 @@ void write_notice(const std::string& node_directory, const CatalogNotice& notice
 
 // The highest epoch in which a replica was removed from the node, which `recover` must get past.
 std::uint64_t last_epoch_of_removal(const std::string& node_directory);
+
+// Where a node ignores case, `path` may lead to another repository's directory. This then throws `node_down`.
+void expect_own_spelling(const std::string& node_directory, std::string_view path);
 
 } // namespace maka::store

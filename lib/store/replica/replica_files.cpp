@@ -6,7 +6,6 @@
 #include "platform/base/log.h"
 #include "platform/base/path.h"
 #include "platform/base/text.h"
-#include "platform/fs/case_folding.h"
 #include "platform/fs/durable.h"
 #include "platform/fs/machine.h"
 #include "platform/fs/sync_batch.h"
@@ -32,17 +31,6 @@ namespace {
 
 using platform::join;
 using platform::PathLock;
-
-// Where a node ignores case, the directory may be that of another repository.
-void expect_own_spelling(const std::string& node, std::string_view path) {
-    const auto other = platform::folds_case(node, ".maka")
-                           ? platform::other_spelling(node, path.substr(node.size() + 1))
-                           : std::nullopt;
-    if (other) {
-        throw Error(Fault::node_down, concat(quote(path), " would be confused with ", quote(*other),
-                                             ", since its filesystem ignores case"));
-    }
-}
 
 void sync(const std::string& path) {
     check(platform::sync_path(path), "sync", path);
