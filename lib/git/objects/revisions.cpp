@@ -34,7 +34,7 @@ platform::Command with_parents(Parents parents, platform::Command command) {
 
 Relation ask_git(const Repository& local, const ObjectId& old_id, const ObjectId& new_id, Parents parents) {
     const std::string types = output_of(with_parents(
-        parents, batch_check(local, "objecttype", concat(old_id.hex(), "^{}\n", new_id.hex(), "^{}\n"))));
+        parents, batch_check(local, "%(objecttype)", concat(old_id.hex(), "^{}\n", new_id.hex(), "^{}\n"))));
     if (types != "commit\ncommit\n") {
         return types.starts_with(old_id.hex()) ? Relation::old_is_unknown : Relation::not_commits;
     }
@@ -70,7 +70,7 @@ std::vector<RefValue> ask_for_revisions(const Repository& local, const std::vect
         return {};
     }
     const std::string output =
-        output_of(in_users_directory(batch_check(local, "objectname", joined(revisions, "\n") + "\n")));
+        output_of(in_users_directory(batch_check(local, "%(objectname)", joined(revisions, "\n") + "\n")));
     std::string_view answers = output;
     std::vector<RefValue> values(revisions.size());
     for (RefValue& value : values) {

@@ -107,8 +107,8 @@ platform::Command git_command(const Repository& repository, const std::vector<st
     return command;
 }
 
-platform::Command batch_check(const Repository& repository, std::string_view field, std::string revisions) {
-    platform::Command command = git_command(repository, {"cat-file", concat("--batch-check=%(", field, ")")});
+platform::Command batch_check(const Repository& repository, std::string_view format, std::string revisions) {
+    platform::Command command = git_command(repository, {"cat-file", concat("--batch-check=", format)});
     command.input = std::move(revisions);
     return command;
 }

@@ -26,8 +26,8 @@ void add_config(platform::Environment& environment, std::string_view key, std::s
 // `git <arguments>` inside `repository`.
 platform::Command git_command(const Repository& repository, const std::vector<std::string>& arguments);
 
-// Prints one field, such as "objectname", for each line of `revisions`.
-platform::Command batch_check(const Repository& repository, std::string_view field, std::string revisions);
+// Prints a line in `format`, such as "%(objectname)", for each line of `revisions`.
+platform::Command batch_check(const Repository& repository, std::string_view format, std::string revisions);
 
 // The service, or the user's command in its place, given the repository's path.
 platform::Command service_command(const Repository& repository, Service service, const CustomService& custom);

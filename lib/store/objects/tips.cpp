@@ -15,9 +15,7 @@ std::vector<Tip> describe_with_git(const git::Repository& source, const std::vec
     for (const ObjectId& id : ids) {
         revisions += concat(id.hex(), "^{}\n");
     }
-    platform::Command command =
-        git::git_command(source, {"cat-file", "--batch-check=%(objectname) %(objecttype)"});
-    command.input = std::move(revisions);
+    platform::Command command = git::batch_check(source, "%(objectname) %(objecttype)", std::move(revisions));
     command.environment["GIT_NO_REPLACE_OBJECTS"] = "1";
     std::vector<Tip> tips;
     git::for_each_output_line(command, [&](std::string_view line) {

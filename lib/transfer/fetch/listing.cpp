@@ -64,7 +64,7 @@ private:
                 questions += concat(ref.id.hex(), "^{}\n");
             }
         });
-        platform::Command command = git::batch_check(listing_.remote, "objectname", std::move(questions));
+        platform::Command command = git::batch_check(listing_.remote, "%(objectname)", std::move(questions));
         command.environment["GIT_NO_REPLACE_OBJECTS"] = "1";
         const std::string output = git::output_of(command);
         std::string_view answers = output;
