@@ -106,9 +106,15 @@ void StagedPush::settle(const std::string& ref, RefResult result) {
     }
 }
 
-void StagedPush::settle_pending(const RefResult& result) {
-    for (const Update& update : pending()) {
+void StagedPush::settle_the_rest(const RefResult& result) {
+    for (const Update& update : updates_) {
         settle(update.name, result);
+    }
+}
+
+void StagedPush::settle_pending(const RefResult& result) {
+    if (has_pending()) {
+        settle_the_rest(result);
     }
 }
 
@@ -129,9 +135,7 @@ void StagedPush::run_step(const std::function<void()>& step) {
     } catch (const Error& error) {
         has_fault_ = true;
         messages_->report(error);
-        for (const Update& update : updates_) {
-            settle(update.name, RefResult::failed_with(name_of(error.fault())));
-        }
+        settle_the_rest(RefResult::failed_with(name_of(error.fault())));
     }
 }
 

@@ -57,6 +57,8 @@ public:
 
 private:
     void stage(RefCommand command, const git::RefSnapshot& listed);
+    // Also reaches the refs that a failed atomic push has left without a result.
+    void settle_the_rest(const RefResult& result);
     void explain(const admission::Refusal& refusal);
 
     Principal principal_;

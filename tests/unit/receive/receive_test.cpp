@@ -233,6 +233,12 @@ TEST_CASE_TEMPLATE("receive: a bare pack is pushed with no client repository", B
         destination.expect_refs({{main_branch, packs.first}, {topic_branch, packs.rival}});
         CHECK(destination.messages.text.find("the job's grant") != std::string::npos);
     }
+    SUBCASE("each push of a batch has its own principal") {
+        PackPush restricted{{forward}, packs.of_rest};
+        restricted.principal.grants.add({"write:" + topic_branch, "the job's grant"});
+        CHECK(destination.push({restricted, {{forward}, packs.of_rest}}) == Words{"not-granted", "ok"});
+        destination.expect_refs({{main_branch, packs.second}});
+    }
     SUBCASE("the objects, and not the pusher, say whether an update is forced") {
         REQUIRE(destination.push({{{forward}, packs.of_rest}}) == Words{"ok"});
         PackPush push{{{main_branch, packs.second, packs.rival}}, packs.of_rest};
